@@ -1,0 +1,33 @@
+"""Talend-style jobs in Jupyter, run by DuckDB.
+
+Names are imported when first used, so that an exported script loads nothing but the runtime.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from talend_nb.errors import DataError, DefinitionError, JobError
+
+if TYPE_CHECKING:
+    from talend_nb.job import Job, load
+    from talend_nb.runtime.run import Run
+    from talend_nb.runtime.settings import Settings
+
+__version__ = "0.1.0"
+__all__ = ["DataError", "DefinitionError", "Job", "JobError", "Run", "Settings", "load"]
+
+_HOMES = {
+    "Job": "job",
+    "load": "job",
+    "Run": "runtime.run",
+    "Settings": "runtime.settings",
+    "load_ipython_extension": "notebook.magics",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'talend_nb' has no attribute {name!r}")
+    return getattr(import_module(f"talend_nb.{_HOMES[name]}"), name)

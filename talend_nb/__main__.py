@@ -1,0 +1,3 @@
+from talend_nb.cli import main
+
+raise SystemExit(main())

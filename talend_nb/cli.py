@@ -1,0 +1,117 @@
+"""The `tjob` command. Each command imports only what it needs, to start quickly."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from talend_nb import __version__
+from talend_nb.runtime.script import add_environment_flags, choices_of, exit_code_of, report
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from talend_nb.runtime.schema import Column
+
+_JOB = "a .tjob file, a notebook, or notebook.ipynb:name"
+
+
+def _run(flags: argparse.Namespace) -> int:
+    from talend_nb.job import open_job
+
+    job = open_job(flags.job)
+    return report(job.attempt(job.environment(**choices_of(flags))))
+
+
+def _check(flags: argparse.Namespace) -> int:
+    from talend_nb.errors import Collector
+    from talend_nb.job import stored_job
+    from talend_nb.language.files import read_jobs
+
+    problems = Collector()
+    for place in flags.job:
+        with problems.attempt():
+            for job in map(stored_job, read_jobs(place)):
+                compiled = job.compile(job.environment(**choices_of(flags)))
+                problems.errors += compiled.errors
+                for notice in compiled.notices:
+                    print(f"Note: {notice}")
+                if not compiled.errors:
+                    print(f"{job.name}: no errors")
+    problems.raise_any()
+    return 0
+
+
+def _preview(flags: argparse.Namespace) -> int:
+    from talend_nb.job import open_job
+
+    port = open_job(flags.job).port(flags.ref, **choices_of(flags))
+    for notice in port.notices:
+        print(f"Note: {notice}", file=sys.stderr)
+    _print_rows(port.rows(flags.rows), port.columns, flags.csv)
+    return 0
+
+
+def _export(flags: argparse.Namespace) -> int:
+    from talend_nb.job import load
+
+    print(f"Wrote {load(flags.job).export(flags.out, **choices_of(flags))}")
+    return 0
+
+
+def _log(flags: argparse.Namespace) -> int:
+    from talend_nb.runtime.connectors.typed import columns_of
+    from talend_nb.runtime.log.journal import log_path
+    from talend_nb.runtime.log.reader import query_log
+
+    rows = query_log(log_path(flags.workdir or Path.cwd()), flags.sql)
+    _print_rows(rows, columns_of(rows.schema), flags.csv)
+    return 0
+
+
+def _print_rows(rows: pa.Table, columns: Sequence[Column], csv: bool) -> None:
+    from talend_nb.runtime.connectors.console import boxed, text_rows
+    from talend_nb.runtime.connectors.delimited.write import as_csv
+
+    sys.stdout.write(as_csv(rows, columns) if csv else boxed([c.name for c in columns], text_rows(rows, columns)))
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError("expected a whole number")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="tjob", description="Talend-style jobs, run by DuckDB.")
+    parser.add_argument("--version", action="version", version=f"talend_nb {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(action: Callable[[argparse.Namespace], int], help: str, **job: Any) -> argparse.ArgumentParser:
+        made = commands.add_parser(action.__name__.lstrip("_"), help=help, description=help, allow_abbrev=False)
+        made.set_defaults(action=action)
+        if job:
+            made.add_argument("job", metavar="JOB", help=_JOB, **job)
+            add_environment_flags(made)
+        return made
+
+    command(_run, "run a job", nargs=None)
+    command(_check, "report every error of some jobs", nargs="+")
+    preview = command(_preview, "show the first rows of a component; writes nothing", nargs=None)
+    preview.add_argument("ref", metavar="REF", help="component or component.port")
+    preview.add_argument("--rows", type=_count, default=100, metavar="N", help="how many (default 100)")
+    command(_export, "write a job as a Python script", nargs=None).add_argument("out", metavar="OUT.py")
+    log = command(_log, "query the run log")
+    log.add_argument("sql", metavar="SQL", nargs="?", help="a query of job_log (default: the latest runs)")
+    log.add_argument("--workdir", metavar="DIR", type=Path, help="the folder whose log to read")
+    for showing in (preview, log):
+        showing.add_argument("--csv", action="store_true", help="print a header line and rows")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    flags = _parser().parse_args(argv)
+    return exit_code_of(lambda: flags.action(flags))

@@ -1,0 +1,1 @@
+"""Checks a job and turns it into a Plan; previews it; exports it."""

@@ -1,0 +1,135 @@
+"""What a job declares apart from its components: contexts, schemas and settings."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from talend_nb.compiler.graph import Graph
+from talend_nb.components.columns import schema_columns
+from talend_nb.components.options import configure, dynamic, option
+from talend_nb.errors import Collector, DefinitionError, suggest
+from talend_nb.expressions.compile import compile_formula
+from talend_nb.expressions.scope import Inline, Scope, spelt
+from talend_nb.expressions.types import declared_column
+from talend_nb.language.lines import literal
+from talend_nb.model.job import Context, Schema, Settings
+from talend_nb.model.values import NOWHERE, Code, Field, Name, Value
+from talend_nb.runtime import arrays
+from talend_nb.runtime.convert import from_text, misfit
+from talend_nb.runtime.plan import DEFAULT_CONTEXT, Variable
+from talend_nb.runtime.schema import Column
+from talend_nb.runtime.spelling import Spelling
+from talend_nb.runtime.state import HOLE, spell
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobOptions:
+    """The options of `job(...)`."""
+
+    context: str = option("The context to use when none is asked for", DEFAULT_CONTEXT, fixed=True)
+
+
+class Declarations:
+    def __init__(self, graph: Graph, problems: Collector):
+        model = graph.model
+        self._problems = problems
+        self._variables: dict[str, Column] = {}
+        self._values: dict[str, dict[str, str | None]] = {}
+        state = {
+            name: {key: Column(key, type) for key, type in vertex.component.keys.items()}
+            for name, vertex in graph.vertices.items()
+            if vertex.component
+        }
+        state["job"] = {name: Column(name) for name in ("name", "context", "run_id")}
+        self.scope = Scope(Inline(), {**state, "context": self._variables}, dialect=graph.dialect())
+        contexts = sorted(model.all(Context), key=lambda context: (context.name or DEFAULT_CONTEXT) != DEFAULT_CONTEXT)
+        self.contexts = tuple(dict.fromkeys([DEFAULT_CONTEXT, *(c.name or DEFAULT_CONTEXT for c in contexts)]))
+        self._read_contexts(contexts)
+        self.schemas: dict[str, tuple[Column, ...] | None] = {}
+        for schema in model.all(Schema):
+            self._read_schema(schema)
+        self.options = JobOptions()
+        with problems.attempt():
+            self.options = self._read_options(model.all(Settings))
+
+    @property
+    def variables(self) -> tuple[Variable, ...]:
+        return tuple(Variable(column, self._values[name]) for name, column in self._variables.items())
+
+    def _read_options(self, statements: list[Settings]) -> JobOptions:
+        given = [one for statement in statements for one in statement.options]
+        options = configure(JobOptions, "job", given, self.scope, NOWHERE)
+        if options.context not in self.contexts:
+            span = next(one.value_span for one in given if one.name == "context")
+            hint = suggest(options.context, self.contexts, "contexts")
+            raise DefinitionError(f'there is no context "{options.context}"', span, hint)
+        return options
+
+    def _read_schema(self, schema: Schema) -> None:
+        problems = Collector()
+        if schema.name in self.schemas:
+            problems.errors.append(DefinitionError(f'there are two schemas "{schema.name}"', schema.header_span))
+        if not schema.fields:
+            problems.errors.append(DefinitionError(f"the schema {schema.name} has no columns", schema.header_span))
+        columns = schema_columns(schema.fields, problems)
+        self.schemas[schema.name] = None if problems.errors else columns
+        self._problems.errors += problems.errors
+
+    def _read_contexts(self, contexts: list[Context]) -> None:
+        """The unnamed context declares the variables, if there is one, so that a slip in another is noticed."""
+        closed = any((context.name or DEFAULT_CONTEXT) == DEFAULT_CONTEXT for context in contexts)
+        fields = [(context.name or DEFAULT_CONTEXT, field) for context in contexts for field in context.variables]
+        for context, field in fields:
+            with self._problems.attempt():
+                name = spelt(field.name, self._variables)
+                if name is None and closed and context != DEFAULT_CONTEXT and not field.type:
+                    hint = (
+                        f'{suggest(field.name, self._variables, "variables") or ""} Declare a new one under "context:".'
+                    )
+                    raise DefinitionError(f'there is no context variable "{field.name}"', field.name_span, hint.strip())
+                if name is None:
+                    name = field.name
+                    self._variables[name], self._values[name] = Column(name), {}
+                    self._variables[name] = self._declare(field, [f for _, f in fields if f.name == name])
+                if context in self._values[name]:
+                    raise DefinitionError(f"{name} is set twice", field.name_span)
+                if field.type and declared_column(field).type != self._variables[name].type:
+                    raise DefinitionError(
+                        f"{name} is already declared as {self._variables[name].type}", field.type_span
+                    )
+                self._values[name][context] = self._text(field.value, self._variables[name]) if field.value else None
+
+    def _declare(self, field: Field, everywhere: list[Field]) -> Column:
+        """A variable with no stated type takes the one that holds its values in all contexts."""
+        if typed := next((one for one in everywhere if one.type), None):
+            return declared_column(typed)
+        values = [value for one in everywhere if one.value and (value := literal(one.value)) is not None]
+        if values and isinstance(values[0], Code):
+            return declared_column(field, compile_formula(values[0], self.scope)[1])
+        return declared_column(field, _type_of_all([value for value in values if not isinstance(value, Code)]))
+
+    def _text(self, code: Code, column: Column) -> str | None:
+        value = literal(code)
+        if isinstance(value, Code):
+            return compile_formula(value, self.scope)[0]
+        if isinstance(value, str) and HOLE.search(value) and column.type != "password":
+            return dynamic(value, code.span, self.scope)
+        if isinstance(value, tuple):
+            raise DefinitionError("a context variable holds one value", code.span, "Put the list in quotes as text.")
+        text = None if value is None else value.text if isinstance(value, Name) else spell(value)
+        if text is not None and from_text(arrays.texts([text]), column, Spelling()).bad is not None:
+            raise DefinitionError(f"{column.name} {misfit(text, column)}", code.span)
+        return text
+
+
+def _type_of_all(values: list[Value]) -> str:
+    if values and all(isinstance(value, bool) for value in values):
+        return "boolean"
+    numbers = [Decimal(value) for value in values if isinstance(value, int | Decimal) and not isinstance(value, bool)]
+    if not values or len(numbers) < len(values):
+        return "varchar"
+    scale, largest = max(-int(number.as_tuple().exponent) for number in numbers), max(map(abs, numbers))
+    if not scale and largest < 2**63:
+        return "int" if largest < 2**31 else "bigint"
+    return f"decimal({18 if largest < Decimal(10) ** (15 - scale) else 38},{scale})"

@@ -1,0 +1,161 @@
+"""Writes a Plan as a Python script that builds it again and runs it."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import MISSING, Field, fields, is_dataclass, replace
+from typing import Any
+
+from talend_nb import __version__
+from talend_nb.flows.frame import Names
+from talend_nb.runtime import sql
+from talend_nb.runtime.plan import Formula, Plan, Step, Template, Variable
+from talend_nb.runtime.schema import Column
+
+_WIDTH = 110
+_INDENT = "    "
+_INTRODUCTION = '''\
+#!/usr/bin/env python3
+"""The job {name}, exported by talend_nb {version}.
+
+    python {file} [--context NAME] [--context_param NAME=VALUE ...] [--workdir DIR]
+
+Steps pass rows to each other as named flows, in batches that keep their order. A Statement's SQL runs on each batch;
+a Query sees all rows. To change the job, edit its text and export it again.{secrets}
+"""
+'''
+
+
+def secret_variable(name: str) -> str:
+    return f"TJOB_{name.upper()}"
+
+
+def script(plan: Plan, file: str, titles: Mapping[str, str]) -> str:
+    """`titles` has a line about each component, for the comments."""
+    variables = tuple(map(_without_secrets, plan.variables))
+    hidden = [v.column.name for v, before in zip(variables, plan.variables, strict=True) if v != before]
+    secrets = "".join(f"\n\ncontext.{name} is a password: set {secret_variable(name)} to it." for name in hidden)
+    printer = _Printer(titles)
+    steps = [printer.step(step) for subjob in plan.subjobs for step in subjob.steps]
+    body = f"PLAN = {printer.value(replace(plan, variables=variables), 0, len('PLAN = '))}"
+    printer.imports["talend_nb.runtime.script"].add("main")
+    imports = [f"from {module} import {', '.join(sorted(names))}" for module, names in sorted(printer.imports.items())]
+    texts = {"name": plan.name, "file": file, "secrets": secrets}
+    introduction = _INTRODUCTION.format(version=__version__, **{key: _inert(text) for key, text in texts.items()})
+    ending = '\nif __name__ == "__main__":\n    raise SystemExit(main(PLAN))\n'
+    return "\n\n".join([introduction + "\n" + "\n".join(imports), *printer.schemas, *steps, body, ending])
+
+
+def _without_secrets(variable: Variable) -> Variable:
+    if variable.column.type != "password":
+        return variable
+    name = secret_variable(variable.column.name)
+    missing = sql.literal(f"the password context.{variable.column.name} is not given: set {name}")
+    lookup = Formula(f"coalesce({sql.variable(f'env.{name}')}, error({missing}))")
+
+    def is_safe(value: str | None) -> bool:
+        return not value or (isinstance(value, Formula) and "error('the environment variable" in value)
+
+    return replace(
+        variable, values={key: value if is_safe(value) else lookup for key, value in variable.values.items()}
+    )
+
+
+def _inert(text: str) -> str:
+    """Text that cannot end the docstring or comment that it stands in."""
+    return "".join(c if c.isprintable() or c == "\n" else " " for c in text).replace("\\", "/").replace('"', "'")
+
+
+class _Printer:
+    def __init__(self, titles: Mapping[str, str]):
+        self.imports: defaultdict[str, set[str]] = defaultdict(set)
+        self.schemas: list[str] = []
+        self._titles = titles
+        self._names = Names(["plan", "main"])
+        self._known: dict[object, str] = {}
+        self._node = ""
+
+    def step(self, step: Step) -> str:
+        self._node = step.node
+        text = self.value(step, 0, _WIDTH)
+        self._known[id(step)] = name = self._name(f"{step.node}_{_verb(step)}")
+        title = " ".join(_inert(self._titles.get(step.node, step.node)).split())
+        return f"# {title}\n{name} = {text}"
+
+    def value(self, value: Any, depth: int, used: int = 0) -> str:
+        """Python for the value, on one line if that fits after `used` characters."""
+        if isinstance(value, Step) and id(value) in self._known:
+            return self._known[id(value)]
+        if isinstance(value, Template | Formula):
+            return f"{self._imported(type(value))}({_string(str(value), depth)})"
+        if isinstance(value, str):
+            return _string(value, depth)
+        if isinstance(value, tuple) and len(value) > 2 and all(isinstance(item, Column) for item in value):
+            return self._schema(value)
+        if isinstance(value, tuple):
+            return self._items("(", [("", item) for item in value], ")", depth, used, lone=",")
+        if isinstance(value, Mapping):
+            return self._items("{", [(f"{self.value(k, 0)}: ", v) for k, v in value.items()], "}", depth, used)
+        if is_dataclass(value):
+            return self._items(f"{self._imported(type(value))}(", _arguments(value), ")", depth, used)
+        if value is None or isinstance(value, int | float):
+            return repr(value)
+        raise TypeError(f"a Plan cannot hold {value!r}")
+
+    def _schema(self, columns: tuple[Column, ...]) -> str:
+        if columns not in self._known:
+            self._known[columns] = name = self._name(f"{self._node}_columns").upper()
+            self.schemas.append(f"{name} = {self._items('(', [('', c) for c in columns], ')', 0, _WIDTH)}")
+        return self._known[columns]
+
+    def _items(
+        self, opening: str, items: Sequence[tuple[str, Any]], closing: str, depth: int, used: int, lone: str = ""
+    ) -> str:
+        margin = _INDENT * (depth + 1)
+        parts = [label + self.value(item, depth + 1, len(margin) + len(label)) for label, item in items]
+        line = f"{opening}{', '.join(parts)}{lone * (len(parts) == 1)}{closing}"
+        if not parts or ("\n" not in line and used + len(line) < _WIDTH):
+            return line
+        return "\n".join([opening, *(f"{margin}{part}," for part in parts), _INDENT * depth + closing])
+
+    def _imported(self, kind: type) -> str:
+        self.imports[kind.__module__].add(kind.__name__)
+        return kind.__name__
+
+    def _name(self, wish: str) -> str:
+        return self._names.new("".join(c if c.isascii() else "_" for c in wish)).replace(" ", "_")
+
+
+def _verb(step: Step) -> str:
+    return re.match("[A-Z][a-z]*", type(step).__name__)[0].lower()  # type: ignore[index]
+
+
+def _arguments(value: Any) -> list[tuple[str, Any]]:
+    """Those that differ from their defaults. A leading name goes without its label."""
+
+    def default(field: Field[Any]) -> object:
+        return field.default if field.default_factory is MISSING else field.default_factory()
+
+    arguments = []
+    for index, field in enumerate(fields(value)):
+        item = getattr(value, field.name)
+        bare = (index == 0 and field.name in ("node", "name", "column")) or (isinstance(value, Column) and index == 1)
+        if bare or item != default(field) or type(item) is not type(default(field)):
+            arguments.append(("" if bare else f"{field.name}=", item))
+    return arguments
+
+
+def _string(text: str, depth: int) -> str:
+    """SQL of several lines is written as a block, unless indenting it would change what is inside its quotes."""
+    lines = text.split("\n")
+    splits_a_quote = (
+        any("\n" in piece for piece in re.findall(r"""'[^']*'|"[^"]*"|\$(?:\w*)\$""", text)) or "$$" in text
+    )
+    if len(lines) > 1 and not splits_a_quote and '"""' not in text and all(line.isprintable() for line in lines):
+        block = textwrap.indent(text, _INDENT * (depth + 1))
+        return f'{"r" if chr(92) in text else ""}"""\n{block}\n{_INDENT * depth}"""'
+    shown = repr(text)
+    return f'"{shown[1:-1]}"' if shown.startswith("'") and '"' not in text else shown

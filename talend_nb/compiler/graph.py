@@ -1,0 +1,200 @@
+"""The shape of a job: its components, ports, links and subjobs. Finding it needs no data, and survives errors."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
+
+from talend_nb.components import registry
+from talend_nb.components.base import ANY_NUMBER, Component
+from talend_nb.errors import Collector, DefinitionError, JobError, suggest
+from talend_nb.expressions.scope import spelt
+from talend_nb.language.bodies import entries
+from talend_nb.language.parser import UNREADABLE
+from talend_nb.model.job import Defaults, JobModel, Link, Node, Settings
+from talend_nb.model.values import Entry, Input, Name, Option, Value
+
+MOST_COMPONENTS = 5000
+RESERVED = ("context", "job", "global", "var")
+
+
+@dataclass
+class Vertex:
+    node: Node
+    component: type[Component] | None = None
+    options: tuple[Option, ...] = ()
+    """Its type's defaults, then its own."""
+    entries: tuple[Entry, ...] = ()
+    ports: dict[str, bool] = field(default_factory=dict)
+    """For each port, whether it carries rejects."""
+    links: list[Link] = field(default_factory=list)
+    """Those that come in."""
+    errors: list[JobError] = field(default_factory=list)
+    linked: bool = True
+    """Whether all its inputs were found."""
+    active: bool = True
+
+    def option(self, name: str, default: Value = None) -> Value:
+        value = next((option.value for option in reversed(self.options) if option.name == name), default)
+        return value.text if isinstance(value, Name) else value
+
+
+class Graph:
+    def __init__(self, model: JobModel):
+        self.model = model
+        self.vertices: dict[str, Vertex] = {}
+        self.errors: list[JobError] = []
+        """Those that belong to no one component."""
+        nodes = model.all(Node)
+        if len(nodes) > MOST_COMPONENTS:
+            self.errors.append(DefinitionError(f"a job can have {MOST_COMPONENTS:,} components at most"))
+            nodes = []
+        self._defaults = self._read_defaults()
+        self._settings = {option.name: option.value for s in model.all(Settings) for option in s.options}
+        taken = set(RESERVED)
+        for node in nodes:
+            if node.name.casefold() in taken:
+                why = "is reserved" if node.name.casefold() in RESERVED else "is already the name of a component"
+                self.errors.append(DefinitionError(f'"{node.name}" {why}', node.name_span, "Choose another name."))
+            else:
+                taken.add(node.name.casefold())
+                self.vertices[node.name] = self._vertex(node)
+        for vertex in self.vertices.values():
+            self._link(vertex)
+        self.order = self._order()
+        """Every component after those that feed it."""
+        for vertex in self.order:
+            self._settle_activity(vertex)
+
+    @property
+    def links(self) -> list[Link]:
+        return [link for vertex in self.vertices.values() for link in vertex.links]
+
+    def dialect(self, vertex: Vertex | None = None) -> str:
+        value = (vertex and vertex.option("expressions")) or self._settings.get("expressions") or "sql"
+        return str(value.text if isinstance(value, Name) else value).lower()
+
+    def port(self, input: Input) -> tuple[str, str]:
+        """The component and port that a reference means."""
+        name = spelt(input.node, self.vertices)
+        if name is None:
+            hint = suggest(input.node, self.vertices, "components")
+            raise DefinitionError(f'there is no component "{input.node}"', input.span.part(0, len(input.node)), hint)
+        vertex = self.vertices[name]
+        port = spelt(input.port, vertex.ports) if input.port else next(iter(vertex.ports), None)
+        if port is None and (
+            vertex.component is None or vertex.errors or (not vertex.ports and vertex.component.ports)
+        ):
+            return name, input.port or "main"  # its own errors say why
+        if port is None:
+            problem = f'has no port "{input.port}"' if vertex.ports else "gives no rows"
+            raise DefinitionError(f"{name} {problem}", input.span, suggest(input.port or "", vertex.ports, "ports"))
+        return name, port
+
+    def subjobs(self) -> list[list[Vertex]]:
+        """The groups that data links join, in text order; within each, in `order`."""
+        leader = {name: name for name in self.vertices}
+
+        def find(name: str) -> str:
+            while leader[name] != name:
+                leader[name] = name = leader[leader[name]]
+            return name
+
+        for link in self.links:
+            leader[find(link.target)] = find(link.source)
+        groups: dict[str, list[Vertex]] = {find(name): [] for name in self.vertices}
+        for vertex in self.order:
+            groups[find(vertex.node.name)].append(vertex)
+        return list(groups.values())
+
+    def upstream(self, names: Iterable[str]) -> set[str]:
+        """The components, and all that feed them."""
+        found, pending = set(), list(names)
+        while pending:
+            if (name := pending.pop()) not in found:
+                found.add(name)
+                pending += [link.source for link in self.vertices[name].links]
+        return found
+
+    def _read_defaults(self) -> dict[type[Component], list[Option]]:
+        defaults = defaultdict(list)
+        for statement in self.model.all(Defaults):
+            if component := registry.find(statement.type):
+                defaults[component] += statement.options
+            else:
+                self.errors.append(_unknown_type(statement))
+        return defaults
+
+    def _vertex(self, node: Node) -> Vertex:
+        component = None if node.type == UNREADABLE else registry.find(node.type)
+        if component is None:
+            return Vertex(node, options=node.options, errors=[] if node.type == UNREADABLE else [_unknown_type(node)])
+        vertex, problems = Vertex(node, component, (*self._defaults.get(component, ()), *node.options)), Collector()
+        if component.body == "lines":
+            java = self.dialect(vertex) == "java"
+            vertex.entries = entries(node.body, problems, component.sections, java, component.verbatim_sections)
+        elif component.body == "none" and node.body:
+            problems.errors.append(DefinitionError(f"{node.type} takes no indented lines", node.body.part(0).span))
+        vertex.ports, vertex.errors = component.port_roles(vertex.entries), problems.errors
+        return vertex
+
+    def _link(self, vertex: Vertex) -> None:
+        node, component, problems = vertex.node, vertex.component, Collector()
+        lookups = component.lookup_inputs(vertex.entries) if component else []
+        for role, input in [*(("main", one) for one in node.inputs), *(("lookup", one) for one in lookups)]:
+            with problems.attempt():
+                source, port = self.port(input)
+                alias = input.alias or _alias(source, port, [*node.inputs, *lookups])
+                if spelt(alias, (link.alias for link in vertex.links)) or alias.casefold() in RESERVED:
+                    hint = f"Give it another name: {input.ref} as other."
+                    raise DefinitionError(f'the name "{alias}" is already in use here', input.span, hint)
+                vertex.links.append(Link(source, port, node.name, alias, role, span=input.span))
+        fewest, most = component.input_count if component else (0, ANY_NUMBER)
+        if len(node.inputs) < fewest:
+            hint = f"Name it first in the brackets: {node.type}(orders, ...)."
+            problems.errors.append(DefinitionError(f"{node.type} needs an input", node.type_span, hint))
+        elif len(node.inputs) > most:
+            hint = "Join flows with a lookup in a tMap, or with tUnite." if most else "An option is written name=value."
+            amount = {0: "no input", 1: "one input"}.get(most, f"{most} inputs")
+            problems.errors.append(DefinitionError(f"{node.type} takes {amount}", node.inputs[most].span, hint))
+        vertex.linked = not problems.errors
+        vertex.errors += problems.errors
+
+    def _order(self) -> list[Vertex]:
+        while True:
+            sources = {name: [link.source for link in vertex.links] for name, vertex in self.vertices.items()}
+            try:
+                TopologicalSorter(sources).prepare()
+                break
+            except CycleError as error:
+                cycle = error.args[1]
+                vertex = self.vertices[cycle[1]]
+                link = next(link for link in vertex.links if link.source == cycle[0])
+                vertex.links.remove(link)
+                vertex.linked = False
+                vertex.errors.append(DefinitionError(f"rows go round in a circle: {' -> '.join(cycle)}", link.span))
+        order: dict[str, Vertex] = {}
+        pending = list(reversed(self.vertices))
+        while pending:
+            if missing := [source for source in sources[pending[-1]] if source not in order]:
+                pending.append(missing[0])
+            else:
+                name = pending.pop()
+                order[name] = self.vertices[name]
+        return list(order.values())
+
+    def _settle_activity(self, vertex: Vertex) -> None:
+        feeding = [self.vertices[link.source].active for link in vertex.links if link.role == "main"]
+        vertex.active = vertex.option("enabled", True) not in (False, 0) and (any(feeding) or not feeding)
+
+
+def _alias(source: str, port: str, inputs: list[Input]) -> str:
+    """An input goes by its component's name, or by its port's if that component gives several of the inputs."""
+    return port if sum(one.node == source and not one.alias for one in inputs) > 1 else source
+
+
+def _unknown_type(statement: Node | Defaults) -> DefinitionError:
+    hint = suggest(statement.type, registry.all_components(), "components")
+    return DefinitionError(f'there is no component type "{statement.type}"', statement.type_span, hint)

@@ -1,0 +1,72 @@
+"""The rows and the SQL of one port. Nothing here writes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import pyarrow as pa
+
+from talend_nb.compiler.build import compile_job
+from talend_nb.compiler.graph import Graph
+from talend_nb.errors import JobError
+from talend_nb.flows.fusion import flow_sql
+from talend_nb.model.job import port_ref
+from talend_nb.model.values import Input
+from talend_nb.runtime.convert import masked
+from talend_nb.runtime.plan import Writer
+from talend_nb.runtime.run import Run
+from talend_nb.runtime.runner import collect, watch
+from talend_nb.runtime.session import Environment
+from talend_nb.runtime.statements import Statement
+
+
+@contextmanager
+def located(graph: Graph) -> Iterator[None]:
+    """Points an error of the runtime at its component's line."""
+    try:
+        yield
+    except JobError as error:
+        locate(error, graph)
+        raise
+
+
+def locate(error: JobError, graph: Graph) -> None:
+    if error.span is None and error.node in graph.vertices:
+        error.span = graph.vertices[error.node].node.name_span
+
+
+class Preview:
+    def __init__(self, graph: Graph, ref: str, environment: Environment):
+        node, _, port = ref.partition(".")
+        try:
+            self.node, self.port = graph.port(Input(node, port or None))
+        except JobError as error:
+            error.span = None
+            raise
+        self.ref = port_ref(self.node, self.port)
+        self._graph = graph
+        self._environment = environment
+        self._compiled = compile_job(graph, environment, (self.node, self.port)).sound()
+        self.plan = self._compiled.plan
+        self.notices = self._compiled.notices
+        self.columns = self._compiled.flows[self.ref].columns
+
+    def rows(self, limit: int | None = None, on_start: Callable[[Run], object] | None = None) -> pa.Table:
+        """The true first rows, or all. Passwords are masked."""
+        with located(self._graph):
+            return masked(collect(self.plan, self._compiled.watched, self._environment, limit, on_start), self.columns)
+
+    def stream(self, watcher: Writer, on_start: Callable[[Run], object] | None = None) -> None:
+        """Gives all rows to the watcher, batch by batch."""
+        with located(self._graph):
+            watch(self.plan, self._compiled.watched, self._environment, watcher, on_start=on_start)
+
+    def sql(self) -> str:
+        """The component's own queries, then the SELECT that gives the port's rows from one batch."""
+        own = [
+            step for step in self.plan.subjobs[-1].steps if step.node == self.node and not isinstance(step, Statement)
+        ]
+        parts = [f"-- {step.gives()[0]}\n{query};" for step in own if (query := getattr(step, "sql", ""))]  # type: ignore[attr-defined]
+        last = flow_sql(self._compiled.flows[self.ref])
+        return "\n\n".join([*parts, f"-- {self.ref}\n{last}" if parts else last])

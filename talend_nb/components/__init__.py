@@ -1,0 +1,1 @@
+"""One class for each component: its ports, its options with their help, and its part of the Plan."""

@@ -1,0 +1,173 @@
+"""What a component is, and what it is given to build itself from."""
+
+from __future__ import annotations
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal, TypeVar
+
+from talend_nb.components.options import option
+from talend_nb.errors import Collector, DefinitionError, Span, Unusable, suggest
+from talend_nb.expressions.scope import Scope
+from talend_nb.flows.frame import Flow
+from talend_nb.flows.rows import Rows
+from talend_nb.flows.wiring import Wiring
+from talend_nb.model.job import Node, port_ref
+from talend_nb.model.values import Clause, Entry, Input
+from talend_nb.runtime.plan import Sink
+from talend_nb.runtime.schema import Column
+from talend_nb.runtime.session import Environment
+from talend_nb.runtime.state import State
+
+T = TypeVar("T")
+Ports = Mapping[str, Flow]
+ANY_NUMBER = 10_000
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something that the user should know, which is no error."""
+
+    node: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.node}: {self.text}"
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What all the components of a job share while it is compiled."""
+
+    environment: Environment
+    state: State
+    """The context's values, for looking at files."""
+    schemas: Mapping[str, tuple[Column, ...] | None]
+    """None for one that has errors."""
+    previewing: bool
+    notices: list[Notice]
+
+
+@dataclass(frozen=True)
+class Site:
+    """One component's place in the job."""
+
+    node: Node
+    entries: tuple[Entry, ...]
+    inputs: Mapping[str, Flow]
+    """By alias, in order."""
+    lookups: Mapping[str, Flow]
+    linked: frozenset[str]
+    """Its ports that something reads."""
+    scope: Scope
+    """The job's values, without any row."""
+    wiring: Wiring
+    job: Surroundings
+    problems: Collector
+
+    @property
+    def name(self) -> str:
+        return self.node.name
+
+    @property
+    def input(self) -> Flow:
+        return next(iter(self.inputs.values()))
+
+    def work(self, flow: Flow | None = None) -> tuple[Rows, Scope]:
+        """Starts row-wise work on the first input, or on a flow that the component made. The scope has the input."""
+        rows = Rows(flow or self.input, self.name)
+        tables = {} if flow else {next(iter(self.inputs)): self.input.table}
+        return rows, replace(self.scope, binder=rows, tables=tables, label=self.name)
+
+    def total(self, key: str, *ports: str) -> None:
+        """Makes `name.KEY` the number of rows that left by the ports."""
+        self.wiring.totals[f"{self.name}.{key}"] = tuple(port_ref(self.name, port) for port in ports)
+
+    def notice(self, text: str) -> None:
+        self.job.notices.append(Notice(self.name, text))
+
+    def now(self, value: T) -> T:
+        """An option's value, or a step, as it is in the context that the job is compiled for."""
+        return self.job.state.resolve(value)
+
+    def span_of(self, option_name: str) -> Span:
+        return next((o.value_span for o in self.node.options if o.name == option_name), self.node.type_span)
+
+    def schema(self, name: str) -> tuple[Column, ...]:
+        if name not in self.job.schemas:
+            hint = suggest(name, self.job.schemas, "schemas") or f'Declare it with "schema {name}:".'
+            raise DefinitionError(f'there is no schema "{name}"', self.span_of("schema"), hint)
+        if (columns := self.job.schemas[name]) is None:
+            raise Unusable(name)
+        return columns
+
+    def clauses(self, keyword: str, example: str) -> Iterator[Clause]:
+        """The lines of a body that has only this kind."""
+        for entry in self.entries:
+            if isinstance(entry, Clause) and entry.keyword == keyword:
+                yield entry
+            else:
+                self.unexpected(entry, example)
+
+    def unexpected(self, entry: Entry, example: str) -> None:
+        error = DefinitionError(f"{self.node.type} cannot use this line here", entry.span, f"For example: {example}")
+        self.problems.errors.append(error)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Component(ABC):
+    """Subclasses are frozen, keyword-only dataclasses whose fields are options. Their docstring is their help."""
+
+    talend_name: ClassVar[str]
+    aliases: ClassVar[tuple[str, ...]] = ()
+    family: ClassVar[str]
+    icon: ClassVar[str]
+    """The name of a drawing in `notebook/icons.py`."""
+    example: ClassVar[str]
+    """A whole job that uses it, for the reference. The tests run it."""
+    input_count: ClassVar[tuple[int, int]] = (1, 1)
+    """The fewest and the most inputs."""
+    ports: ClassVar[tuple[str, ...]] = ("main",)
+    reject_ports: ClassVar[tuple[str, ...]] = ("reject",)
+    body: ClassVar[Literal["none", "lines", "verbatim"]] = "none"
+    sections: ClassVar[Mapping[str, type | None]] = {}
+    """The keywords that open sections in its body, each with the dataclass of its options."""
+    verbatim_sections: ClassVar[bool] = False
+    keys: ClassVar[Mapping[str, str]] = {"NB_LINE": "int"}
+    """The types of the values that it leaves behind as `name.KEY`. NB_LINE counts all its ports unless it says so."""
+
+    label: str | None = option("Text to show on the canvas instead of the name", None, fixed=True)
+    enabled: bool = option("With false, it is left out, and so is all that only it feeds", True, fixed=True)
+
+    @classmethod
+    def port_roles(cls, entries: Sequence[Entry]) -> dict[str, bool]:
+        """Its ports in order, and for each whether it carries rejects."""
+        return {port: port in cls.reject_ports for port in cls.ports}
+
+    @classmethod
+    def lookup_inputs(cls, entries: Sequence[Entry]) -> list[Input]:
+        """The inputs that its body names."""
+        return []
+
+    @classmethod
+    def summary(cls) -> str:
+        return re.sub(r"\s+", " ", (cls.__doc__ or "").split("\n\n")[0]).strip()
+
+    @abstractmethod
+    def build(self, site: Site) -> Ports:
+        """Adds its steps or values, and gives the flow of each port."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Output(Component):
+    """A component that writes its rows somewhere, and passes them on."""
+
+    @abstractmethod
+    def step(self, node: str, input: str, columns: tuple[Column, ...]) -> Sink: ...
+
+    def build(self, site: Site) -> Ports:
+        if not site.job.previewing:
+            site.wiring.add(self.step(site.name, site.wiring.tap(site.input), site.input.columns))
+        return {"main": site.input}

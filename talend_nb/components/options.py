@@ -1,0 +1,158 @@
+"""Options. A dataclass field made with `option` gives the checks, the form, the completion and the reference."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import MISSING, dataclass, field, fields
+from decimal import Decimal
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+
+from talend_nb.errors import Collector, DefinitionError, JobError, Span, suggest
+from talend_nb.expressions import trees
+from talend_nb.expressions.compile import compile_formula
+from talend_nb.expressions.scope import Inline, Scope, spelt
+from talend_nb.model.values import Code, Name, Option, Value
+from talend_nb.runtime.plan import Formula, Template
+from talend_nb.runtime.state import HOLE, spell
+
+T = TypeVar("T")
+
+_KINDS: dict[object, str] = {str: "text", int: "integer", bool: "boolean", float: "number", tuple: "list"}
+_SQL_TYPES = {"integer": "bigint", "boolean": "boolean", "number": "double"}
+_EXPECTED = {
+    "integer": "a whole number from 0",
+    "number": "a number",
+    "boolean": "true or false",
+    "list": 'a list, such as ["a", "b"]',
+}
+
+
+def option(
+    help: str,
+    default: Any = MISSING,
+    *,
+    kind: str | None = None,
+    check: Callable[[Any], object] | None = None,
+    fixed: bool = False,
+) -> Any:
+    """Declares an option. With no default it is required.
+
+    `kind` tells forms more than the annotation does: `path`, `separator`, `schema`. `check` raises a JobError for a
+    bad value. Unless it is `fixed`, the value may be a Template or a Formula, which only the runtime can read.
+    """
+    return field(default=default, metadata={"help": help, "kind": kind, "check": check, "fixed": fixed})
+
+
+@dataclass(frozen=True)
+class OptionSpec:
+    name: str
+    help: str
+    kind: str
+    default: object
+    required: bool
+    choices: tuple[str, ...]
+    check: Callable[[Any], object] | None
+    fixed: bool
+
+
+@cache
+def options_of(owner: type[Any]) -> dict[str, OptionSpec]:
+    """Required options first, and those that every component has last."""
+    hints, specs = get_type_hints(owner), []
+    for one in fields(owner):
+        hint, about = hints[one.name], one.metadata
+        if get_origin(hint) in (Union, UnionType):
+            [hint] = (part for part in get_args(hint) if part is not NoneType)
+        choices = get_args(hint) if get_origin(hint) is Literal else ()
+        kind = about["kind"] or ("choice" if choices else _KINDS[get_origin(hint) or hint])
+        required = one.default is MISSING
+        default = None if required else one.default
+        fixed = about["fixed"] or kind in ("choice", "schema")
+        specs.append(OptionSpec(one.name, about["help"], kind, default, required, choices, about["check"], fixed))
+    specs.sort(key=lambda spec: (not spec.required, spec.name in ("label", "enabled")))
+    return {spec.name: spec for spec in specs}
+
+
+def configure(owner: type[T], title: str, given: Sequence[Option], scope: Scope, span: Span) -> T:
+    """An instance with the options that the text gives. Of two with one name, the later wins."""
+    specs, values, problems = options_of(owner), {}, Collector()
+    for one in given:
+        with problems.attempt():
+            if one.name not in specs:
+                hint = suggest(one.name, specs, "options")
+                raise DefinitionError(f'{title} has no option "{one.name}"', one.span.part(0, len(one.name)), hint)
+            values[one.name] = _value(specs[one.name], one.value, one.value_span, scope)
+    for spec in specs.values():
+        if spec.required and spec.name not in values and not problems.errors:
+            problems.errors.append(DefinitionError(f"{title} needs {spec.name}=", span, f"{spec.name}: {spec.help}."))
+    problems.raise_any()
+    return owner(**values)
+
+
+def _value(spec: OptionSpec, value: Value, span: Span, scope: Scope) -> object:
+    if value is None and not spec.required:
+        return spec.default
+    if spec.kind == "list":
+        item = OptionSpec(spec.name, spec.help, "text", None, True, (), spec.check, spec.fixed)
+        return tuple(_value(item, one, span, scope) for one in (value if isinstance(value, tuple) else (value,)))
+    if isinstance(value, Code) or (isinstance(value, str) and HOLE.search(value)):
+        if spec.fixed:
+            raise DefinitionError(f"{spec.name} cannot be computed", span, "Write its value out.")
+        return dynamic(value, span, scope, _SQL_TYPES.get(spec.kind, "varchar"))
+    constant = _constant(spec, value.text if isinstance(value, Name) else value, span)
+    try:
+        if spec.check:
+            spec.check(constant)
+    except JobError as error:
+        raise DefinitionError(error.message, span, error.hint) from None
+    return constant
+
+
+def _constant(spec: OptionSpec, value: Value, span: Span) -> object:
+    if spec.kind == "choice":
+        if isinstance(value, str) and (choice := spelt(value, spec.choices)):
+            return choice
+        raise DefinitionError(f"{spec.name} cannot be {span.text}", span, suggest(str(value), spec.choices))
+    if spec.kind == "boolean" and isinstance(value, int) and value in (0, 1):
+        return bool(value)
+    if spec.kind == "integer" and isinstance(value, int) and value >= 0:
+        return int(value)
+    if spec.kind == "number" and isinstance(value, int | Decimal):
+        return float(value)
+    if spec.kind not in _EXPECTED and isinstance(value, str | int | Decimal) and not isinstance(value, bool):
+        return spell(value)
+    raise DefinitionError(f"{spec.name} takes {_EXPECTED.get(spec.kind, 'text in quotes')}", span, f"{spec.help}.")
+
+
+def dynamic(value: Code | str, span: Span, scope: Scope, type: str = "varchar") -> Template | Formula:
+    """A value that is worked out when the job runs: an expression in backticks, or text with `${...}` in it."""
+    if isinstance(value, Code):
+        return compile_formula(value, scope, type)[0]
+    problems, inline = Collector(), Scope(Inline(), scope.state)
+
+    def named(hole: re.Match[str]) -> str:
+        start = max(0, span.text.find(hole[1]))
+        place, (owner, dot, name) = span.part(start, start + len(hole[1])), hole[1].partition(".")
+        with problems.attempt():
+            if not dot:
+                hint = f"Write ${{context.{owner}}} for a context variable."
+                raise DefinitionError(f"{hole[0]} does not say whose value it is", place, hint)
+            inline.member(owner, name, place, place)
+            return f"${{{_key(owner, name, scope.state)}}}"
+        return ""
+
+    text = HOLE.sub(named, value)
+    problems.raise_any()
+    if type == "varchar":
+        return Template(text)
+    if whole := HOLE.fullmatch(text):
+        return Formula(trees.to_sql(trees.state(whole[1], type)))
+    raise DefinitionError("a number cannot be made of pieces of text", span, "Write an `expression` in backticks.")
+
+
+def _key(owner: str, name: str, state: Mapping[str, Mapping[str, object]]) -> str:
+    owner = spelt(owner, state) or owner
+    return f"{owner}.{spelt(name, state[owner])}"

@@ -1,0 +1,113 @@
+"""Grouping."""
+
+import re
+from dataclasses import dataclass, replace
+
+from sqlglot import exp
+
+from talend_nb.components.base import Component, Ports, Site
+from talend_nb.components.columns import keys_by, named, require_distinct
+from talend_nb.errors import DefinitionError
+from talend_nb.expressions import aggregates, trees
+from talend_nb.expressions.compile import as_declared, compile_field
+from talend_nb.expressions.guards import NULL_IN_NULL_OUT
+from talend_nb.expressions.scope import Scope, Value, spelt
+from talend_nb.expressions.sql import SqlExpression, exact_average, parse, placed
+from talend_nb.expressions.trees import Tree
+from talend_nb.flows.grouping import Grouping
+from talend_nb.language.bodies import NAME, plain_name
+from talend_nb.model.values import Clause, Code, Field
+
+_EXAMPLE = "by country, or total = sum(amount)"
+_KEEP_PATTERN = ("min", "max", "first", "last", "any_value")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AggregateRow(Component):
+    """Group rows, and compute sums, counts or any other DuckDB aggregate.
+
+    `by` lists the keys; an expression takes a name, as in `by year(day) as year`. Groups come in the order in which
+    they were first seen, and `first`, `last`, `list` and `string_agg` follow the input's order. As in Talend, no rows
+    give no groups.
+    """
+
+    talend_name = "tAggregateRow"
+    family = "Processing"
+    icon = "sigma"
+    body = "lines"
+    example = """
+        orders = tFileInputDelimited(path="orders.csv")
+        totals = tAggregateRow(orders):
+            by customer_id
+            orders = count(*)
+            mean: decimal(10,2) = avg(amount)
+    """
+
+    def build(self, site: Site) -> Ports:
+        if not site.entries:
+            raise DefinitionError("tAggregateRow has nothing to do", site.node.type_span, f"Add a line: {_EXAMPLE}")
+        rows, scope = site.work()
+        grouping, keys, results = Grouping(rows), {}, []
+        for code in keys_by(entry for entry in site.entries if isinstance(entry, Clause) and entry.keyword == "by"):
+            with site.problems.attempt():
+                field = _key_field(code)
+                column, value = compile_field(field, scope.but(label=f"{site.name}.{field.name}"))
+                keys[field] = replace(value, tree=grouping.key(value.tree, column.type, column.name))
+        for entry in site.entries:
+            with site.problems.attempt():
+                field = named(entry.code) if isinstance(entry, Clause) and not entry.keyword else entry
+                if isinstance(field, Field) and field.value:
+                    results.append((field, field.value, *_aggregated(field.name, field.value, scope, grouping)))
+                elif not (isinstance(entry, Clause) and entry.keyword == "by"):
+                    site.unexpected(entry, _EXAMPLE)
+        site.problems.raise_any()
+
+        groups, outer = site.work(grouping.result())
+        outer = outer.with_table(next(iter(site.inputs)), {field.name: value for field, value in keys.items()})
+        made = [(field, value.column(field.name), value) for field, value in keys.items()]
+        for field, code, tree, pattern in results:
+            with site.problems.attempt():
+                _require_grouped(tree, code, outer)
+                place = outer.but(label=f"{site.name}.{field.name}")
+                value = SqlExpression(code, place).value(tree)
+                made.append((field, *as_declared(replace(value, pattern=value.pattern or pattern), field, place)))
+        require_distinct(((column, field.span) for field, column, _ in made), site.problems)
+        groups.stop_on_error()
+        return {"main": groups.flow((column, value.tree) for _, column, value in made)}
+
+
+def _key_field(code: Code) -> Field:
+    if assigned := re.match(rf"({NAME})\s*=(?!=)", code.text):
+        return Field(plain_name(assigned[1]), value=code.part(assigned.end()), span=code.span)
+    return named(code)
+
+
+def _aggregated(name: str, code: Code, scope: Scope, grouping: Grouping) -> tuple[Tree, str | None]:
+    """The expression with a reference in place of each aggregate call, and the date pattern that it keeps."""
+    expression = SqlExpression(code, scope.but(label=f"{scope.label}.{name} input"))
+
+    def compute(call: Tree) -> Tree:
+        return grouping.aggregate(call, name)
+
+    def substitute(node: Tree) -> Tree | None:
+        if isinstance(node.parent, exp.Window) and node.arg_key == "this":
+            return None
+        if not aggregates.is_aggregate(node, NULL_IN_NULL_OUT):
+            return None
+        call = aggregates.map_arguments(expression.resolve(node), expression.argument)
+        return exact_average(call, compute) or compute(call)
+
+    with placed(code):
+        tree = parse(code)
+        result = trees.replace(tree, substitute)
+    read: list[Value] = list(expression.witness.values.values())
+    return result, read[0].pattern if trees.called(tree) in _KEEP_PATTERN and len(read) == 1 else None
+
+
+def _require_grouped(tree: Tree, code: Code, scope: Scope) -> None:
+    [keys] = scope.tables.values()
+    for column in tree.find_all(exp.Column):
+        unknown = not trees.referenced_name(column) and not trees.referenced_name(column.parent or column)
+        if unknown and not spelt(column.name, keys) and not spelt(column.name, scope.state.get(column.table, ())):
+            hint = f"Add it to the by line, or write first({column.name}) or sum({column.name})."
+            raise DefinitionError(f'"{column.name}" is neither a key nor inside an aggregate', code.span, hint)

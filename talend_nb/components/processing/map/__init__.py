@@ -1,0 +1,1 @@
+"""tMap: lookups, variables and outputs."""

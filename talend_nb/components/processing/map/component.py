@@ -1,0 +1,98 @@
+"""The tMap component."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from talend_nb.components.base import Component, Ports, Site
+from talend_nb.components.conditions import passes_all
+from talend_nb.components.processing.map.lookups import LookupOptions, look_up
+from talend_nb.components.processing.map.outputs import OutputOptions, Outputs
+from talend_nb.errors import DefinitionError
+from talend_nb.expressions.compile import compile_field
+from talend_nb.expressions.scope import BROKEN, Scope, Value, spelt
+from talend_nb.model.values import Clause, Entry, Field, Input, Section
+
+
+def _sections(entries: Sequence[Entry], keyword: str) -> list[Section]:
+    return [entry for entry in entries if isinstance(entry, Section) and entry.keyword == keyword]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Map(Component):
+    """Join lookups, compute columns, and route rows to several outputs.
+
+    For each row, in this order: the `where` lines drop it or let it in, the lookups are joined from top to bottom,
+    the variables are computed, and it goes to every output whose `where` it passes.
+    """
+
+    talend_name = "tMap"
+    family = "Processing"
+    icon = "map"
+    body = "lines"
+    sections = {"lookup": LookupOptions, "var": None, "output": OutputOptions}
+    keys = {}
+    example = """
+        orders = tFileInputDelimited(path="orders.csv")
+        customers = tFileInputDelimited(path="customers.csv")
+        enrich = tMap(orders):
+            lookup customers(join="inner", match="last"):
+                id = orders.customer_id
+            var:
+                gross = orders.amount * 1.2
+            output big:
+                where Var.gross >= 100
+                orders.id
+                name = upper(customers.name)
+                gross: decimal(10,2) = Var.gross
+            output small(catch="filter"):
+                orders.id
+            output unknown(catch="lookup"):
+                orders.*
+    """
+
+    @classmethod
+    def port_roles(cls, entries: Sequence[Entry]) -> dict[str, bool]:
+        outputs = _sections(entries, "output")
+        return {o.subject.node: any(option.name == "catch" for option in o.options) for o in outputs if o.subject}
+
+    @classmethod
+    def lookup_inputs(cls, entries: Sequence[Entry]) -> list[Input]:
+        return [section.subject for section in _sections(entries, "lookup") if section.subject]
+
+    def build(self, site: Site) -> Ports:
+        wheres = [entry for entry in site.entries if isinstance(entry, Clause) and entry.keyword == "where"]
+        for entry in site.entries:
+            if not isinstance(entry, Section) and entry not in wheres:
+                site.unexpected(entry, 'put columns under "output out:"')
+        if not _sections(site.entries, "output"):
+            raise DefinitionError(
+                "tMap needs an output", site.node.type_span, 'Add "output out:" with columns under it.'
+            )
+        outputs = Outputs(_sections(site.entries, "output"), site)
+        rows, scope = site.work()
+        if (admitted := passes_all(wheres, rows, scope, site.problems)) is not None:
+            rows.keep(admitted, site.name)
+        rows.catches = outputs.catch_errors
+        joined, aliases = None, iter(site.lookups)
+        for section in _sections(site.entries, "lookup"):
+            if not section.subject:
+                raise DefinitionError("a lookup needs an input", section.header_span, "For example: lookup customers:")
+            table, joined = look_up(section, alias := next(aliases), site, rows, scope, joined)
+            scope = scope.with_table(alias, table)
+        return outputs.build(rows, _with_variables(site, scope), joined)
+
+
+def _with_variables(site: Site, scope: Scope) -> Scope:
+    variables: dict[str, Value] = {}
+    scope = scope.with_table("Var", variables)
+    for entry in (entry for section in _sections(site.entries, "var") for entry in section.entries):
+        if not isinstance(entry, Field) or not entry.value:
+            site.unexpected(entry, "net = orders.amount * 0.8")
+        elif spelt(entry.name, variables):
+            site.problems.errors.append(DefinitionError(f'there are two variables "{entry.name}"', entry.name_span))
+        else:
+            value = BROKEN
+            with site.problems.attempt():
+                _, value = compile_field(entry, scope.but(label=f"Var.{entry.name}"))
+            variables[entry.name] = value
+    return scope

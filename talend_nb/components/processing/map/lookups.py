@@ -1,0 +1,106 @@
+"""The `lookup` sections of a tMap."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from sqlglot import exp
+
+from talend_nb.components.base import Site
+from talend_nb.components.conditions import passes_all
+from talend_nb.components.options import configure, option
+from talend_nb.errors import DefinitionError, Span
+from talend_nb.expressions import trees
+from talend_nb.expressions.compile import boolean, compile_value
+from talend_nb.expressions.guards import Witness, fail_where
+from talend_nb.expressions.scope import Inline, Scope, Table, Value, spelt
+from talend_nb.expressions.trees import Tree
+from talend_nb.expressions.types import common_type, type_of
+from talend_nb.flows.lookups import MATCH_HINT, Lookup
+from talend_nb.flows.rows import Rows
+from talend_nb.model.values import Clause, Code, Field, Section
+from talend_nb.runtime.schema import exact_digits
+
+_EXAMPLE = "id = orders.customer_id, on orders.day >= rates.since, or where customers.active"
+
+
+@dataclass(frozen=True, kw_only=True)
+class LookupOptions:
+    join: Literal["left", "inner"] = option("With inner, a row without a match goes only to catch outputs", "left")
+    match: Literal["unique", "first", "last", "all"] | None = option(
+        "Which of several matches counts. By default differing ones are an error; with no key, all count", None
+    )
+    nulls_match: bool = option("Whether a null key matches a null key", False, fixed=True)
+
+
+def look_up(
+    section: Section, alias: str, site: Site, rows: Rows, scope: Scope, alive: Tree | None
+) -> tuple[Table, Tree | None]:
+    """Joins one lookup to the rows that are `alive`. Gives its columns, and the rows that no inner join has rejected."""
+    options = configure(LookupOptions, "lookup", section.options, site.scope, section.header_span)
+    fields, ons, wheres = _lines(section, site)
+    match = options.match or ("unique" if fields or ons else "all")
+    if match == "all" and not fields and not ons and options.join == "left":
+        ons, wheres = wheres, []  # Talend skips the failing rows of a cross join
+    scope = scope.but(when=alive, label=alias)
+    lookup = rows.lookup(site.lookups[alias], alias, match, options.nulls_match)
+    keys, on = [], None
+    for field in fields:
+        with site.problems.attempt():
+            keys.append(_key(field, lookup, scope))
+    for clause in ons:
+        with site.problems.attempt():
+            on = trees.all_of(on, _join_condition(clause.code, scope.with_table(alias, lookup.table)))
+    joined = rows.join(lookup, keys, on, alive)
+    if joined.count is not None and match == "unique":
+        cause = trees.text(f"differing rows of {alias} match. {MATCH_HINT}")
+        witness = Witness(ons[0].code, {f"{alias}.{name}": value for name, value in keys})
+        fail_where(trees.fill("($n > 1) IS TRUE", n=joined.count), scope, witness.message(scope, cause))
+    table, found = lookup.table, joined.found
+    if wheres:
+        inside = scope.with_table(alias, table).but(when=found)
+        found = passes_all(wheres, rows, inside, site.problems) or found
+        table = {name: _blanked(value, found, rows, f"{alias}.{name}") for name, value in table.items()}
+    return table, rows.flag(found, f"{alias} found") if options.join == "inner" else alive
+
+
+def _lines(section: Section, site: Site) -> tuple[list[Field], list[Clause], list[Clause]]:
+    fields, clauses = [], {"on": list[Clause](), "where": list[Clause]()}
+    for entry in section.entries:
+        if isinstance(entry, Field) and entry.value and not entry.type:
+            fields.append(entry)
+        elif isinstance(entry, Clause) and entry.keyword in clauses:
+            clauses[entry.keyword].append(entry)
+        else:
+            site.unexpected(entry, _EXAMPLE)
+    return fields, clauses["on"], clauses["where"]
+
+
+def _key(field: Field, lookup: Lookup, scope: Scope) -> tuple[str, Value]:
+    assert field.value
+    own = Scope(scope.binder, tables={lookup.alias: lookup.table})
+    column = own.member(lookup.alias, field.name, field.name_span, field.name_span)
+    value = compile_value(field.value, scope)
+    _require_alike(column.type, value.type, f"{lookup.alias}.{field.name}", field.value.text, field.span)
+    return spelt(field.name, lookup.table) or field.name, value
+
+
+def _join_condition(code: Code, scope: Scope) -> Tree:
+    binder = Inline()
+    tree = boolean(compile_value(code, replace(scope, binder=binder, when=None)), code)
+    for equality in tree.find_all(exp.EQ, exp.NullSafeEQ):
+        if all(trees.names_in(side) for side in equality.iter_expressions()):
+            _require_alike(*map(type_of, (equality.this, equality.expression)), "one side", "...", code.span)
+    return binder.whole(tree)
+
+
+def _require_alike(first: str, second: str, first_name: str, second_text: str, span: Span) -> None:
+    """Comparing unlike types casts one of them, so that 1220 would match both '1220' and '01220'."""
+    if second != "null" and not (exact_digits(first) and exact_digits(second)) and not common_type(first, second):
+        message = f"these keys are of unlike types: {first_name} is {first}, and the other is {second}"
+        raise DefinitionError(message, span, f"Say how they compare, such as with CAST({second_text} AS {first}).")
+
+
+def _blanked(value: Value, found: Tree, rows: Rows, label: str) -> Value:
+    return replace(value, tree=rows.bind(trees.only_when(found, value.tree), value.type, label))

@@ -1,0 +1,51 @@
+"""Finds components: every one in this package, and those that other packages announce."""
+
+from __future__ import annotations
+
+import pkgutil
+from collections.abc import Iterator
+from functools import cache
+from importlib import import_module
+
+from talend_nb import components
+from talend_nb.components.base import Component
+
+ENTRY_POINTS = "talend_nb.components"
+
+
+def _declared(base: type[Component]) -> Iterator[type[Component]]:
+    for subclass in base.__subclasses__():
+        if "talend_name" in vars(subclass):
+            yield subclass
+        yield from _declared(subclass)
+
+
+def _by_name() -> dict[str, type[Component]]:
+    return {name: found for found in _declared(Component) for name in (found.talend_name, *found.aliases)}
+
+
+@cache
+def _built_in() -> dict[str, type[Component]]:
+    for module in pkgutil.walk_packages(components.__path__, f"{components.__name__}."):
+        import_module(module.name)
+    return _by_name()
+
+
+@cache
+def _load_plugins() -> None:
+    from importlib.metadata import entry_points
+
+    for entry in entry_points(group=ENTRY_POINTS):
+        entry.load()
+
+
+def all_components() -> dict[str, type[Component]]:
+    """By name and by alias."""
+    _built_in()
+    _load_plugins()
+    return _by_name()
+
+
+def find(name: str) -> type[Component] | None:
+    """Installed packages are searched only for a name that is not ours, since that takes a while."""
+    return _built_in().get(name) or all_components().get(name)

@@ -1,0 +1,31 @@
+"""Data frames from the notebook."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from talend_nb.components.base import Site
+from talend_nb.components.inputs import Input
+from talend_nb.components.options import option
+from talend_nb.runtime.connectors.frames import ReadFrame
+from talend_nb.runtime.inference import Inferred
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataFrameInput(Input):
+    """Read a pandas, Polars or Arrow frame from the notebook.
+
+    Outside a notebook, give it with `job.run(inputs={"df": frame})` or `--input df=FILE`.
+    """
+
+    talend_name = "tDataFrameInput"
+    family = "Rows"
+    icon = "table"
+    example = 'frame = tDataFrameInput(name="df")'
+
+    name: str = option("The Python variable that holds the frame")
+
+    def step(self, **common: Any) -> ReadFrame:
+        return ReadFrame(name=self.name, **common)
+
+    def infer(self, step: ReadFrame, site: Site) -> Inferred:
+        return step.infer(site.job.environment)

@@ -1,0 +1,151 @@
+"""Every error of ours: what went wrong, where, and the likely fix."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+_EXCERPT_WIDTH = 160
+
+
+@dataclass(frozen=True)
+class Document:
+    """A job's text. A cell's text starts on line 2, under its magic."""
+
+    name: str
+    text: str = field(repr=False)
+    first_line: int = 1
+
+
+@dataclass(frozen=True)
+class Span:
+    """A stretch of a document, by character offsets."""
+
+    document: Document
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.document.text[self.start : self.end]
+
+    @property
+    def line(self) -> int:
+        return self.document.text.count("\n", 0, self.start) + self.document.first_line
+
+    @property
+    def column(self) -> int:
+        return self.start - self.document.text.rfind("\n", 0, self.start)
+
+    def part(self, start: int, end: int) -> Span:
+        return Span(self.document, self.start + start, self.start + end)
+
+    def excerpt(self) -> str:
+        """The span's first line, with carets under the span."""
+        offset = self.column - 1
+        line = self.document.text[self.start - offset :].partition("\n")[0].rstrip().replace("\t", " ")
+        hidden = max(0, offset - _EXCERPT_WIDTH // 2) if len(line) > _EXCERPT_WIDTH else 0
+        line, offset = line[hidden : hidden + _EXCERPT_WIDTH], offset - hidden
+        return f"{line}\n{' ' * offset}{'^' * max(1, min(self.end - self.start, len(line) - offset))}"
+
+
+class JobError(Exception):
+    """The base of every error of ours. `node` is the component at fault, where there is one."""
+
+    exit_code = 1
+    run: Any = None
+    """The Run that it ended, when `Job.run` raises it."""
+
+    def __init__(self, message: str, span: Span | None = None, hint: str | None = None, node: str | None = None):
+        super().__init__(message)
+        self.message = message
+        self.span = span
+        self.hint = hint
+        self.node = node
+
+    @property
+    def line(self) -> int | None:
+        return self.span.line if self.span else None
+
+    @property
+    def column(self) -> int | None:
+        return self.span.column if self.span else None
+
+    def __str__(self) -> str:
+        if self.span:
+            text = f"{self.span.document.name}, line {self.span.line}: {self.message}\n{self.span.excerpt()}"
+        else:
+            text = f"{self.node}: {self.message}" if self.node else self.message
+        return f"{text}\n{self.hint}" if self.hint else text
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this instead of a traceback."""
+        return str(self).splitlines()
+
+
+class DefinitionError(JobError):
+    """The job's text is wrong."""
+
+
+class DataError(JobError):
+    """A file or a row does not fit the job."""
+
+
+class Stopped(JobError):
+    """The user stopped the run."""
+
+    exit_code = 130
+
+
+class Unusable(JobError):
+    """Follows from another error, which is reported in its own place. This one is never shown."""
+
+
+class Problems(DefinitionError):
+    """Several errors, reported together."""
+
+    def __init__(self, errors: Sequence[JobError]):
+        first = errors[0]
+        super().__init__(first.message, first.span, first.hint, first.node)
+        self.errors = [one for error in errors for one in each(error)]
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(str, self.errors))
+
+
+def each(error: JobError) -> list[JobError]:
+    return error.errors if isinstance(error, Problems) else [error]
+
+
+class Collector:
+    """Gathers errors, so that one mistake does not hide the next."""
+
+    def __init__(self) -> None:
+        self.errors: list[JobError] = []
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        try:
+            yield
+        except JobError as error:
+            self.errors += each(error)
+
+    def raise_any(self) -> None:
+        errors, self.errors = self.errors, []
+        if errors:
+            raise errors[0] if len(errors) == 1 else Problems(errors)
+
+
+def suggest(name: str, known: Iterable[str], what: str = "choices") -> str | None:
+    """A hint for a name that is not among the known ones."""
+    from difflib import get_close_matches
+
+    names = {choice.casefold(): choice for choice in known}
+    if close := get_close_matches(name.casefold(), names, n=1):
+        return f'Did you mean "{names[close[0]]}"?'
+    if not names:
+        return None
+    listed = list(names.values())
+    return f"The {what} are: {', '.join(listed[:15])}{', ...' if len(listed) > 15 else ''}."

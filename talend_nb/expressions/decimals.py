@@ -1,0 +1,33 @@
+"""Exact division. DuckDB divides decimals as doubles, which would put rounding errors into money."""
+
+from __future__ import annotations
+
+from sqlglot import exp
+
+from talend_nb.expressions import trees
+from talend_nb.expressions.trees import Tree
+from talend_nb.expressions.types import type_of
+from talend_nb.runtime.schema import decimal_digits, exact_digits
+
+QUOTIENT_SCALE = 10
+
+
+def divide(dividend: Tree, divisor: Tree, scale: int | None = None) -> Tree:
+    """A decimal quotient, rounded half up, if one side is a decimal and the other is exact; else DuckDB's own."""
+    types = type_of(dividend), type_of(divisor)
+    top, bottom = map(exact_digits, types)
+    if not top or not bottom or not any(map(decimal_digits, types)):
+        return trees.fill("$a / $b", a=dividend, b=divisor)
+    scale = max(QUOTIENT_SCALE, top[1]) if scale is None else scale
+    shift = scale + 1 + bottom[1] - top[1]  # one digit more than is kept, for the last cast to round by
+    whole = f"{_digits('$a', top[1], max(shift, 0))} // ({_digits('$b', bottom[1], max(-shift, 0))})"
+    quotient = f"CAST(CAST({whole} AS decimal(38,0)) * 0.{'0' * scale}1 AS decimal(38,{scale}))"
+    tree = exp.Paren(this=trees.fill(quotient, a=dividend, b=divisor))
+    tree.meta["divisor"] = divisor.copy()
+    return tree
+
+
+def _digits(value: str, scale: int, zeros: int) -> str:
+    """The value's digits as an integer, followed by zeros."""
+    unscaled = f"CAST({value} AS decimal(38,{scale})) * {10**scale}" if scale else value
+    return f"CAST({unscaled} AS hugeint)" + (f" * {10**zeros}" if zeros else "")

@@ -1,0 +1,163 @@
+"""What an expression can see, and where its work goes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+from sqlglot import exp
+
+from talend_nb.errors import DefinitionError, Span, Unusable, suggest
+from talend_nb.expressions import trees
+from talend_nb.expressions.trees import Tree
+from talend_nb.runtime.schema import Column
+
+
+@dataclass(frozen=True)
+class Value:
+    """A compiled expression. Its tree never throws; where it would, it is null and the Binder has been told."""
+
+    tree: Tree
+    type: str
+    nullable: bool = True
+    pattern: str | None = None
+
+    def column(self, name: str) -> Column:
+        return Column(name, "varchar" if self.type == "null" else self.type, self.pattern)
+
+
+BROKEN = Value(exp.Null(), "null")
+"""Stands for a value that has errors, so that its users are not blamed as well."""
+
+
+class Binder(Protocol):
+    """Takes the side results of compiling an expression."""
+
+    per_row: bool
+    """Whether failures are told row by row. If not, the SQL may simply throw."""
+
+    def active(self, when: Tree | None) -> Tree | None:
+        """The condition under which work that is asked for `when` really counts."""
+
+    def bind(self, tree: Tree, type: str, label: str) -> Tree:
+        """A reference to the tree's value, which is then computed once for each row."""
+
+    def fail(self, condition: Tree, message: Tree, label: str) -> None:
+        """Rows for which the condition holds fail with the message. Of a row's failures, the first told wins."""
+
+    def window(self, tree: Tree, type: str, when: Tree | None, label: str) -> Tree:
+        """A reference to a window function's value over all the rows for which `when` holds."""
+
+    def row_words(self) -> list[Tree]:
+        """The pieces of text that name the current row in a message."""
+
+
+class Inline:
+    """A Binder for an expression that must be a single piece of SQL, such as an option's value."""
+
+    per_row = False
+
+    def __init__(self) -> None:
+        self._failures: list[tuple[Tree, Tree]] = []
+
+    def active(self, when: Tree | None) -> Tree | None:
+        return when
+
+    def bind(self, tree: Tree, type: str, label: str) -> Tree:
+        return tree
+
+    def fail(self, condition: Tree, message: Tree, label: str) -> None:
+        self._failures.append((condition, message))
+
+    def window(self, tree: Tree, type: str, when: Tree | None, label: str) -> Tree:
+        raise DefinitionError("a window function cannot be used here")
+
+    def row_words(self) -> list[Tree]:
+        return []
+
+    def whole(self, tree: Tree) -> Tree:
+        """The tree, made to throw where it fails."""
+        for condition, message in reversed(self._failures):
+            tree = trees.fill("CASE WHEN $c THEN error($m) ELSE $v END", c=condition, m=message, v=tree)
+        return tree
+
+
+Table = Mapping[str, Value]
+
+
+@dataclass(frozen=True)
+class Scope:
+    binder: Binder
+    state: Mapping[str, Mapping[str, Column]] = field(default_factory=dict)
+    """Values that are the same for every row, by owner and name: `context`, `job`, and components' keys."""
+    tables: Mapping[str, Table] = field(default_factory=dict)
+    """Columns, by the name of their input. `Var` holds a tMap's variables."""
+    dialect: str = "sql"
+    when: Tree | None = None
+    """The rows for which the expression counts. It cannot fail on others."""
+    label: str = "value"
+    """What to call the expression's parts in the generated SQL."""
+
+    def but(self, *, when: Tree | None = None, label: str | None = None) -> Scope:
+        """A scope for fewer rows, or under another label."""
+        return replace(self, when=trees.all_of(self.when, when), label=label or self.label)
+
+    def with_table(self, name: str, table: Table) -> Scope:
+        return replace(self, tables={**self.tables, name: table})
+
+    def knows(self, owner: str) -> bool:
+        return bool(spelt(owner, self.tables) or spelt(owner, self.state))
+
+    def member(self, owner: str, name: str, owner_span: Span, span: Span) -> Value:
+        """The value of `owner.name`."""
+        table_name, state_name = spelt(owner, self.tables), spelt(owner, self.state)
+        table, state = self.tables.get(table_name or "", {}), self.state.get(state_name or "", {})
+        if found := spelt(name, table):
+            if table[found] is BROKEN:
+                raise Unusable(name)
+            return table[found]
+        if found := spelt(name, state):
+            column = state[found]
+            if self.binder.per_row:
+                require_no_secret(column.type, f"{owner}.{name}", span)
+            return Value(
+                trees.state(f"{state_name}.{found}", column.type), column.type, column.nullable, column.pattern
+            )
+        if not table_name and not state_name:
+            hint = suggest(
+                owner, [*self.tables, *(known for known in ("context", "job") if known in self.state)], "names"
+            )
+            raise DefinitionError(f'"{owner}" is not known here', owner_span, hint)
+        what = "variable" if owner.casefold() in ("var", "context") else "column" if table_name else "key"
+        raise DefinitionError(f'{owner} has no {what} "{name}"', span, suggest(name, table or state, f"{what}s"))
+
+    def bare(self, name: str, span: Span) -> Value:
+        """The value of a column that is named without its input."""
+        tables = {owner: table for owner, table in self.tables.items() if owner != "Var"}
+        owners = {owner: table[found] for owner, table in tables.items() if (found := spelt(name, table))}
+        if len(owners) > 1:
+            hint = f"Write {' or '.join(f'{owner}.{span.text}' for owner in owners)}."
+            raise DefinitionError(f'more than one input has a column "{name}"', span, hint)
+        if owners:
+            return next(iter(owners.values()))
+        hint_text = suggest(name, (column for table in tables.values() for column in table), "columns")
+        for owner, known in (("Var", self.tables.get("Var", {})), ("context", self.state.get("context", {}))):
+            if found := spelt(name, known):
+                hint_text = f'Did you mean "{owner}.{found}"?'
+        if span.text.startswith('"') and not (hint_text or "").startswith("Did"):
+            hint_text = f"Double quotes name a column. Text takes single quotes: '{name}'."
+        subject = f"{next(iter(tables))} has" if len(tables) == 1 else "there is"
+        raise DefinitionError(f'{subject} no column "{name}"', span, hint_text)
+
+
+def spelt(name: str, known: Iterable[str]) -> str | None:
+    """The known name that this one means. As in SQL, case does not matter."""
+    if isinstance(known, Mapping) and name in known:
+        return name
+    return next((other for other in known if other.casefold() == name.casefold()), None)
+
+
+def require_no_secret(type: str, name: str, span: Span) -> None:
+    if type == "password":
+        raise DefinitionError(f"{name} is a password", span, "It can be used only in options, so that no row holds it.")

@@ -1,0 +1,112 @@
+"""The types of declarations and of trees. DuckDB is the judge of both."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+import duckdb
+from sqlglot import exp
+
+from talend_nb.errors import DefinitionError, JobError, Span, suggest
+from talend_nb.expressions import trees
+from talend_nb.expressions.trees import Tree
+from talend_nb.model.values import Field
+from talend_nb.runtime.database import reason, scratch
+from talend_nb.runtime.dates import date_pattern
+from talend_nb.runtime.schema import FLOATS, MOMENTS, Column, exact_digits, kind, sql_type, type_name
+from talend_nb.runtime.sql import ROW
+
+EVERYDAY_TYPES = (
+    "varchar", "int", "bigint", "decimal(18,2)", "double", "boolean", "date", "timestamp", "time", "timestamptz",
+    "smallint", "float", "char", "password", "uuid", "blob", "json",
+)  # fmt: skip
+_DOUBLE_DIGITS = 15
+
+
+@lru_cache(maxsize=512)
+def _canonical(text: str) -> str | None:
+    try:
+        return type_name(scratch().connection.sqltype(text))
+    except duckdb.Error:
+        return None
+
+
+def declared_type(text: str, span: Span) -> str:
+    lowered = text.lower()
+    if lowered in ("char", "password"):
+        return lowered
+    if re.search(r"\b(decimal|numeric|dec)\b(?!\s*\()", lowered):
+        raise DefinitionError("decimal needs its digits", span, "Write decimal(10,2) for 10 digits, 2 after the point.")
+    type = _canonical(text)
+    if type is None or type == "null":
+        raise DefinitionError(f'"{text}" is not a type', span, suggest(text, EVERYDAY_TYPES, "usual types"))
+    return type
+
+
+def declared_column(field: Field, type: str = "varchar", pattern: str | None = None) -> Column:
+    """The column that a field declares. `type` and `pattern` are its value's, for a field that states no type."""
+    if field.name.casefold() == ROW:
+        raise DefinitionError(f"the name {ROW} is reserved", field.name_span)
+    if field.type:
+        stated = declared_type(field.type, field.type_span)
+        type, pattern = stated, field.pattern or (pattern if stated == type else None)
+    if field.pattern:
+        if type not in (*MOMENTS, "time"):
+            raise DefinitionError(f"only dates and times take a pattern, and {field.name} is {type}", field.span)
+        try:
+            date_pattern(field.pattern)
+        except JobError as error:
+            start = field.span.text.find(field.pattern)
+            error.span = field.span.part(start, start + len(field.pattern)) if start >= 0 else field.span
+            raise
+    return Column(field.name, "varchar" if type == "null" else type, pattern, field.key, field.nullable)
+
+
+def type_of(tree: Tree) -> str:
+    """Raises a DefinitionError, with no place, if DuckDB would not take the tree."""
+    if type := trees.known_type(tree):
+        return type
+    inputs: list[str] = []
+
+    def stand_in(node: Tree) -> Tree | None:
+        if not (type := trees.known_type(node)):
+            return None
+        inputs.append(f"NULL::{sql_type(type)} AS _{len(inputs)}")
+        return exp.column(f"_{len(inputs) - 1}")
+
+    expression = trees.to_sql(trees.replace(tree, stand_in))
+    return _result_type(f"SELECT {expression} FROM (SELECT {', '.join(inputs) or 1})")
+
+
+@lru_cache(maxsize=8192)
+def _result_type(query: str) -> str:
+    try:
+        [column] = scratch().columns(query)
+    except duckdb.Error as error:
+        message, _, rest = reason(error).partition("\n")
+        message = re.sub(r"^Scalar Function with name (\S+) does not exist!", r"there is no function \1", message)
+        message = message.replace(" You might need to add explicit type casts.", "")
+        hint = re.search(r"Did you mean .*", rest)
+        raise DefinitionError(message, hint=hint[0] if hint else "Check the types; CAST(x AS type) converts.") from None
+    return column.type
+
+
+def common_type(first: str, second: str) -> str | None:
+    """A type that holds every value of both, or None if there is none that is safe to choose unasked."""
+    if first == second:
+        return first
+    if kind(first) != kind(second):
+        return None
+    if kind(first) == "text":
+        return "password" if "password" in (first, second) else "varchar"
+    if kind(first) == "moment" and "timestamptz" in (first, second):
+        return None
+    digits = [found for type in (first, second) if (found := exact_digits(type))]
+    if len(digits) == 1:
+        return "double" if digits[0][0] <= _DOUBLE_DIGITS and not digits[0][1] else None
+    if len(digits) == 2 and max(p - s for p, s in digits) + max(s for _, s in digits) > 38:
+        return None
+    if first in FLOATS and second in FLOATS:
+        return "double"
+    return type_of(trees.call("coalesce", trees.reference("a", first), trees.reference("b", second)))

@@ -1,0 +1,67 @@
+"""The ways in which a child frame gets its rows from its parent."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from talend_nb.expressions.trees import Tree, names_in, to_sql
+from talend_nb.flows.frame import Frame
+from talend_nb.flows.layout import select
+from talend_nb.flows.lookups import Lookup
+from talend_nb.runtime import sql
+from talend_nb.runtime.plan import Step
+from talend_nb.runtime.queries import Query
+from talend_nb.runtime.sql import ROW
+from talend_nb.runtime.statements import JoinAll
+
+
+@dataclass(eq=False)
+class Cut:
+    """Hands the rows over as they are, to start a new statement."""
+
+    parent: Frame
+    condition: Tree | None
+
+    def step(self, child: Frame, input: str, wanted: set[str]) -> tuple[Step | None, set[str]]:
+        """The step that gives the child's input from the flow `input`, and the parent's names that it needs."""
+        return None, wanted
+
+
+@dataclass(eq=False)
+class Whole(Cut):
+    """Computes window functions over all rows, or sorts them."""
+
+    windows: dict[str, Tree] = field(default_factory=dict)
+    order: Sequence[Tree] = ()
+    serial: bool = False
+
+    def step(self, child: Frame, input: str, wanted: set[str]) -> tuple[Step | None, set[str]]:
+        windows = {name: tree for name, tree in self.windows.items() if name in wanted}
+        carried = wanted - windows.keys()
+        columns = {name: sql.name(name) for name in sorted(carried)} | {n: to_sql(t) for n, t in windows.items()}
+        order = ", ".join([*map(to_sql, self.order), ROW])
+        query = select(columns or {ROW: ROW}, f"FROM {sql.name(input)}\nORDER BY {order}")
+        step = Query(child.node, (input,), child.input, query, serial=self.serial)
+        return step, carried | names_in(*windows.values(), *self.order)
+
+
+@dataclass(eq=False)
+class Expansion(Cut):
+    """Gives each row once for every match in a lookup, in the lookup's order, or once if it has none."""
+
+    lookup: Lookup
+    on: Tree
+
+    def step(self, child: Frame, input: str, wanted: set[str]) -> tuple[Step | None, set[str]]:
+        lookup, rows = self.lookup, sql.name(input)
+        needed = wanted | names_in(self.on, lookup.position)
+        lookup.used |= needed.intersection(lookup.values)
+        rest = [
+            f"FROM {rows}",
+            f"LEFT JOIN {sql.name(lookup.name)} ON {to_sql(self.on)}",
+            f"ORDER BY {rows}.{ROW}, {to_sql(lookup.position)}",
+        ]
+        query = select({name: sql.name(name) for name in sorted(wanted)} or {ROW: f"{rows}.{ROW}"}, "\n".join(rest))
+        step = JoinAll(child.node, input, query, (lookup.name,), child.input, tuple(lookup.key_names))
+        return step, needed.difference(lookup.values)

@@ -1,0 +1,56 @@
+"""Writes a frame as one SQL statement, with only the values that are used."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from talend_nb.expressions.trees import names_in, to_sql
+from talend_nb.flows.frame import Flow, Frame
+from talend_nb.flows.layout import chain, select, stage_name
+from talend_nb.flows.lookups import Join
+from talend_nb.runtime import sql
+from talend_nb.runtime.sql import ROW
+
+
+@dataclass(frozen=True)
+class Fused:
+    stages: list[str]
+    lookups: tuple[str, ...]
+    reads: set[str]
+    """The columns that it needs from its input."""
+
+
+def fuse(frame: Frame, wanted: Collection[str]) -> Fused:
+    """Nested SELECTs that give the wanted names. They are written last to first, so each knows what is needed of it."""
+    needed, depth = set(wanted), frame.level_for(wanted) + 1
+    bodies: list[tuple[dict[str, str], list[Join]]] = []
+    for level in reversed(range(depth)):
+        lets = {name: tree for name, tree in frame.lets.items() if name in needed and frame.levels[name] == level + 1}
+        columns = {name: sql.name(name) for name in sorted(needed - lets.keys() - {ROW})}
+        columns |= {name: to_sql(tree) for name, tree in lets.items()}
+        needed = (needed - lets.keys()) | names_in(*lets.values())
+        joins = []
+        for join in reversed(frame.joins):
+            if join.level == level and needed.intersection(join.offers):
+                joins.insert(0, join)
+                needed |= join.reads
+                join.lookup.used |= needed.intersection(join.offers)
+                needed.difference_update(join.offers)
+        if lets or joins:
+            bodies.insert(0, (columns, joins))
+    stages = []
+    for number, (columns, joins) in enumerate(bodies):
+        rows = stage_name(number) if number else sql.name(frame.input)
+        clauses = "\n".join([f"FROM {rows}", *(join.clause(rows) for join in joins)])
+        stages.append(select({ROW: f"{rows}.{ROW}" if joins else ROW, **columns}, clauses))
+    return Fused(stages, tuple(join.lookup.name for _, joins in bodies for join in joins), needed - {ROW})
+
+
+def flow_sql(flow: Flow) -> str:
+    """A query for just this flow's rows, to show to people."""
+    stages = fuse(flow.frame, names_in(*flow.trees, flow.condition)).stages
+    rest = f"FROM {stage_name(len(stages)) if stages else sql.name(flow.frame.input)}"
+    rest += "" if flow.condition is None else f"\nWHERE {to_sql(flow.condition)}"
+    columns = {column.name: to_sql(tree) for column, tree in zip(flow.columns, flow.trees, strict=True)}
+    return chain([*stages, select(columns, rest)])

@@ -1,0 +1,145 @@
+"""Lookups: the query that prepares one, and its join to each batch."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from sqlglot import exp
+
+from talend_nb.expressions import trees
+from talend_nb.expressions.guards import NULL_IN_NULL_OUT, shown_value
+from talend_nb.expressions.scope import Value
+from talend_nb.expressions.trees import Tree, to_sql
+from talend_nb.flows.frame import ROW_NUMBER, Flow, Frame
+from talend_nb.flows.layout import select
+from talend_nb.runtime import sql
+from talend_nb.runtime.queries import Query
+from talend_nb.runtime.schema import carrier
+from talend_nb.runtime.sql import ROW
+
+MATCH_HINT = 'Choose with match="first" or match="last", or keep every match with match="all".'
+
+
+@dataclass(eq=False)
+class Lookup:
+    """A flow made ready to be joined. Its columns take names of the frame that it is joined to."""
+
+    node: str
+    alias: str
+    flow: Flow
+    name: str
+    """The flow that its preparation gives."""
+    match: str
+    nulls_match: bool
+    table: dict[str, Value] = field(default_factory=dict)
+    position: Tree = field(default_factory=exp.Null)
+    keys: list[str] = field(default_factory=list)
+    """Names in `table`."""
+    has_condition: bool = False
+    values: dict[str, Tree] = field(default_factory=dict)
+    """What it offers, as trees over the columns of its input."""
+    used: set[str] = field(default_factory=set)
+
+    def enter(self, frame: Frame) -> None:
+        for column in self.flow.columns:
+            name = frame.names.new(f"{self.alias}.{column.name}")
+            self.values[name] = trees.reference(column.name, carrier(column.type))
+            self.table[column.name] = Value(trees.reference(name, column.type), column.type, True, column.pattern)
+        name = frame.names.new(f"{self.alias} row")
+        self.values[name], self.position = ROW_NUMBER, trees.reference(name, "bigint")
+
+    @property
+    def key_names(self) -> list[str]:
+        return [name for key in self.keys for name in trees.names_in(self.table[key].tree)]
+
+    def preparation(self, input: str) -> Query:
+        """Of rows that share a key it keeps only those that can match."""
+        keys, every = list(map(sql.name, self.keys)), [sql.name(column.name) for column in self.flow.columns]
+        present = [] if self.nulls_match else [f"{key} IS NOT NULL" for key in keys]
+        source = f"FROM {sql.name(input)}"
+        tests, refusal = list(present), None
+        if self.match == "unique" or (self.match != "all" and not self.has_condition):
+            group = ", ".join(every if self.has_condition else keys) or "()"
+            tests.append(
+                f"{ROW} IN (SELECT {'max' if self.match == 'last' else 'min'}({ROW}) {source} GROUP BY {group})"
+            )
+        if self.match == "unique" and not self.has_condition:
+            refusal = self._refusal(source + _where(present), ", ".join(keys) or "()", ", ".join(every))
+        wanted = [name for name in self.values if name in self.used or name in self.key_names] or list(self.values)[-1:]
+        query = select({name: to_sql(self.values[name]) for name in wanted}, source + _where(tests))
+        return Query(self.node, (input,), self.name, query, refusal)
+
+    def _refusal(self, source: str, keys: str, every: str) -> str:
+        pieces = [trees.text(f"the lookup {self.alias} has differing rows")]
+        for index, key in enumerate(self.keys):
+            shown = shown_value(Value(trees.reference(key, self.table[key].type), self.table[key].type))
+            pieces += [trees.text(f"{',' if index else ' for'} {key} = "), shown]
+        return "\n".join(
+            [
+                f"SELECT {to_sql(trees.call('concat', *pieces))},",
+                f"    {sql.literal(MATCH_HINT)}",
+                source,
+                f"GROUP BY {keys} HAVING min(row({every})) IS DISTINCT FROM max(row({every}))",
+                f"ORDER BY min({ROW}) LIMIT 1",
+            ]
+        )
+
+
+def _where(tests: Sequence[str]) -> str:
+    return "\nWHERE " + "\n    AND ".join(tests) if tests else ""
+
+
+@dataclass(eq=False)
+class Join:
+    """A left join that gives each row one match at most."""
+
+    lookup: Lookup
+    condition: Tree
+    level: int
+    count: str | None = None
+    """The name of the number of matches, where a condition decides them and one has to be picked."""
+
+    @property
+    def offers(self) -> Collection[str]:
+        return [*self.lookup.values, *([self.count] if self.count else [])]
+
+    def adopt(self, name: str, tree: Tree, frame: Frame) -> bool:
+        """Moves a tree into the lookup's preparation, if it needs only the lookup and is null for a miss."""
+        names, values = trees.names_in(tree), self.lookup.values
+        if not names or not names <= values.keys() or not _null_for_null(tree):
+            return False
+        values[name] = trees.replace(
+            tree, lambda node: values[node.name].copy() if isinstance(node, exp.Column) else None
+        )
+        frame.levels[name] = self.level
+        return True
+
+    def clause(self, rows: str) -> str:
+        lookup, condition = sql.name(self.lookup.name), to_sql(self.condition)
+        if not self.count:
+            return f"LEFT JOIN {lookup} ON {condition}"
+        position, picks = to_sql(self.lookup.position), sql.name(f"{self.lookup.name} picks")
+        pick = f"{'max' if self.lookup.match == 'last' else 'min'}({position})"
+        return "\n".join(
+            [
+                "LEFT JOIN (",
+                f"    SELECT {rows}.{ROW}, {pick} AS __pick, count(*) AS {sql.name(self.count)}",
+                f"    FROM {rows} JOIN {lookup} ON {condition}",
+                "    GROUP BY 1",
+                f") AS {picks} ON {picks}.{ROW} = {rows}.{ROW}",
+                f"LEFT JOIN {lookup} ON {position} = {picks}.__pick",
+            ]
+        )
+
+    @property
+    def reads(self) -> set[str]:
+        return trees.names_in(self.condition, self.lookup.position if self.count else None)
+
+
+def _null_for_null(tree: Tree) -> bool:
+    return all(
+        isinstance(node, exp.Column | exp.Identifier | exp.Literal | exp.Trim | exp.Paren)
+        or trees.called(node) in NULL_IN_NULL_OUT
+        for node in tree.walk()
+    )

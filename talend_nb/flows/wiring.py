@@ -1,0 +1,132 @@
+"""Collects the frames and steps of one subjob, and finishes them as its part of the Plan."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from talend_nb.expressions import trees
+from talend_nb.expressions.trees import Tree
+from talend_nb.flows.cuts import Cut
+from talend_nb.flows.frame import Flow, Frame, Names
+from talend_nb.flows.fusion import fuse
+from talend_nb.flows.layout import chain
+from talend_nb.flows.lookups import Lookup
+from talend_nb.runtime.plan import Sink, Source, Step, Subjob, Transform
+from talend_nb.runtime.schema import Column
+from talend_nb.runtime.sql import ROW
+from talend_nb.runtime.statements import Statement
+
+
+class Wiring:
+    def __init__(self) -> None:
+        self.names = Names()
+        """Of flows."""
+        self.ports: dict[str, Flow] = {}
+        self.totals: dict[str, tuple[str, ...]] = {}
+        self._steps: list[Step] = []
+        self._frames: list[Frame] = []
+        self._lookups: list[tuple[Lookup, str]] = []
+        self._upstream: dict[str, list[Frame]] = {}
+        self._taps: dict[Flow, str] = {}
+
+    def add(self, step: Step) -> None:
+        self._steps.append(step)
+        upstream = [frame for flow in _reads(step) for frame in self._upstream[flow]]
+        for flow in _gives(step):
+            self.names.new(flow)
+            self._upstream[flow] = upstream
+
+    def start(self, step: Source | Transform, columns: Sequence[Column]) -> Flow:
+        """Adds a step, and gives the first of its flows."""
+        self.add(step)
+        return self.flow(step.node, step.gives()[0], columns)
+
+    def flow(self, node: str, name: str, columns: Sequence[Column]) -> Flow:
+        """One of the flows of a step that has been added."""
+        given = tuple(column.name for column in columns)
+        frame = Frame(self, node, name, Names(given), given, upstream=list(self._upstream[name]))
+        self._frames.append(frame)
+        self._upstream[name] = [frame]
+        return Flow(frame, tuple(columns), tuple(trees.reference(column.name, column.type) for column in columns))
+
+    def child(self, cut: Cut, node: str) -> Frame:
+        name = self.names.new(f"{node} rows")
+        self._frames.append(Frame(self, node, name, cut.parent.names, cut=cut, upstream=[cut.parent]))
+        return self._frames[-1]
+
+    def add_lookup(self, lookup: Lookup) -> None:
+        self._lookups.append((lookup, self.tap(lookup.flow)))
+
+    def tap(self, flow: Flow, wish: str = "rows") -> str:
+        """The name of a flow of real batches with these rows, for a step to read."""
+        if flow not in self._taps:
+            frame, pairs = flow.frame, zip(flow.columns, flow.trees, strict=True)
+            columns = {column.name: frame.name_of(tree, column.type, column.name) for column, tree in pairs}
+            if flow.condition is None and frame.given == tuple(columns) == tuple(columns.values()):
+                self._taps[flow] = frame.input
+            else:
+                port = next((port for port, known in self.ports.items() if known is flow), wish)
+                self._taps[flow] = self.output(frame, port, columns, flow.condition)
+        return self._taps[flow]
+
+    def output(self, frame: Frame, wish: str, columns: Mapping[str, str], condition: Tree | None) -> str:
+        name = self.names.new(wish)
+        frame.output(name, columns, condition)
+        self._upstream[name] = [frame]
+        return name
+
+    def finish(self, name: str) -> Subjob:
+        ports = {port: self._counted(port, flow) for port, flow in self.ports.items()}
+        steps = list(self._steps)
+        for frame in reversed(self._frames):  # children first: they decide what their parents must give
+            steps += self._frame_steps(frame)
+        steps += [lookup.preparation(input) for lookup, input in self._lookups]
+        return Subjob(name, _in_reading_order(steps), ports, self.totals)
+
+    def _counted(self, port: str, flow: Flow) -> str:
+        if flow.condition is None:
+            return flow.frame.input
+        when = trees.referenced_name(flow.condition)
+        same = (name for name, output in flow.frame.outputs.items() if when and output.when == when)
+        return next(same, None) or self.output(flow.frame, port, {}, flow.condition)
+
+    def _frame_steps(self, frame: Frame) -> list[Step]:
+        steps: list[Step] = []
+        wanted = set(frame.errors.values())
+        for output in frame.outputs.values():
+            wanted |= {*output.columns.values(), *([output.when] if output.when else [])}
+        computed = wanted.intersection(frame.levels)  # the rest are copied, and need not pass through SQL
+        fused = fuse(frame, computed)
+        if wanted or frame.outputs:
+            sql = chain(fused.stages) if fused.stages else ""
+            node = next(iter(frame.errors), None) or next(iter(frame.outputs)).split(".")[0].split()[0]
+            steps.append(Statement(node, frame.input, sql, fused.lookups, frame.outputs, frame.errors))
+        if frame.cut:
+            input = self.names.new(f"{frame.node} input")
+            step, needed = frame.cut.step(frame, input, (fused.reads | (wanted - computed)) - {ROW})
+            columns = {name: name for name in sorted(needed - {ROW})}
+            frame.cut.parent.output(input if step else frame.input, columns, frame.cut.condition)
+            steps += [step] if step else []
+        return steps
+
+
+def _reads(step: Step) -> tuple[str, ...]:
+    return ((step.input,) if isinstance(step, Transform | Sink) else ()) + step.needs()
+
+
+def _gives(step: Step) -> tuple[str, ...]:
+    return step.gives() if isinstance(step, Source | Transform) else ()
+
+
+def _in_reading_order(steps: Sequence[Step]) -> tuple[Step, ...]:
+    """Each step after those that feed it, and otherwise in the order of the job's text."""
+    makers = {flow: index for index, step in enumerate(steps) for flow in _gives(step)}
+    order: dict[int, None] = {}
+    pending = list(reversed(range(len(steps))))
+    while pending:
+        missing = [makers[flow] for flow in _reads(steps[pending[-1]]) if makers[flow] not in order]
+        if missing:
+            pending.append(missing[0])
+        else:
+            order[pending.pop()] = None
+    return tuple(steps[index] for index in order)

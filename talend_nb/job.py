@@ -1,0 +1,197 @@
+"""The public Job."""
+
+from __future__ import annotations
+
+import logging
+from collections import ChainMap
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from talend_nb.compiler.build import Compiled, compile_job, in_text_order
+from talend_nb.compiler.graph import Graph
+from talend_nb.compiler.preview import Preview, locate
+from talend_nb.errors import Document, JobError, Problems
+from talend_nb.language.files import Stored, read_jobs
+from talend_nb.language.parser import parse
+from talend_nb.results import to_pandas, to_relation
+from talend_nb.runtime.passes import blame
+from talend_nb.runtime.plan import DEFAULT_CONTEXT
+from talend_nb.runtime.run import Message, Run
+from talend_nb.runtime.runner import execute, recorded
+from talend_nb.runtime.session import Environment
+from talend_nb.runtime.settings import Settings
+
+if TYPE_CHECKING:
+    import duckdb
+    import pandas as pd
+
+    from talend_nb.components.base import Notice
+
+
+class Job:
+    """A job's text, and all that can be done with it. Only `run` and `export` write.
+
+    Methods that take `**choices` accept those of `run`: `context`, `params`, `inputs`, `workdir` and `settings`.
+    """
+
+    def __init__(self, document: Document, path: Path | None = None, **choices: Any):
+        """Takes any text, however broken; `parse` is the usual way in. `choices` are defaults for later calls."""
+        self.path = path
+        self.choices = choices
+        self.rewrite(document)
+
+    @classmethod
+    def parse(cls, text: str, name: str = "job", **choices: Any) -> Job:
+        """Raises a JobError, with every error of the job, if the text cannot be read."""
+        return cls(Document(name, text), **choices).readable()
+
+    def rewrite(self, document: Document) -> None:
+        """Replaces the job's text."""
+        self.document = document
+        self.model, self.syntax_errors = parse(document)
+        self.graph = Graph(self.model)
+
+    def readable(self) -> Job:
+        if self.syntax_errors:
+            raise Problems(self.check())
+        return self
+
+    @property
+    def name(self) -> str:
+        return self.document.name
+
+    @property
+    def text(self) -> str:
+        return self.document.text
+
+    def check(self, **choices: Any) -> list[JobError]:
+        """Every error of the job, in the order of its text. It needs no data where schemas are declared."""
+        try:
+            return self.compile(self.environment(**choices)).errors
+        except JobError as error:
+            return in_text_order([*self.syntax_errors, error])
+
+    def notices(self, **choices: Any) -> list[Notice]:
+        """What is worth knowing but is no error, such as a column that stays text because its dates are ambiguous."""
+        return self.compile(self.environment(**choices)).notices
+
+    def preview(self, ref: str, rows: int = 100, **choices: Any) -> pd.DataFrame:
+        """The true first rows of `component` or `component.port`."""
+        if rows < 0:
+            raise JobError("rows cannot be negative")
+        port = self.port(ref, **choices)
+        return to_pandas(port.rows(rows), port.columns)
+
+    def df(self, ref: str, **choices: Any) -> pd.DataFrame:
+        """All its rows."""
+        port = self.port(ref, **choices)
+        return to_pandas(port.rows(), port.columns)
+
+    def relation(self, ref: str, **choices: Any) -> duckdb.DuckDBPyRelation:
+        """All its rows, as a DuckDB relation with exact types that can be used again and again."""
+        port = self.port(ref, **choices)
+        return to_relation(port.rows(), port.columns)
+
+    def sql(self, ref: str, **choices: Any) -> str:
+        """The SQL that gives its rows."""
+        return self.port(ref, **choices).sql()
+
+    def port(self, ref: str, **choices: Any) -> Preview:
+        try:
+            return Preview(self.graph, ref, self.environment(**choices))
+        except JobError:
+            self.readable()
+            raise
+
+    def run(
+        self,
+        context: str | None = None,
+        params: Mapping[str, object] | None = None,
+        inputs: Mapping[str, object] | None = None,
+        workdir: str | Path | None = None,
+        settings: Settings | None = None,
+    ) -> Run:
+        """Runs the job and logs the run. A failure raises a JobError, whose `run` is the failed Run."""
+        run = self.attempt(self.environment(context, params, inputs, workdir, settings))
+        if run.error:
+            run.error.run = run
+            raise run.error
+        return run
+
+    def attempt(self, environment: Environment, on_start: Callable[[Run], object] | None = None) -> Run:
+        """Like `run`, but a failure is only the `error` of the Run. `on_start` gets the Run, to watch or stop it."""
+        try:
+            compiled = self.compile(environment).sound()
+        except JobError as error:
+            run = Run(self.name, environment.context or DEFAULT_CONTEXT)
+            with recorded(run, environment):
+                raise error from None
+            return run
+        run = execute(compiled.plan, environment, on_start)
+        run.messages[:0] = [Message(logging.INFO, notice.node, notice.text) for notice in compiled.notices]
+        if run.error:
+            locate(run.error, self.graph)
+        return run
+
+    def export(self, path: str | Path, **choices: Any) -> Path:
+        """Writes a Python script that runs the job. Inferred types are fixed in it, and passwords are left out."""
+        from talend_nb.compiler.export import script
+
+        path = Path(path).expanduser()
+        if path.suffix.lower() != ".py":
+            raise JobError(f"{path} cannot be exported to", hint="Give a name that ends in .py.")
+        environment = self.environment(**choices)
+        plan = self.compile(environment).sound().plan
+        plan = replace(plan, default_context=environment.context or plan.default_context)
+        titles = {name: f"{name}: {v.node.type}, line {v.node.span.line}" for name, v in self.graph.vertices.items()}
+        with blame("export"):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(script(plan, path.name, titles), encoding="utf-8")
+        return path
+
+    def compile(self, environment: Environment) -> Compiled:
+        compiled = compile_job(self.graph, environment)
+        compiled.errors = in_text_order([*self.syntax_errors, *compiled.errors])
+        return compiled
+
+    def environment(
+        self,
+        context: str | None = None,
+        params: Mapping[str, object] | None = None,
+        inputs: Mapping[str, object] | None = None,
+        workdir: str | Path | None = None,
+        settings: Settings | None = None,
+    ) -> Environment:
+        """The choices of one call, over those that the job was made with."""
+        usual = self.choices
+        return Environment(
+            context or usual.get("context"),
+            {**usual.get("params", {}), **(params or {})},
+            ChainMap(dict(inputs or {}), usual.get("inputs", {})),
+            Path(workdir or usual.get("workdir") or Path.cwd()).absolute(),
+            settings or usual.get("settings") or Settings(),
+        )
+
+    def __repr__(self) -> str:
+        return f"<Job {self.name}: {', '.join(self.graph.vertices) or 'empty'}>"
+
+
+def stored_job(stored: Stored) -> Job:
+    """A notebook's jobs work in its folder, as they do in its kernel."""
+    return Job(stored.document, stored.path, workdir=stored.path.absolute().parent if stored.in_notebook else None)
+
+
+def open_job(place: str | Path) -> Job:
+    """Like `load`, but takes text with errors."""
+    first, *others = read_jobs(place)
+    if others:
+        names = ", ".join(one.document.name for one in (first, *others))
+        raise JobError(f"{place} has several jobs: {names}", hint=f"Name one, as in {place}:{first.document.name}")
+    return stored_job(first)
+
+
+def load(place: str | Path) -> Job:
+    """The job of `x.tjob`, `x.ipynb` or `x.ipynb:name`."""
+    return open_job(place).readable()

@@ -1,0 +1,1 @@
+"""Job text to model and back, and the smallest edits of that text."""

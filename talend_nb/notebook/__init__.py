@@ -1,0 +1,1 @@
+"""The notebook interface: magics, the editor and its pictures."""

@@ -1,0 +1,74 @@
+"""Small Arrow helpers. `pa.array` and `pa.scalar` import pandas, which takes longer than a small job does."""
+
+from array import array
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import accumulate
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+
+def integers(values: Sequence[int]) -> pa.Array:
+    return pa.Array.from_buffers(pa.int64(), len(values), [None, pa.py_buffer(array("q", values))])
+
+
+def texts(values: Sequence[str | None]) -> pa.Array:
+    encoded = [(value or "").encode() for value in values]
+    offsets = array("i", accumulate(map(len, encoded), initial=0))
+    valid = integers([value is not None for value in values]).cast(pa.bool_()).buffers()[1]
+    return pa.Array.from_buffers(
+        pa.string(), len(values), [valid, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    )
+
+
+@lru_cache(maxsize=256)
+def text(value: str | None) -> pa.Scalar:
+    return texts([value])[0]
+
+
+def integer(value: int) -> pa.Scalar:
+    return integers([value])[0]
+
+
+def flat(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if isinstance(column, pa.Array):
+        return column
+    if column.num_chunks == 0:
+        return pa.nulls(0, column.type)
+    return column.chunk(0) if column.num_chunks == 1 else pa.concat_arrays(column.chunks)
+
+
+def empty(schema: pa.Schema) -> pa.Table:
+    return pa.Table.from_arrays([pa.nulls(0, field.type) for field in schema], schema=schema)
+
+
+def text_bytes(values: pa.Array) -> pa.Buffer:
+    """The values of a string array end to end, without a copy."""
+    if not len(values):
+        return pa.py_buffer(b"")
+    _, offsets, data = values.buffers()
+    ends = memoryview(offsets)[: 4 * (values.offset + len(values) + 1)].cast("i")
+    return data.slice(ends[values.offset], ends[-1] - ends[values.offset])
+
+
+def holds_any(values: pa.Array, pieces: Sequence[bytes]) -> bool:
+    """False only if no value holds any of the pieces. Many times faster than testing each value."""
+    data = text_bytes(values).to_pybytes()
+    return any(piece in data for piece in pieces)
+
+
+def length_range(values: pa.Array) -> tuple[int, int]:
+    """The fewest and most bytes in a value, leaving out nulls; (1, 1) if all are null."""
+    ends = pc.min_max(pc.binary_length(values)).as_py()
+    return (1, 1) if ends["min"] is None else (ends["min"], ends["max"])
+
+
+def first_true(mask: pa.Array | pa.ChunkedArray) -> int | None:
+    found = pc.indices_nonzero(flat(mask))
+    return found[0].as_py() if len(found) else None
+
+
+def marks(length: int, indices: Iterable[int]) -> pa.Array:
+    """A mask that is true at the indices."""
+    return pc.is_in(pa.arange(0, length), integers(list(indices)))

@@ -1,0 +1,104 @@
+"""Atomic output. Sinks write drafts beside their targets, and the pass puts them all in place, or none."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from talend_nb.errors import JobError
+from talend_nb.runtime.locks import try_lock
+
+
+class Commit:
+    def __init__(self, cleanup: ExitStack):
+        self._cleanup = cleanup
+        self._drafts: dict[Path, Draft] = {}
+
+    def draft(self, path: Path, node: str, append: bool = False) -> Draft:
+        target = Path(os.path.realpath(path))
+        if target in self._drafts:
+            hint = "Give each its own path, or join their rows with tUnite."
+            raise JobError(f"{self._drafts[target].node} and {node} both write {path}", hint=hint)
+        if target.exists() and not target.is_file():
+            raise JobError(f"{path} is {'a folder' if target.is_dir() else 'not a regular file'}")
+        if target.exists() and not os.access(target, os.W_OK):
+            raise JobError(f"{path} is read-only")
+        self._drafts[target] = Draft(target, node, append, self._cleanup)
+        return self._drafts[target]
+
+    def apply(self) -> None:
+        for draft in self._drafts.values():
+            draft.file.close()
+        with ExitStack() as rollback:
+            for draft in self._drafts.values():
+                rollback.callback(draft.undo)
+                draft.apply()
+            rollback.pop_all()
+        for draft in self._drafts.values():
+            draft.confirm()
+
+
+class Draft:
+    """The side files have fixed names, so that the next run clears up after one that was killed."""
+
+    def __init__(self, target: Path, node: str, append: bool, cleanup: ExitStack):
+        self.target = target
+        self.node = node
+        self._draft, self._old, self._size, lock = (
+            target.with_name(f".{target.name[:200]}.tjob-{end}") for end in ("draft", "old", "size", "lock")
+        )
+        self._placed = False
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if not cleanup.enter_context(try_lock(lock)):
+            raise JobError(f"another run is writing {target}", hint="Wait for it to end, or write somewhere else.")
+        self._truncate()
+        self._remove_side_files()
+        cleanup.callback(self._remove_side_files)
+        self.appending = append and target.exists() and target.stat().st_size > 0
+        self.file: BinaryIO = self._draft.open("xb")
+        cleanup.callback(self._abandon)
+        if target.exists():
+            shutil.copymode(target, self._draft)
+
+    def apply(self) -> None:
+        if self.appending:
+            self._size.write_text(f"{self.target.stat().st_size}\n")
+            with self._draft.open("rb") as rows, self.target.open("ab") as target:
+                shutil.copyfileobj(rows, target, 1 << 20)
+            return
+        if self.target.exists():
+            try:
+                os.link(self.target, self._old)
+            except OSError:  # a file system without hard links
+                shutil.copy2(self.target, self._old)
+        os.replace(self._draft, self.target)
+        self._placed = True
+
+    def undo(self) -> None:
+        self._truncate()
+        if self._placed and self._old.exists():
+            os.replace(self._old, self.target)
+        elif self._placed:
+            self.target.unlink()
+
+    def confirm(self) -> None:
+        self._size.unlink(missing_ok=True)
+
+    def _truncate(self) -> None:
+        """Undoes an append that was begun and not confirmed."""
+        with suppress(FileNotFoundError):
+            size = self._size.read_text()
+            if size.endswith("\n") and self.target.exists() and self.target.stat().st_size > int(size):
+                os.truncate(self.target, int(size))
+            self._size.unlink()
+
+    def _abandon(self) -> None:
+        with suppress(OSError):  # on a full disk, closing fails again and would hide the first error
+            self.file.close()
+
+    def _remove_side_files(self) -> None:
+        self._draft.unlink(missing_ok=True)
+        self._old.unlink(missing_ok=True)

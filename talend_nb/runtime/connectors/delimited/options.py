@@ -1,0 +1,25 @@
+"""Checks of text options. They run when the job is checked, and again on values that only a run can compute."""
+
+import codecs
+
+from talend_nb.errors import JobError
+
+
+def unescaped(text: str) -> str:
+    return text.replace(r"\t", "\t").replace(r"\r", "\r").replace(r"\n", "\n")
+
+
+def separator_of(text: str) -> str:
+    separator = unescaped(text)
+    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
+        raise JobError(f'"{text}" cannot be the separator', hint='Give one plain character, such as ";" or "\\t".')
+    return separator
+
+
+def codec_of(encoding: str) -> codecs.CodecInfo:
+    try:
+        "".encode(encoding)  # refuses codecs that are not for text
+        return codecs.lookup(encoding)
+    except (LookupError, ValueError):
+        hint = "The usual ones are UTF-8, windows-1252, ISO-8859-1, ISO-8859-15 and UTF-16."
+        raise JobError(f'there is no encoding "{encoding}"', hint=hint) from None

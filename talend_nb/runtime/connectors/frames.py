@@ -1,0 +1,72 @@
+"""Data frames that the caller hands to the job, or files that stand in for them."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from talend_nb.errors import DataError
+from talend_nb.runtime.connectors.delimited.read import ReadDelimited
+from talend_nb.runtime.connectors.parquet import ReadParquet
+from talend_nb.runtime.connectors.reader import Reader, bind, existing_file
+from talend_nb.runtime.connectors.typed import columns_of, sort_out_typed
+from talend_nb.runtime.inference import Inferred
+from talend_nb.runtime.passes import Pass
+from talend_nb.runtime.plan import Task
+from talend_nb.runtime.session import Environment
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadFrame(Reader):
+    name: str
+
+    def infer(self, environment: Environment) -> Inferred:
+        found = self._find(environment)
+        if isinstance(found, pa.Table):
+            return Inferred(columns_of(found.schema))
+        return found.infer(existing_file(environment.path(found.path), found.path))
+
+    def tasks(self, job: Pass) -> Iterator[Task]:
+        found = self._find(job.session.environment)
+        if not isinstance(found, pa.Table):
+            yield from found.tasks(job)
+            return
+        places, start = bind(self.columns, found.column_names, self.name), 0
+        for size in job.batch_sizes(job.settings.batch_rows):
+            yield partial(sort_out_typed, self, found.slice(start, size), places, self.name)
+            start += size
+            job.session.run.progress[self.node] = min(1, start / (len(found) or 1))
+            if start >= len(found):
+                return
+
+    def _find(self, environment: Environment) -> pa.Table | ReadDelimited | ReadParquet:
+        if self.name not in environment.inputs:
+            hint = f'Define it in the notebook, or pass inputs={{"{self.name}": ...}} or --input {self.name}=FILE.'
+            raise DataError(f'there is no data frame "{self.name}"', hint=hint)
+        given = environment.inputs[self.name]
+        if isinstance(given, Path):
+            reader = ReadParquet if given.suffix.lower() in (".parquet", ".pq") else ReadDelimited
+            return reader(self.node, path=str(given), columns=self.columns, on_error=self.on_error)
+        return to_arrow(given, self.name)
+
+
+def to_arrow(frame: Any, name: str) -> pa.Table:
+    """Takes pandas frames and anything that speaks Arrow, such as Polars frames. A named index becomes columns."""
+    pandas = sys.modules.get("pandas")
+    try:
+        if pandas and isinstance(frame, pandas.DataFrame):
+            frame = frame.reset_index() if any(frame.index.names) else frame
+            values = [pa.array(column, from_pandas=True) for _, column in frame.items()]
+            return pa.Table.from_arrays(values, [str(label) for label in frame.columns])
+        if hasattr(frame, "__arrow_c_stream__"):
+            return pa.RecordBatchReader.from_stream(frame).read_all()
+    except (pa.ArrowException, ValueError, OverflowError) as error:
+        hint = 'Give each column one type, for example with .astype("string").'
+        raise DataError(f'the data frame "{name}" cannot be read: {error.args[0]}', hint=hint) from None
+    raise DataError(f'"{name}" is a {type(frame).__name__}, not a data frame')

@@ -1,0 +1,117 @@
+"""Parquet files."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+
+from talend_nb.errors import DataError
+from talend_nb.runtime.commit import Draft
+from talend_nb.runtime.connectors.reader import FileReader, bind
+from talend_nb.runtime.connectors.typed import columns_of, sort_out_typed
+from talend_nb.runtime.database import scratch
+from talend_nb.runtime.inference import Inferred
+from talend_nb.runtime.passes import Pass
+from talend_nb.runtime.plan import Sink, Task, Writer
+from talend_nb.runtime.schema import Column
+
+if TYPE_CHECKING:
+    from pyarrow.parquet import ParquetFile, ParquetWriter
+
+_ROW_GROUP = 122_880
+
+
+def _open(path: Path, origin: str) -> ParquetFile:
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        return ParquetFile(path, pre_buffer=False)
+    except pa.ArrowInvalid:
+        raise DataError(f"{origin} is not a Parquet file, or is cut short") from None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadParquet(FileReader):
+    def infer(self, path: Path) -> Inferred:
+        with _open(path, self.path) as file:
+            return Inferred(columns_of(file.schema_arrow))
+
+    def read(self, path: Path, job: Pass) -> Iterator[Task]:
+        with _open(path, self.path) as file:
+            names, total, done = file.schema_arrow.names, file.metadata.num_rows, 0
+            places = bind(self.columns, names, self.path, self.binding)
+            wanted = None if len(set(names)) < len(names) else [names[place] for place in places]
+            places = places if wanted is None else list(range(len(wanted)))
+            if not total:
+                yield self.nothing()
+            for batch in file.iter_batches(next(job.batch_sizes(job.settings.batch_rows)), columns=wanted):
+                yield partial(sort_out_typed, self, batch, places, self.path)
+                done += len(batch)
+                job.session.run.progress[self.node] = done / total
+
+
+@dataclass(frozen=True, kw_only=True)
+class WriteParquet(Sink):
+    path: str
+    columns: tuple[Column, ...]
+    compression: str = "snappy"
+
+    def open(self, job: Pass) -> Writer:
+        writer = _Writer(self, job.commit.draft(job.session.environment.path(self.path), self.node))
+        job.cleanup.callback(writer.abandon)
+        return writer
+
+
+class _Writer(Writer):
+    """Row groups have a fixed size, so the bytes do not depend on how the rows arrived."""
+
+    def __init__(self, sink: WriteParquet, draft: Draft):
+        self._sink = sink
+        self._draft = draft
+        self._file: ParquetWriter | None = None
+        self._waiting: list[pa.Table] = []
+
+    def encode(self, batch: pa.Table) -> pa.Table:
+        if not any(column.type in ("uuid", "json") for column in self._sink.columns):
+            return batch
+        exact = {"uuid": _uuids, "json": lambda text: text.cast(pa.json_())}
+        values = [
+            exact.get(c.type, lambda same: same)(v) for c, v in zip(self._sink.columns, batch.columns, strict=True)
+        ]
+        return pa.Table.from_arrays(values, batch.column_names)
+
+    def write(self, encoded: pa.Table) -> None:
+        from pyarrow.parquet import ParquetWriter
+
+        self._file = self._file or ParquetWriter(self._draft.file, encoded.schema, compression=self._sink.compression)
+        self._waiting.append(encoded.cast(self._file.schema))
+        while sum(map(len, self._waiting)) >= _ROW_GROUP:
+            self._write_group(self._file)
+
+    def close(self) -> None:
+        assert self._file
+        if any(map(len, self._waiting)):
+            self._write_group(self._file)
+        self._file.close()
+
+    def abandon(self) -> None:
+        with suppress(OSError):
+            if self._file:
+                self._file.close()
+
+    def _write_group(self, file: ParquetWriter) -> None:
+        rows = pa.concat_tables(self._waiting)
+        file.write_table(rows.slice(0, _ROW_GROUP).combine_chunks())
+        self._waiting = [rows.slice(_ROW_GROUP)]
+
+
+def _uuids(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    query = "SELECT unhex(replace(v, '-', '')) FROM rows"
+    raw = scratch().table(query, {"rows": pa.Table.from_arrays([text], ["v"])}).column(0)
+    return raw.cast(pa.binary(16)).cast(pa.uuid())

@@ -1,0 +1,194 @@
+"""What all readers share: binding columns, and rejecting, skipping or failing on a row that does not fit."""
+
+from __future__ import annotations
+
+import logging
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count, islice
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from talend_nb.errors import DataError, suggest
+from talend_nb.runtime import arrays
+from talend_nb.runtime.convert import from_text, misfit
+from talend_nb.runtime.inference import Inferred
+from talend_nb.runtime.passes import Pass
+from talend_nb.runtime.plan import Batches, Source, Task, ready
+from talend_nb.runtime.pump import Worker
+from talend_nb.runtime.schema import MASK, Column, name_key
+from talend_nb.runtime.spelling import Spelling
+from talend_nb.runtime.sql import ROW
+
+REJECT_COLUMNS = (
+    Column("errorMessage"),
+    Column("errorFile"),
+    Column("errorLine", "bigint"),
+    Column("errorColumn"),
+    Column("errorValue"),
+)
+_LOGGED_SKIPS = 10
+_BY_POSITION = 'To bind columns by their order, set columns="position".'
+
+
+def reject_columns(columns: Sequence[Column]) -> tuple[Column, ...]:
+    """The columns of a reject port. A file of earlier rejects has the same names, which give way."""
+    taken = {column.name.casefold() for column in REJECT_COLUMNS}
+    kept = (Column(c.name, c.type, c.pattern) for c in columns if c.name.casefold() not in taken)
+    return (*kept, *REJECT_COLUMNS)
+
+
+@dataclass(frozen=True)
+class Fault:
+    reason: str
+    column: str | None = None
+    value: str | None = None
+
+
+@dataclass
+class Parsed:
+    """A batch with its bad rows still in it. `faults` has the first fault of each, by index."""
+
+    rows: pa.Table
+    faults: dict[int, Fault]
+
+
+def parse_texts(texts: Sequence[pa.Array], columns: Sequence[Column], spelling: Spelling) -> Parsed:
+    values, faults = [], dict[int, Fault]()
+    for text, column in zip(texts, columns, strict=True):
+        converted = from_text(text, column, spelling)
+        values.append(converted.values)
+        if converted.bad is not None:
+            found = zip(
+                pc.indices_nonzero(converted.bad).to_pylist(), text.filter(converted.bad).to_pylist(), strict=True
+            )
+            for index, raw in found:
+                if index not in faults:
+                    shown = MASK if column.type == "password" else raw
+                    faults[index] = Fault(f'column "{column.name}" {misfit(raw, column)}', column.name, shown)
+    return Parsed(pa.Table.from_arrays(values, [column.name for column in columns]), faults)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reader(Source):
+    """A source of the flows `node` and `node.reject`."""
+
+    columns: tuple[Column, ...]
+    on_error: str = "fail"
+    """`reject` where that port is linked; else `fail` or `skip`."""
+
+    def gives(self) -> tuple[str, ...]:
+        return (self.node, f"{self.node}.reject")
+
+    def sort_out(
+        self, parsed: Parsed, origin: str, line_of: Callable[[int], int], worker: Worker, unit: str = "line"
+    ) -> Batches:
+        """Splits a batch into good rows and rejects. `line_of` gives the place of a row in its file."""
+        places = sorted(parsed.faults)
+        faults = [parsed.faults[index] for index in places]
+
+        def described(rank: int) -> str:
+            return f"{origin}, {unit} {line_of(places[rank])}: {faults[rank].reason}"
+
+        if faults and self.on_error == "fail":
+            hint = f'Declare a type that fits, link {self.node}.reject to keep such rows, or set on_error="skip".'
+            raise DataError(described(0), hint=hint)
+        if faults and self.on_error == "skip":
+            with worker.turn("skipped rows"):
+                logged = worker.job.notes.get(id(self), 0)
+                worker.job.notes[id(self)] = logged + len(faults)
+                for rank in range(min(len(faults), _LOGGED_SKIPS - logged)):
+                    worker.job.session.log(logging.WARNING, self.node, f"skipped {described(rank)}")
+                if logged <= _LOGGED_SKIPS < logged + len(faults):
+                    more = f"more rows were skipped; {self.node}.reject counts them all"
+                    worker.job.session.log(logging.WARNING, self.node, more)
+        good = parsed.rows
+        if faults:
+            good = good.filter(pc.invert(arrays.marks(len(good), places)))
+        names = [column.name for column in reject_columns(self.columns)]
+        rejected = parsed.rows.select(names[: -len(REJECT_COLUMNS)]).take(arrays.integers(places))
+        details = [
+            arrays.texts([fault.reason for fault in faults]),
+            arrays.texts([origin] * len(faults)),
+            arrays.integers([line_of(index) for index in places]),
+            arrays.texts([fault.column for fault in faults]),
+            arrays.texts([fault.value for fault in faults]),
+        ]
+        return dict(zip(self.gives(), (good, pa.Table.from_arrays(rejected.columns + details, names)), strict=True))
+
+    def nothing(self) -> Task:
+        """The one task of a source with no rows."""
+
+        def no_rows(columns: Sequence[Column]) -> pa.Table:
+            return parse_texts([arrays.texts([])] * len(columns), columns, Spelling()).rows
+
+        return ready(dict(zip(self.gives(), map(no_rows, (self.columns, reject_columns(self.columns))), strict=True)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileReader(Reader):
+    path: str
+    on_missing: str = "fail"
+    binding: str = "name"
+
+    def tasks(self, job: Pass) -> Iterator[Task]:
+        path = job.session.environment.path(self.path)
+        if self.on_missing == "skip" and not path.exists():
+            job.session.log(logging.WARNING, self.node, f"skipped {self.path}, which does not exist")
+            yield self.nothing()
+        else:
+            yield from self.read(existing_file(path, self.path), job)
+
+    @abstractmethod
+    def infer(self, path: Path) -> Inferred:
+        """The file's columns, for a job that declares none."""
+
+    @abstractmethod
+    def read(self, path: Path, job: Pass) -> Iterator[Task]: ...
+
+
+def existing_file(path: Path, written: str) -> Path:
+    if path.is_dir():
+        raise DataError(f"{written} is a folder, not a file")
+    if not path.exists():
+        neighbours = [other.name for other in islice(path.parent.glob("*"), 2000)]
+        hint = suggest(path.name, neighbours, f"files in {path.parent}") or f"It was looked for at {path}."
+        raise DataError(f"the file {written} does not exist", hint=hint)
+    return path
+
+
+def bind(columns: Sequence[Column], names: Sequence[str], origin: str, binding: str = "name") -> list[int]:
+    """The place of each column among a source's: by position, or by name whatever its case and spacing."""
+    if binding == "position":
+        if len(columns) > len(names):
+            raise DataError(f"{origin} has {len(names)} columns where {len(columns)} are declared")
+        return list(range(len(columns)))
+    places = []
+    keys = {name_key(name): place for place, name in enumerate(distinct_names(names))}
+    exact = {name: place for place, name in reversed(list(enumerate(names)))}
+    for column in columns:
+        place = exact.get(column.name, keys.get(name_key(column.name)))
+        if place is None:
+            hint = f"{suggest(column.name, names, 'columns') or ''} {_BY_POSITION}".strip()
+            raise DataError(f'{origin} has no column "{column.name}"', hint=hint)
+        places.append(place)
+    left_out = [names[place] for place in set(range(len(names))).difference(places)]
+    if twins := {names[place] for place in places}.intersection(left_out).difference([""]):
+        raise DataError(f'{origin} has more than one column "{min(twins)}"', hint=_BY_POSITION)
+    return places
+
+
+def distinct_names(names: Sequence[str]) -> list[str]:
+    """Names that DuckDB can tell apart: a blank one becomes `column3`, and a repeated one `name_2`."""
+    given = [" ".join(name.split()) or f"column{place}" for place, name in enumerate(names, 1)]
+    taken, seen, result = {name.casefold() for name in given}, {ROW}, []
+    for name in given:
+        if name.casefold() in seen:
+            name = next(other for n in count(2) if (other := f"{name}_{n}").casefold() not in taken)
+            taken.add(name.casefold())
+        seen.add(name.casefold())
+        result.append(name)
+    return result

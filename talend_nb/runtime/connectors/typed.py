@@ -1,0 +1,66 @@
+"""Fits rows that already have types, from Parquet or a data frame, to a schema without changing a value."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from talend_nb.runtime import arrays
+from talend_nb.runtime.connectors.reader import Fault, Parsed, Reader, distinct_names, parse_texts
+from talend_nb.runtime.convert import to_text
+from talend_nb.runtime.database import scratch
+from talend_nb.runtime.plan import Batches
+from talend_nb.runtime.pump import Worker
+from talend_nb.runtime.schema import TEXTS, Column, arrow_type, carrier, sql_type
+from talend_nb.runtime.spelling import Spelling
+
+
+def columns_of(schema: pa.Schema) -> tuple[Column, ...]:
+    rows = arrays.empty(schema).rename_columns(distinct_names(schema.names))
+    columns = scratch().columns("FROM rows", {"rows": rows})
+    return tuple(Column(column.name) if column.type == "null" else column for column in columns)
+
+
+def conform(values: Sequence[pa.Array], columns: Sequence[Column]) -> Parsed:
+    fitted = [_fit(arrays.flat(array), column) for array, column in zip(values, columns, strict=True)]
+    faults = {row: fault for one in reversed(fitted) for row, fault in one.faults.items()}
+    return Parsed(pa.Table.from_arrays([one.rows.column(0) for one in fitted], [c.name for c in columns]), faults)
+
+
+def _fit(values: pa.Array, column: Column) -> Parsed:
+    rows, faults = pa.Table.from_arrays([values], ["v"]), {}
+    if values.type != arrow_type(column.type) or column.type in ("char", "uuid", "json"):
+        [found] = columns_of(rows.schema)
+        if found.type in TEXTS or (column.type in TEXTS and found.type != column.type):
+            [text] = to_text(
+                scratch().table(f"SELECT CAST(v AS {carrier(found.type)}) FROM rows", {"rows": rows}), [found]
+            )
+            return parse_texts([text], [column], Spelling("."))
+        cast = f"TRY_CAST(v AS {sql_type(column.type)})"
+        changed = f"CASE WHEN v IS DISTINCT FROM TRY_CAST({cast} AS {found.type}) THEN CAST(v AS varchar) END"
+        query = f"SELECT CAST({cast} AS {carrier(column.type)}), {'NULL' if found.type == column.type else changed} FROM rows"
+        values, misfits = map(arrays.flat, scratch().table(query, {"rows": rows}).columns)
+        bad = pc.is_valid(misfits)
+        for row, text in zip(pc.indices_nonzero(bad).to_pylist(), misfits.drop_null().to_pylist(), strict=True):
+            faults[row] = Fault(
+                f'column "{column.name}" holds {text}, which does not fit {column.type}', column.name, text
+            )
+        if faults:
+            values = pc.if_else(bad, pa.nulls(len(values), values.type), values)
+    if column.default is not None and values.null_count:
+        values = values.fill_null(parse_texts([arrays.texts([None])], [column], Spelling()).rows.column(0)[0])
+    if not column.nullable and values.null_count:
+        empty = Fault(f'column "{column.name}" is null, but is declared not null', column.name)
+        faults = dict.fromkeys(pc.indices_nonzero(pc.is_null(values)).to_pylist(), empty) | faults
+    return Parsed(pa.Table.from_arrays([values], [column.name]), faults)
+
+
+def sort_out_typed(
+    reader: Reader, batch: pa.Table | pa.RecordBatch, places: Sequence[int], origin: str, worker: Worker
+) -> Batches:
+    """The task for one batch of a typed source."""
+    before = worker.advance("rows", len(batch))
+    parsed = conform([batch.column(place) for place in places], reader.columns)
+    return reader.sort_out(parsed, origin, lambda index: before + index + 1, worker, unit="row")

@@ -1,0 +1,142 @@
+"""Columns of text to typed columns and back. `spelling` defines the result; Arrow's casts are shortcuts to it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from talend_nb.runtime import arrays
+from talend_nb.runtime.database import scratch
+from talend_nb.runtime.schema import (
+    FLOATS,
+    INTEGER_DIGITS,
+    MASK,
+    TEXTS,
+    Column,
+    arrow_type,
+    carrier,
+    decimal_digits,
+    kind,
+    sql_type,
+)
+from talend_nb.runtime.spelling import AMBIGUOUS_COMMA, BLANKS, Spelling, expectation, read_sql, write_sql
+
+_ISO_LENGTHS = {"date": 10, "timestamp": 19}
+_ISO_PATTERNS = (("date", "yyyy-MM-dd"), ("timestamp", "yyyy-MM-dd HH:mm:ss"))
+_SHOWN_LENGTH = 80
+
+
+@dataclass(frozen=True)
+class Converted:
+    """`bad` marks the rows that do not fit, whose values are null. It is None when all fit."""
+
+    values: pa.Array
+    bad: pa.Array | None
+
+
+def from_text(text: pa.Array, column: Column, spelling: Spelling) -> Converted:
+    if column.default is not None:
+        text = pc.coalesce(_without_empties(text), arrays.text(column.default))
+    values = text if column.type in ("varchar", "password") else None
+    if values is None:
+        text = _without_empties(text)
+        values = quickly(text, column, spelling)
+    if values is None:
+        values = carefully(text, column, spelling)
+        if values.null_count > text.null_count and column.type not in TEXTS:
+            text = _without_empties(pc.utf8_trim(text, BLANKS))
+    if not column.nullable and values.null_count:
+        return Converted(values, pc.is_null(values))
+    if values.null_count > text.null_count:
+        return Converted(values, pc.and_(pc.is_null(values), pc.is_valid(text)))
+    return Converted(values, None)
+
+
+def carefully(text: pa.Array, column: Column, spelling: Spelling) -> pa.Array:
+    """Reads each distinct value once, by the rules of `spelling`."""
+    coded = pc.dictionary_encode(text)
+    query = f"SELECT CAST({read_sql('v', column, spelling)} AS {carrier(column.type)}) FROM texts"
+    distinct = scratch().table(query, {"texts": pa.Table.from_arrays([coded.dictionary], ["v"])})
+    return arrays.flat(distinct.column(0)).take(coded.indices)
+
+
+def quickly(text: pa.Array, column: Column, spelling: Spelling) -> pa.Array | None:
+    """Arrow's cast, where it is sure to agree with `carefully`; else None."""
+    type = column.type
+    if kind(type) == "number" and spelling.decimal_mark == ",":
+        if arrays.holds_any(text, [b"."]):
+            return None
+        text = pc.replace_substring(text, ",", ".")
+    if type in INTEGER_DIGITS and type != "hugeint":
+        sure = not arrays.holds_any(text, [b"x", b"X"])
+    elif digits := decimal_digits(type):
+        sure = not arrays.holds_any(text, [b"e", b"E"]) and arrays.length_range(text)[1] + digits[1] <= 38
+    elif type in _ISO_LENGTHS:
+        length = _ISO_LENGTHS[type]
+        sure = (not column.pattern or (type, column.pattern) in _ISO_PATTERNS) and (
+            arrays.length_range(text) == (length, length) and not (column.pattern and arrays.holds_any(text, [b"T"]))
+        )
+    else:
+        sure = type in FLOATS and not arrays.holds_any(text, [b"("])
+    if not sure:
+        return None
+    try:
+        values = text.cast(arrow_type(type))
+        values.validate(full=True)  # the cast alone lets a decimal overflow
+    except pa.ArrowInvalid:
+        return None
+    return None if type in FLOATS and pc.any(pc.is_inf(values)).as_py() else values
+
+
+def _without_empties(text: pa.Array) -> pa.Array:
+    if arrays.length_range(text)[0]:
+        return text
+    return pc.if_else(pc.equal(text, arrays.text("")), arrays.text(None), text)
+
+
+def misfit(text: str | None, column: Column) -> str:
+    """Why a text that `from_text` marked is bad."""
+    if not (text or "").strip(BLANKS):
+        return "is empty, but is declared not null"
+    assert text is not None
+    shown = MASK if column.type == "password" else text[:_SHOWN_LENGTH] + "..." * (len(text) > _SHOWN_LENGTH)
+    if kind(column.type) == "number" and re.fullmatch(AMBIGUOUS_COMMA, text.strip()):
+        return f'holds "{shown}", which is ambiguous: state decimal_separator="." or ","'
+    return f'holds "{shown}", which does not fit {expectation(column)}'
+
+
+def to_text(table: pa.Table, columns: Sequence[Column]) -> list[pa.Array]:
+    """Each column as text. Nulls stay null."""
+    texts = [arrays.flat(values) for values in table.columns]
+    slow = {f"c{index}": index for index, column in enumerate(columns) if not _prints_alike(column)}
+    if slow:
+        spelt = (
+            write_sql(f"CAST({name} AS {sql_type(columns[index].type)})", columns[index])
+            for name, index in slow.items()
+        )
+        rows = pa.Table.from_arrays([texts[index] for index in slow.values()], list(slow))
+        result = scratch().table(f"SELECT {', '.join(spelt)} FROM rows", {"rows": rows})
+        for index, values in zip(slow.values(), result.columns, strict=True):
+            texts[index] = arrays.flat(values)
+    return [values if values.type == pa.string() else values.cast(pa.string()) for values in texts]
+
+
+def _prints_alike(column: Column) -> bool:
+    """Whether Arrow prints the column as `write_sql` does. Past six places it gives decimals an exponent."""
+    if digits := decimal_digits(column.type):
+        return digits[1] <= 6
+    if column.type == "date":
+        return column.pattern in (None, "yyyy-MM-dd")
+    return column.type in TEXTS or column.type in INTEGER_DIGITS or column.type == "boolean"
+
+
+def masked(table: pa.Table, columns: Sequence[Column]) -> pa.Table:
+    """The rows as they may be shown."""
+    for index, column in enumerate(columns):
+        if column.type == "password":
+            table = table.set_column(index, column.name, pa.repeat(arrays.text(MASK), len(table)))
+    return table

@@ -1,0 +1,153 @@
+"""Types for columns of text, chosen so that no value changes: `01220` stays text and money is a decimal."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from talend_nb.runtime import arrays
+from talend_nb.runtime.convert import from_text
+from talend_nb.runtime.dates import date_pattern
+from talend_nb.runtime.schema import MOMENTS, Column
+from talend_nb.runtime.spelling import BLANKS, ISO_DATE, ISO_OFFSET, Spelling, whole_part
+
+_DAYS = (
+    *(f"{a}{mark}{b}{mark}{year}" for year in ("yyyy", "yy") for mark in "/.-" for a, b in (("dd", "MM"), ("MM", "dd"))),
+    *(f"{year}{mark}MM{mark}dd" for year in ("yyyy", "yy") for mark in "/.-"),
+    "dd-MMM-yyyy", "dd MMM yyyy", "d MMMM yyyy", "MMM d, yyyy", "MMMM d, yyyy", "dd-MMM-yy",
+)  # fmt: skip
+_TIMES = ("", " HH:mm:ss", " HH:mm", " h:mm:ss a", " h:mm a", " HH:mm:ss.SSS", "'T'HH:mm:ss", "'T'HH:mm")
+_GLANCE = 50
+_WIDE = 12
+"""The whole digits that an inferred decimal has room for, at least."""
+
+
+@dataclass(frozen=True)
+class Inferred:
+    columns: tuple[Column, ...]
+    decimal_mark: str | None = None
+    notices: tuple[str, ...] = ()
+
+
+def infer(names: Sequence[str], samples: Sequence[pa.Array], decimal_mark: str | None = None) -> Inferred:
+    values = [_present(sample) for sample in samples]
+    mark = decimal_mark or decimal_mark_of([v for v in values if any(_all_match(v, _number(m)) for m in ".,")])
+    notices: list[str] = []
+    columns = tuple(_column(Column(name), sample, mark, notices) for name, sample in zip(names, values, strict=True))
+    return Inferred(columns, mark, tuple(notices))
+
+
+def decimal_mark_of(samples: Sequence[pa.Array]) -> str | None:
+    """The mark that columns of numbers use, going by the values that only one mark can read."""
+    votes = {".": 0, ",": 0}
+    for sample in samples:
+        if arrays.holds_any(sample, [b".", b","]):
+            text = _present(sample)
+            point, comma = _matches(text, _number(".")), _matches(text, _number(","))
+            votes["."] += pc.and_not(point, comma).true_count
+            votes[","] += pc.and_not(comma, point).true_count
+    return None if votes["."] == votes[","] else max(votes, key=lambda mark: votes[mark])
+
+
+def with_date_pattern(column: Column, sample: pa.Array) -> Column:
+    """A declared date with no pattern takes the one spelling that its values allow, if that is not ISO's."""
+    if column.pattern or column.type not in MOMENTS:
+        return column
+    values = _present(sample)
+    if not len(values) or _matches(values[:_GLANCE], f"{ISO_DATE}.*").true_count:
+        return column
+    readings = [found for found in _date_readings(column.name, values) if found.type in ("date", column.type)]
+    return replace(column, pattern=readings[0].pattern) if len(readings) == 1 else column
+
+
+def _present(sample: pa.Array) -> pa.Array:
+    text = pc.utf8_trim(sample.drop_null(), BLANKS)
+    return text.filter(pc.not_equal(text, arrays.text("")))
+
+
+def _matches(values: pa.Array, shape: str) -> pa.Array:
+    return pc.match_substring_regex(values, f"^(?:{shape})$")
+
+
+def _all_match(values: pa.Array, shape: str) -> bool:
+    return len(values) > 0 and all(_matches(part, shape).false_count == 0 for part in (values[:_GLANCE], values))
+
+
+def _number(mark: str) -> str:
+    return rf"-?{whole_part(mark)}(?:[{mark}]\d+)?(?:[eE][+-]\d+)?"
+
+
+def _fits(values: pa.Array, column: Column, mark: str | None = None) -> bool:
+    return from_text(values, column, Spelling(mark)).bad is None
+
+
+def _column(text: Column, values: pa.Array, mark: str | None, notices: list[str]) -> Column:
+    if _all_match(values, "(?i:true|false)"):
+        return replace(text, type="boolean")
+    if _all_match(values, _number(mark or ".")):
+        type = _number_type(values, mark or ".")
+        if type and _fits(values, replace(text, type=type), mark):
+            return replace(text, type=type)
+        if type and not mark and arrays.holds_any(values, [b","]):
+            notices.append(
+                f'"{text.name}" stays text: a value such as 1,000 could be a thousand or one. '
+                'State decimal_separator="." or ",".'
+            )
+        return text
+    if _all_match(values, f"{ISO_DATE}(?:[ T].*)?"):
+        return _iso(text, values, notices)
+    readings = _date_readings(text.name, values)
+    if len(readings) > 1:
+        choices = " or ".join(f'{found.type} "{found.pattern}"' for found in readings)
+        notices.append(f'"{text.name}" stays text: its day and month could be either way. Declare it as {choices}.')
+    return readings[0] if len(readings) == 1 else text
+
+
+def _number_type(values: pa.Array, mark: str) -> str | None:
+    if pc.match_substring_regex(values, r"^-?0\d|^-0$").true_count:
+        return None  # a code, whose zeros a number would drop
+    if arrays.holds_any(values, [b" "]) and not arrays.holds_any(values, [mark.encode()]):
+        return None  # as likely telephone numbers as thousands
+    if arrays.holds_any(values, [b"e", b"E"]):
+        return None if pc.match_substring_regex(values, r"(?:\d\D?){18}\d*[eE]|(?:\d\D?){23}").true_count else "double"
+    whole, scale = arrays.length_range(values)[1], 0
+    if arrays.holds_any(values, [mark.encode()]):
+        parts = pc.extract_regex(values, rf"-?(?P<whole>[^{mark}]*)[{mark}]?(?P<fraction>\d*)")
+        whole, scale = (arrays.length_range(parts.field(part))[1] for part in ("whole", "fraction"))
+    if not scale and whole <= 18:
+        return "bigint"
+    if whole + scale > 38:
+        return None
+    return f"decimal({18 if max(whole + 3, _WIDE) + scale <= 18 else 38},{scale})"
+
+
+def _iso(text: Column, values: pa.Array, notices: list[str]) -> Column:
+    if _all_match(values, ISO_DATE):
+        column = replace(text, type="date")
+    elif _matches(values, f".*:.*{ISO_OFFSET}").true_count:
+        return text  # a timestamp would forget each value's own offset
+    else:
+        patterns = (replace(text, type="timestamp", pattern=f"yyyy-MM-dd{time}") for time in _TIMES[2:])
+        spelt = (c for c in patterns if c.pattern and _all_match(values, date_pattern(c.pattern).shape))
+        column = next(spelt, replace(text, type="timestamp"))
+    bad = from_text(values, column, Spelling()).bad
+    if bad is None:
+        return column
+    notices.append(f'"{text.name}" stays text: "{values.filter(bad)[0].as_py()[:40]}" is not a {column.type}.')
+    return text
+
+
+def _date_readings(name: str, values: pa.Array) -> list[Column]:
+    """The spellings under which every value is a date."""
+    if not _all_match(values, r"\w{1,9}[-/. ]\w{1,9}(?:[-/. ]|, )\d{2,4}(?:[ T]\d.*)?"):
+        return []
+    values = pc.unique(values)
+    days = [day for day in _DAYS if _all_match(values[:1], date_pattern(day).shape + "(?:[ T].*)?")]
+    candidates = (Column(name, "timestamp" if time else "date", day + time) for day in days for time in _TIMES)
+    found = [c for c in candidates if _all_match(values, date_pattern(str(c.pattern)).shape) and _fits(values, c)]
+    if len(found) > 1 and all("MMM" in str(column.pattern) for column in found):
+        return found[:1]  # "May" is both a short and a full name
+    return found

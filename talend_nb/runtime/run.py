@@ -1,0 +1,61 @@
+"""What is known about one run. Another thread may watch it, and stop it, while it goes."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from talend_nb.errors import JobError
+
+RunState = Literal["RUNNING", "COMPLETED", "FAILED", "STOPPED"]
+
+
+@dataclass(frozen=True)
+class Message:
+    level: int
+    """One of the `logging` module's."""
+    origin: str
+    text: str
+    moment: datetime = field(default_factory=datetime.now)
+
+
+@dataclass(repr=False)
+class Run:
+    job_name: str
+    context: str
+    run_id: str = field(default_factory=lambda: os.urandom(8).hex())
+    parent_run_id: str | None = None
+    state: RunState = "RUNNING"
+    start_time: datetime = field(default_factory=datetime.now)
+    end_time: datetime | None = None
+    counts: dict[str, int] = field(default_factory=dict)
+    """Rows by port: `orders`, `enrich.big`."""
+    nodes: dict[str, RunState] = field(default_factory=dict)
+    """The state of each component that has started."""
+    progress: dict[str, float] = field(default_factory=dict)
+    """The share of its input that each source has read, where it can tell."""
+    rows_affected: int = 0
+    """Rows that sinks wrote in passes that were committed."""
+    messages: list[Message] = field(default_factory=list)
+    error: JobError | None = None
+    exit_code: int = 0
+    stopping: threading.Event = field(default_factory=threading.Event)
+    on_stop: list[Callable[[], None]] = field(default_factory=list)
+
+    @property
+    def seconds(self) -> float:
+        return ((self.end_time or datetime.now()) - self.start_time).total_seconds()
+
+    def stop(self) -> None:
+        """Asks the run to end soon. Targets that it has not committed stay as they were."""
+        self.stopping.set()
+        for interrupt in list(self.on_stop):
+            interrupt()
+
+    def __repr__(self) -> str:
+        rows = f"{self.rows_affected:,} row{'s' * (self.rows_affected != 1)} written"
+        return f"{self.job_name} {self.state} in {self.seconds:.2f} s, {rows}"

@@ -1,0 +1,106 @@
+"""Columns and their types. A type is DuckDB's name for it in lower case, or `char` or `password`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from talend_nb.runtime import sql
+
+INTEGER_DIGITS = {
+    "tinyint": 3, "utinyint": 3, "smallint": 5, "usmallint": 5, "int": 10, "uinteger": 10,
+    "bigint": 19, "ubigint": 20, "hugeint": 38,
+}  # fmt: skip
+TEXTS = ("varchar", "char", "password")
+FLOATS = ("float", "double")
+MOMENTS = ("date", "timestamp", "timestamptz", "timestamp_s", "timestamp_ms", "timestamp_ns")
+MASK = "********"
+
+_SHORT_NAMES = {
+    "integer": "int",
+    "timestamp with time zone": "timestamptz",
+    "time with time zone": "timetz",
+    '"null"': "null",
+}
+_ARROW = {
+    "varchar": pa.string(), "boolean": pa.bool_(), "float": pa.float32(), "double": pa.float64(),
+    "tinyint": pa.int8(), "smallint": pa.int16(), "int": pa.int32(), "bigint": pa.int64(),
+    "utinyint": pa.uint8(), "usmallint": pa.uint16(), "uinteger": pa.uint32(), "ubigint": pa.uint64(),
+    "date": pa.date32(), "timestamp": pa.timestamp("us"), "time": pa.time64("us"),
+}  # fmt: skip
+_LOST_IN_ARROW = re.compile(r"(uuid|timetz|bit|bignum|uhugeint|json|ENUM\(.*\))")
+
+
+@dataclass(frozen=True)
+class Column:
+    """`pattern` is a date pattern in Java's letters. `default` is the text that stands in for an empty field."""
+
+    name: str
+    type: str = "varchar"
+    pattern: str | None = None
+    key: bool = False
+    nullable: bool = True
+    default: str | None = None
+
+
+def type_name(duckdb_type: object) -> str:
+    """Our spelling of a type that DuckDB reports. Field names and enum members keep their case."""
+    text = str(duckdb_type)
+    if text.startswith(("STRUCT", "ENUM", "MAP", "UNION")):
+        return text
+    return _SHORT_NAMES.get(text.lower(), text.lower())
+
+
+def sql_type(type: str) -> str:
+    return "varchar" if type in TEXTS or type == "null" else type
+
+
+def decimal_digits(type: str) -> tuple[int, int] | None:
+    """The precision and scale of a decimal type."""
+    match = re.fullmatch(r"decimal\((\d+),(\d+)\)", type)
+    return (int(match[1]), int(match[2])) if match else None
+
+
+def exact_digits(type: str) -> tuple[int, int] | None:
+    """The precision and scale of a decimal or integer type."""
+    return (INTEGER_DIGITS[type], 0) if type in INTEGER_DIGITS else decimal_digits(type)
+
+
+def kind(type: str) -> str:
+    """Types of one kind compare without a guess: `number`, `text`, `moment`, or else the type itself."""
+    if type in FLOATS or exact_digits(type):
+        return "number"
+    if type in TEXTS:
+        return "text"
+    return "moment" if type in MOMENTS else type
+
+
+def carrier(type: str) -> str:
+    """The type in which values travel between steps, since Arrow has no exact twin of some of DuckDB's."""
+    if type == "hugeint":
+        return "decimal(38,0)"
+    return "varchar" if _LOST_IN_ARROW.fullmatch(type) else sql_type(type)
+
+
+def arrow_type(type: str) -> pa.DataType | None:
+    """The Arrow type of an everyday type."""
+    digits = decimal_digits(carrier(type))
+    return pa.decimal128(*digits) if digits else _ARROW.get(carrier(type))
+
+
+def exact_select(columns: Sequence[Column]) -> str:
+    """A select list that gives columns that came through Arrow their own types again."""
+    return ", ".join(f"CAST({sql.name(c.name)} AS {sql_type(c.type)}) AS {sql.name(c.name)}" for c in columns)
+
+
+def carried_select(columns: Sequence[Column]) -> str:
+    """A select list that readies columns for Arrow."""
+    return ", ".join(f"CAST({sql.name(c.name)} AS {carrier(c.type)}) AS {sql.name(c.name)}" for c in columns)
+
+
+def name_key(name: str) -> str:
+    """What two spellings of one column name have in common."""
+    return " ".join(name.split()).casefold()

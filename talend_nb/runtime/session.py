@@ -1,0 +1,98 @@
+"""What the passes of one run, or of one preview, share."""
+
+from __future__ import annotations
+
+import logging
+import sys
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import duckdb
+
+from talend_nb.errors import Stopped
+from talend_nb.runtime.database import Cursor, Purpose
+from talend_nb.runtime.plan import Plan
+from talend_nb.runtime.run import Message, Run
+from talend_nb.runtime.settings import Settings
+from talend_nb.runtime.state import State
+
+logger = logging.getLogger("talend_nb")
+
+
+@dataclass(frozen=True)
+class Environment:
+    """All that a caller chooses about a run."""
+
+    context: str | None = None
+    params: Mapping[str, object] = field(default_factory=dict)
+    inputs: Mapping[str, object] = field(default_factory=dict)
+    """Data frames, or paths of files that stand in for them, by name."""
+    workdir: Path = field(default_factory=Path.cwd)
+    settings: Settings = field(default_factory=Settings)
+    output: Callable[[str], object] | None = None
+    """Takes what the job prints, instead of standard output."""
+
+    def path(self, text: str) -> Path:
+        return self.workdir / Path(text).expanduser()
+
+
+class Session:
+    def __init__(self, plan: Plan, environment: Environment):
+        self.plan = plan
+        self.environment = environment
+        self.settings = environment.settings
+        self.state = State(plan, environment.context, environment.params)
+        self.run = Run(plan.name, self.state.context, on_stop=[self._interrupt])
+        self.state.set("job.run_id", self.run.run_id)
+        self.pool = ThreadPoolExecutor(self.settings.threads, thread_name_prefix="tjob")
+        self._idle: list[Cursor] = []
+        self._busy: set[Cursor] = set()
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def cursor(self, purpose: Purpose = "batch") -> Iterator[Cursor]:
+        """A cursor that sees the job's state and that Stop interrupts."""
+        with self._lock:
+            cursor = self._idle.pop() if purpose == "batch" and self._idle else None
+            cursor = cursor or Cursor(self.state.get, purpose, self.settings.threads, self.settings.memory_limit)
+            self._busy.add(cursor)
+        reusable = False
+        try:
+            self.check_stop()
+            yield cursor
+            reusable = purpose == "batch"
+        finally:
+            with self._lock:
+                self._busy.discard(cursor)
+                if reusable:
+                    self._idle.append(cursor)
+                else:
+                    cursor.close()
+
+    def check_stop(self) -> None:
+        if self.run.stopping.is_set():
+            raise Stopped("the run was stopped")
+
+    def log(self, level: int, origin: str, text: str) -> None:
+        message = Message(level, origin, self.state.redact(text))
+        self.run.messages.append(message)
+        logger.log(level, "%s: %s", origin, message.text)
+
+    def print(self, text: str) -> None:
+        (self.environment.output or sys.stdout.write)(self.state.redact(text))
+
+    def close(self) -> None:
+        self.pool.shutdown()
+        self.run.on_stop.clear()
+        while self._idle:
+            self._idle.pop().close()
+
+    def _interrupt(self) -> None:
+        with self._lock:
+            for cursor in self._busy:
+                with suppress(duckdb.Error):
+                    cursor.connection.interrupt()

@@ -1,0 +1,135 @@
+"""A job's named values: `context.x`, `global.x`, `node.KEY`, `job.name`."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import fields, is_dataclass, replace
+from datetime import datetime
+from decimal import Decimal
+from typing import Any, TypeVar
+
+import duckdb
+
+from talend_nb.errors import JobError, suggest
+from talend_nb.runtime import arrays, sql
+from talend_nb.runtime.convert import from_text, misfit
+from talend_nb.runtime.database import Cursor, reason
+from talend_nb.runtime.plan import DEFAULT_CONTEXT, Formula, Plan, Template
+from talend_nb.runtime.schema import MASK, Column
+from talend_nb.runtime.spelling import Spelling, write_sql
+
+T = TypeVar("T")
+HOLE = re.compile(r"\$\{\s*([^{}]*?)\s*\}")
+
+
+class State:
+    def __init__(self, plan: Plan, context: str | None = None, params: Mapping[str, object] | None = None):
+        self.context = context or plan.default_context
+        if self.context not in plan.contexts:
+            hint = suggest(self.context, plan.contexts, "contexts")
+            raise JobError(f'{plan.name} has no context "{self.context}"', hint=hint)
+        self.secrets: set[str] = set()
+        self._variables = {f"context.{variable.column.name}": variable for variable in plan.variables}
+        self._opening: set[str] = set()
+        self._values: dict[str, object] = {
+            "job.name": plan.name,
+            "job.context": self.context,
+            "job.started": datetime.now().astimezone().isoformat(),
+        }
+        for name, value in (params or {}).items():
+            if f"context.{name}" not in self._variables:
+                hint = suggest(name, (variable.column.name for variable in plan.variables), "variables")
+                raise JobError(f'{plan.name} has no context variable "{name}"', hint=hint)
+            self.set(f"context.{name}", value)
+
+    def get(self, key: str) -> object:
+        """A value; null if nothing has set it. A context variable is worked out when first needed."""
+        if key.startswith("env."):
+            return os.environ.get(key.removeprefix("env."))
+        if key not in self._values and key in self._variables:
+            if key in self._opening:
+                raise JobError(f"{key} is defined by way of itself")
+            self._opening.add(key)
+            try:
+                values = self._variables[key].values
+                self.set(key, self.resolve(values.get(self.context, values.get(DEFAULT_CONTEXT))))
+            finally:
+                self._opening.discard(key)
+        return self._values.get(key)
+
+    def peek(self, key: str) -> object:
+        """Like `get`, but null for a value that cannot be worked out yet."""
+        try:
+            return self.get(key)
+        except JobError:
+            return None
+
+    def set(self, key: str, value: object) -> None:
+        """A context variable takes only a value that fits its type."""
+        if key in self._variables:
+            column = self._variables[key].column
+            if column.type == "password" and value:
+                self.secrets.add(str(value))
+            value = _typed(value, column)
+        self._values[key] = value
+
+    def load(self) -> None:
+        """Works out every context variable now, so that a bad one fails before anything is written."""
+        for key in self._variables:
+            self.get(key)
+
+    def text(self, key: str) -> str:
+        value = self.get(key)
+        if value is None:
+            hint = f"Give it one, such as with --context_param {key.removeprefix('context.')}=..."
+            raise JobError(f"${{{key}}} has no value", hint=hint if key in self._variables else None)
+        if key in self._variables and (column := self._variables[key].column).pattern:
+            return str(self.compute(write_sql(sql.variable(key), column)))
+        return spell(value)
+
+    def compute(self, expression: str) -> object:
+        with closing(Cursor(self.get)) as cursor:
+            try:
+                return cursor.table(f"SELECT {expression}").column(0)[0].as_py()
+            except duckdb.Error as error:
+                raise JobError(self.redact(reason(error))) from None
+
+    def resolve(self, value: T) -> T:
+        """The value with every Template filled and every Formula computed, also inside tuples, dicts and steps."""
+        result: Any = value
+        if isinstance(value, Template):
+            result = HOLE.sub(lambda hole: self.text(hole[1]), value)
+        elif isinstance(value, Formula):
+            result = self.compute(value)
+        elif isinstance(value, tuple):
+            result = tuple(map(self.resolve, value))
+        elif isinstance(value, dict):
+            result = {key: self.resolve(item) for key, item in value.items()}
+        elif is_dataclass(value) and not isinstance(value, type | Column):
+            result = replace(value, **{field.name: self.resolve(getattr(value, field.name)) for field in fields(value)})
+        return result  # type: ignore[no-any-return]
+
+    def redact(self, text: str) -> str:
+        for secret in sorted(self.secrets, key=len, reverse=True):
+            text = text.replace(secret, MASK)
+        return text
+
+
+def spell(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return format(value, "f") if isinstance(value, Decimal) else str(value)
+
+
+def _typed(value: object, column: Column) -> object:
+    if not isinstance(value, str):
+        column = replace(column, pattern=None)
+    text = None if value is None else spell(value)
+    converted = from_text(arrays.texts([text]), column, Spelling())
+    if converted.bad is not None:
+        hint = f"Give a value that fits, or declare another type for {column.name} under context:."
+        raise JobError(f"context.{column.name} {misfit(text, column)}", hint=hint)
+    return converted.values[0].as_py()

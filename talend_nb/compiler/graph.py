@@ -119,7 +119,7 @@ class Graph:
         return found
 
     def _read_defaults(self) -> dict[type[Component], list[Option]]:
-        defaults = defaultdict(list)
+        defaults: defaultdict[type[Component], list[Option]] = defaultdict(list)
         for statement in self.model.all(Defaults):
             if component := registry.find(statement.type):
                 defaults[component] += statement.options

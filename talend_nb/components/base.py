@@ -142,6 +142,10 @@ class Component(ABC):
     enabled: bool = option("With false, it is left out, and so is all that only it feeds", True, fixed=True)
 
     @classmethod
+    def names(cls) -> tuple[str, ...]:
+        return (cls.talend_name, *cls.aliases)
+
+    @classmethod
     def port_roles(cls, entries: Sequence[Entry]) -> dict[str, bool]:
         """Its ports in order, and for each whether it carries rejects."""
         return {port: port in cls.reject_ports for port in cls.ports}

@@ -8,7 +8,7 @@ from dataclasses import MISSING, dataclass, field, fields
 from decimal import Decimal
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 from talend_nb.errors import Collector, DefinitionError, JobError, Span, suggest
 from talend_nb.expressions import trees
@@ -78,7 +78,7 @@ def options_of(owner: type[Any]) -> dict[str, OptionSpec]:
 
 def configure(owner: type[T], title: str, given: Sequence[Option], scope: Scope, span: Span) -> T:
     """An instance with the options that the text gives. Of two with one name, the later wins."""
-    specs, values, problems = options_of(owner), {}, Collector()
+    specs, values, problems = options_of(cast(type, owner)), {}, Collector()
     for one in given:
         with problems.attempt():
             if one.name not in specs:

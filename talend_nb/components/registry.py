@@ -6,6 +6,7 @@ import pkgutil
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
+from typing import Any
 
 from talend_nb import components
 from talend_nb.components.base import Component
@@ -13,7 +14,7 @@ from talend_nb.components.base import Component
 ENTRY_POINTS = "talend_nb.components"
 
 
-def _declared(base: type[Component]) -> Iterator[type[Component]]:
+def _declared(base: Any) -> Iterator[type[Component]]:
     for subclass in base.__subclasses__():
         if "talend_name" in vars(subclass):
             yield subclass
@@ -21,7 +22,7 @@ def _declared(base: type[Component]) -> Iterator[type[Component]]:
 
 
 def _by_name() -> dict[str, type[Component]]:
-    return {name: found for found in _declared(Component) for name in (found.talend_name, *found.aliases)}
+    return {name: found for found in _declared(Component) for name in found.names()}
 
 
 @cache

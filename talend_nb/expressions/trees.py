@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import lru_cache, reduce
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from sqlglot import exp
 from sqlglot.dialects.duckdb import DuckDB
+from sqlglot.parsers.duckdb import DuckDBParser
 
 from talend_nb.runtime import sql
 from talend_nb.runtime.schema import carrier, sql_type
@@ -21,9 +22,9 @@ _ATOMS = (exp.Column, exp.Literal, exp.Null, exp.Boolean, exp.Paren, exp.Anonymo
 class Verbatim(DuckDB):
     """Leaves every call as it was written. sqlglot would otherwise swap functions for others that it deems equal."""
 
-    class Parser(DuckDB.Parser):  # type: ignore[name-defined,misc]
-        FUNCTIONS: ClassVar = {}
-        FUNCTION_PARSERS: ClassVar = {name: DuckDB.Parser.FUNCTION_PARSERS[name] for name in _SPECIAL_SYNTAX}
+    class Parser(DuckDBParser):
+        FUNCTIONS: ClassVar[dict[str, Any]] = {}
+        FUNCTION_PARSERS: ClassVar = {name: DuckDBParser.FUNCTION_PARSERS[name] for name in _SPECIAL_SYNTAX}
 
 
 DIALECT = Verbatim()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from talend_nb.expressions.trees import names_in, to_sql
+from talend_nb.expressions.trees import Tree, fill, names_in, referenced_name, replace, to_sql
 from talend_nb.flows.frame import Flow, Frame
 from talend_nb.flows.layout import chain, select, stage_name
 from talend_nb.flows.lookups import Join
@@ -24,13 +24,12 @@ class Fused:
 def fuse(frame: Frame, wanted: Collection[str]) -> Fused:
     """Nested SELECTs that give the wanted names. They are written last to first, so each knows what is needed of it."""
     needed, depth = set(wanted), frame.level_for(wanted) + 1
-    bodies: list[tuple[dict[str, str], list[Join]]] = []
+    bodies: list[tuple[list[str], dict[str, Tree], list[Join]]] = []
     for level in reversed(range(depth)):
         lets = {name: tree for name, tree in frame.lets.items() if name in needed and frame.levels[name] == level + 1}
-        columns = {name: sql.name(name) for name in sorted(needed - lets.keys() - {ROW})}
-        columns |= {name: to_sql(tree) for name, tree in lets.items()}
+        passed = sorted(needed - lets.keys() - {ROW})
         needed = (needed - lets.keys()) | names_in(*lets.values())
-        joins = []
+        joins: list[Join] = []
         for join in reversed(frame.joins):
             if join.level == level and needed.intersection(join.offers):
                 joins.insert(0, join)
@@ -38,13 +37,19 @@ def fuse(frame: Frame, wanted: Collection[str]) -> Fused:
                 join.lookup.used |= needed.intersection(join.offers)
                 needed.difference_update(join.offers)
         if lets or joins:
-            bodies.insert(0, (columns, joins))
+            bodies.insert(0, (passed, lets, joins))
     stages = []
-    for number, (columns, joins) in enumerate(bodies):
+    for number, (passed, lets, joins) in enumerate(bodies):
         rows = stage_name(number) if number else sql.name(frame.input)
         clauses = "\n".join([f"FROM {rows}", *(join.clause(rows) for join in joins)])
-        stages.append(select({ROW: f"{rows}.{ROW}" if joins else ROW, **columns}, clauses))
-    return Fused(stages, tuple(join.lookup.name for _, joins in bodies for join in joins), needed - {ROW})
+        row = f"{rows}.{ROW}" if joins else ROW  # lookups number their rows too
+        columns = {ROW: row} | {name: sql.name(name) for name in passed}
+        stages.append(select(columns | {name: _spelt(tree, row) for name, tree in lets.items()}, clauses))
+    return Fused(stages, tuple(join.lookup.name for *_, joins in bodies for join in joins), needed - {ROW})
+
+
+def _spelt(tree: Tree, row: str) -> str:
+    return to_sql(replace(tree, lambda node: fill(row) if referenced_name(node) == ROW else None))
 
 
 def flow_sql(flow: Flow) -> str:

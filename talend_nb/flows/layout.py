@@ -10,7 +10,7 @@ _WIDTH = 100
 
 def select(columns: Mapping[str, str], rest: str) -> str:
     """A SELECT of expressions by name. Columns that are only passed on share lines."""
-    lines, sharing = [], False
+    lines, sharing = list[str](), False
     for name, expression in columns.items():
         plain = expression in (sql.name(name), name) or (expression.endswith(f".{sql.ROW}") and name == sql.ROW)
         item = expression if plain else f"{expression} AS {sql.name(name)}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
@@ -125,6 +125,9 @@ class Rows:
         if lookup.flow.frame.depends_on(self.frame):  # these rows have to wait until the lookup is complete
             self._move(Cut(self.frame, self.condition))
         lookup.keys, lookup.has_condition = list(dict.fromkeys(name for name, _ in keys)), on is not None
+        if keys and not lookup.nulls_match and on is None:  # a null key keeps it a plain hash join
+            (name, value), *others = keys
+            keys, when = [(name, replace(value, tree=trees.only_when(when, value.tree))), *others], None
         tests = [self._key_test(lookup, name, value) for name, value in keys]
         # Other flows share this frame. Their rows may match harmlessly, except where matching is costly.
         wanted = self.flag(self.active(when) if on is not None else when, f"{lookup.alias} wanted")

@@ -88,7 +88,9 @@ class Wiring:
             return flow.frame.input
         when = trees.referenced_name(flow.condition)
         same = (name for name, output in flow.frame.outputs.items() if when and output.when == when)
-        return next(same, None) or self.output(flow.frame, port, {}, flow.condition)
+        return min(same, key=lambda name: name != port, default=None) or self.output(
+            flow.frame, port, {}, flow.condition
+        )
 
     def _frame_steps(self, frame: Frame) -> list[Step]:
         steps: list[Step] = []

@@ -62,7 +62,8 @@ def outline(code: Code, java: bool = False) -> list[Item]:
             more = without_comments(lines[index]["text"], java)
             if more.strip():
                 wrapped = depth > 0 and not re.match(r"[^\W\d]\w*\s*=\s*\w+\s*\(|(context|schema|layout)\b.*:", more)
-                if _indent(lines[index]) <= _indent(first) and not ((wrapped and not first["indent"]) or more[0] in ")]"):
+                continues = (wrapped and not first["indent"]) or more[0] in ")]"
+                if _indent(lines[index]) <= _indent(first) and not continues:
                     break
                 text, end, depth = more, lines[index].end("text"), depth + nesting(more, java)[0]
             index += 1

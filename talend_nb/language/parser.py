@@ -47,7 +47,7 @@ def read_statements(code: Code, problems: Collector) -> tuple[Statement, ...]:
 def _statement(item: Item, problems: Collector) -> Statement:
     line = Line(item.header, "statement", _EXAMPLE)
     parts: list[Any] = line.tree.children
-    places = {"span": item.span, "header_span": item.header.span}
+    places: dict[str, Any] = {"span": item.span, "header_span": item.header.span}
     match line.tree.data:
         case "node":
             places |= {"name_span": line.span(parts[0]), "type_span": line.span(parts[1])}

@@ -58,7 +58,7 @@ def print_entry(entry: Entry) -> str:
     if isinstance(entry, Clause):
         return f"{entry.keyword} {_continued(entry.code)}".lstrip()
     if isinstance(entry, Field):
-        flags = [entry.pattern and print_value(entry.pattern), entry.key and "key", not entry.nullable and "not null"]
+        flags = [entry.pattern and print_value(entry.pattern), "key" * entry.key, "not null" * (not entry.nullable)]
         declared = ": " + " ".join(filter(None, [entry.type, *flags])) if entry.type else ""
         return print_name(entry.name) + declared + (f" = {_continued(entry.value)}" if entry.value else "")
     header = f"{entry.keyword} {print_input(entry.subject)}" if entry.subject else entry.keyword

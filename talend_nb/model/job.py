@@ -9,7 +9,7 @@ from talend_nb.errors import Document, Span
 from talend_nb.model.values import NOWHERE, Code, Field, Input, Located, Option, Value, place
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Statement(Located):
     """`span` covers it with its body, and `header_span` its first logical line."""
 

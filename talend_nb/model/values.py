@@ -16,7 +16,7 @@ def place() -> Any:
     return field(default=NOWHERE, compare=False, repr=False, kw_only=True)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Located:
     span: Span = place()
 

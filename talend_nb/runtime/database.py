@@ -45,7 +45,11 @@ class _Stream:
 def connect(**config: Any) -> duckdb.DuckDBPyConnection:
     """A new instance that downloads nothing, spills outside the working directory and sees no Python variable."""
     spill = os.path.join(tempfile.gettempdir(), f"tjob-{os.urandom(8).hex()}")
-    safe = {"autoinstall_known_extensions": False, "python_enable_replacements": False, "temp_directory": spill}
+    safe: dict[str, Any] = {
+        "autoinstall_known_extensions": False,
+        "python_enable_replacements": False,
+        "temp_directory": spill,
+    }
     return duckdb.connect(config={**safe, "disabled_optimizers": _UNSAFE, **config})
 
 

@@ -14,9 +14,9 @@ from talend_nb.runtime.dates import date_pattern
 from talend_nb.runtime.schema import MOMENTS, Column
 from talend_nb.runtime.spelling import BLANKS, ISO_DATE, ISO_OFFSET, Spelling, whole_part
 
+_ORDERS = ("dd/MM/yyyy", "MM/dd/yyyy", "yyyy/MM/dd", "dd/MM/yy", "MM/dd/yy", "yy-MM-dd")
 _DAYS = (
-    *(f"{a}{mark}{b}{mark}{year}" for year in ("yyyy", "yy") for mark in "/.-" for a, b in (("dd", "MM"), ("MM", "dd"))),
-    *(f"{year}{mark}MM{mark}dd" for year in ("yyyy", "yy") for mark in "/.-"),
+    *(order.replace("/", mark) for order in _ORDERS for mark in ("/.-" if "/" in order else "-")),
     "dd-MMM-yyyy", "dd MMM yyyy", "d MMMM yyyy", "MMM d, yyyy", "MMMM d, yyyy", "dd-MMM-yy",
 )  # fmt: skip
 _TIMES = ("", " HH:mm:ss", " HH:mm", " h:mm:ss a", " h:mm a", " HH:mm:ss.SSS", "'T'HH:mm:ss", "'T'HH:mm")

@@ -110,7 +110,7 @@ class State:
             result = {key: self.resolve(item) for key, item in value.items()}
         elif is_dataclass(value) and not isinstance(value, type | Column):
             result = replace(value, **{field.name: self.resolve(getattr(value, field.name)) for field in fields(value)})
-        return result  # type: ignore[no-any-return]
+        return result
 
     def redact(self, text: str) -> str:
         for secret in sorted(self.secrets, key=len, reverse=True):

@@ -55,9 +55,9 @@ class AggregateRow(Component):
                 keys[field] = replace(value, tree=grouping.key(value.tree, column.type, column.name))
         for entry in site.entries:
             with site.problems.attempt():
-                field = named(entry.code) if isinstance(entry, Clause) and not entry.keyword else entry
-                if isinstance(field, Field) and field.value:
-                    results.append((field, field.value, *_aggregated(field.name, field.value, scope, grouping)))
+                line = named(entry.code) if isinstance(entry, Clause) and not entry.keyword else entry
+                if isinstance(line, Field) and line.value:
+                    results.append((line, line.value, *_aggregated(line.name, line.value, scope, grouping)))
                 elif not (isinstance(entry, Clause) and entry.keyword == "by"):
                     site.unexpected(entry, _EXAMPLE)
         site.problems.raise_any()

@@ -40,7 +40,8 @@ def _fit(values: pa.Array, column: Column) -> Parsed:
             return parse_texts([text], [column], Spelling("."))
         cast = f"TRY_CAST(v AS {sql_type(column.type)})"
         changed = f"CASE WHEN v IS DISTINCT FROM TRY_CAST({cast} AS {found.type}) THEN CAST(v AS varchar) END"
-        query = f"SELECT CAST({cast} AS {carrier(column.type)}), {'NULL' if found.type == column.type else changed} FROM rows"
+        changed = "NULL" if found.type == column.type else changed
+        query = f"SELECT CAST({cast} AS {carrier(column.type)}), {changed} FROM rows"
         values, misfits = map(arrays.flat, scratch().table(query, {"rows": rows}).columns)
         bad = pc.is_valid(misfits)
         for row, text in zip(pc.indices_nonzero(bad).to_pylist(), misfits.drop_null().to_pylist(), strict=True):

@@ -29,7 +29,7 @@ _EXAMPLE = "id = orders.customer_id, on orders.day >= rates.since, or where cust
 class LookupOptions:
     join: Literal["left", "inner"] = option("With inner, a row without a match goes only to catch outputs", "left")
     match: Literal["unique", "first", "last", "all"] | None = option(
-        "Which of several matches counts. By default differing ones are an error; with no key, all count", None
+        "Which of several matches counts. By default differing ones fail; with no key, all count", None
     )
     nulls_match: bool = option("Whether a null key matches a null key", False, fixed=True)
 
@@ -91,7 +91,7 @@ def _join_condition(code: Code, scope: Scope) -> Tree:
     tree = boolean(compile_value(code, replace(scope, binder=binder, when=None)), code)
     for equality in tree.find_all(exp.EQ, exp.NullSafeEQ):
         if all(trees.names_in(side) for side in equality.iter_expressions()):
-            _require_alike(*map(type_of, (equality.this, equality.expression)), "one side", "...", code.span)
+            _require_alike(type_of(equality.this), type_of(equality.expression), "one side", "...", code.span)
     return binder.whole(tree)
 
 

@@ -49,7 +49,7 @@ class Utf8Input:
         data = self.read(size)
         if b'"' not in data or data.count(b'"') % 2 == 0:
             return data
-        lines = []
+        lines: list[bytes] = []
         while len(lines) < _QUOTED_LINES and (line := self.read(1)):
             lines.append(line)
             if line.count(b'"') % 2:

@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo lab test lint
+
+demo: .venv/has-base
+	$(BIN)/tjob run notebooks/quickstart.ipynb
+	$(BIN)/tjob log --workdir notebooks "SELECT job_name, processing_state, start_time, end_time, rows_affected FROM job_log ORDER BY start_time DESC LIMIT 1"
+
+lab: .venv/has-lab
+	$(BIN)/jupyter lab notebooks/quickstart.ipynb
+
+test: .venv/has-dev
+	PATH="$(CURDIR)/$(BIN):$$PATH" pytest -q -n 2 --dist loadfile
+
+lint: .venv/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".$(if $(filter base,$*),,[$*])"
+	touch $@

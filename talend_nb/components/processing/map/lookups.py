@@ -27,9 +27,10 @@ _EXAMPLE = "id = orders.customer_id, on orders.day >= rates.since, or where cust
 
 @dataclass(frozen=True, kw_only=True)
 class LookupOptions:
-    join: Literal["left", "inner"] = option("With inner, a row without a match goes only to catch outputs", "left")
+    join: Literal["left", "inner"] = option("With inner, a row with no match goes only to catch outputs", "left")
     match: Literal["unique", "first", "last", "all"] | None = option(
-        "Which of several matches counts. By default differing ones fail; with no key, all count", None
+        "Which of several matches counts. By default differing ones fail; with no key, all count",
+        None,
     )
     nulls_match: bool = option("Whether a null key matches a null key", False, fixed=True)
 

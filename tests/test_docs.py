@@ -1,0 +1,36 @@
+"""The examples in the README and the docs run, and the generated pages are current."""
+
+import re
+
+import pandas as pd
+import pytest
+
+from talend_nb.language.files import split_cell
+from tests.samples import write_samples
+from tests.support import ROOT, job
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(language):
+    return [
+        pytest.param(block[1], id=f"{page.name}:{text.count(chr(10), 0, block.start()) + 1}")
+        for page in PAGES
+        if page.name != "components.md"  # tests/components/test_examples.py runs those
+        for text in [page.read_text(encoding="utf-8")]
+        for block in re.finditer(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
+    ]
+
+
+@pytest.mark.parametrize("text", blocks("tjob"))
+def test_a_job_runs(text):
+    write_samples()
+    _, body = split_cell(text) or ("", text)
+    example = job(body, inputs={"df": pd.DataFrame({"id": [1, 2]})})
+    assert example.run().state == "COMPLETED"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []

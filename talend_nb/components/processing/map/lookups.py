@@ -38,7 +38,7 @@ class LookupOptions:
 def look_up(
     section: Section, alias: str, site: Site, rows: Rows, scope: Scope, alive: Tree | None
 ) -> tuple[Table, Tree | None]:
-    """Joins one lookup to the rows that are `alive`. Gives its columns, and the rows that no inner join has rejected."""
+    """Joins one lookup to the rows that are `alive`. Gives its columns, and the rows that are still alive after it."""
     options = configure(LookupOptions, "lookup", section.options, site.scope, section.header_span)
     fields, ons, wheres = _lines(section, site)
     match = options.match or ("unique" if fields or ons else "all")

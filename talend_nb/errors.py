@@ -99,6 +99,17 @@ class Stopped(JobError):
     exit_code = 130
 
 
+class Died(JobError):
+    """The job chose to fail, as with tDie."""
+
+    def __init__(self, message: str, code: int = 4, priority: int = 5):
+        super().__init__(message)
+        self.code = code
+        self.priority = priority
+        # Systems keep one byte of an exit code, and 256 must not pass for success.
+        self.exit_code = code if code is not None and 0 <= code < 256 else 1
+
+
 class Unusable(JobError):
     """Follows from another error, which is reported in its own place. This one is never shown."""
 

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from talend_nb.compiler.declarations import Declarations
-from talend_nb.compiler.graph import Graph, Vertex
+from talend_nb.compiler.graph import Graph, Vertex, phase_of
+from talend_nb.components.actions import compile_test, with_row
 from talend_nb.components.base import Notice, Site, Surroundings
 from talend_nb.components.options import configure
 from talend_nb.errors import Collector, DefinitionError, JobError, Problems, Unusable
 from talend_nb.flows.frame import Flow
 from talend_nb.flows.wiring import Wiring
 from talend_nb.model.job import port_ref
-from talend_nb.runtime.plan import Plan, Subjob
+from talend_nb.runtime.plan import Plan, Subjob, Trigger
 from talend_nb.runtime.session import Environment
 from talend_nb.runtime.state import State
 
@@ -51,10 +53,19 @@ class _Builder:
         self._preview = preview
         problems = Collector()
         self._declared = declared = Declarations(graph, problems)
-        plan = Plan(graph.model.document.name, (), declared.variables, declared.contexts, declared.options.context)
+        plan = Plan(
+            graph.model.document.name,
+            (),
+            declared.variables,
+            declared.contexts,
+            declared.options.context,
+            on_failure=declared.options.on_failure,
+        )
         self._result = Compiled(plan, [*([] if preview else graph.errors), *problems.errors])
         state = State(plan, environment.context, environment.params)
-        self._job = Surroundings(environment, state, declared.schemas, preview is not None, self._result.notices)
+        self._job = Surroundings(
+            environment, state, declared.schemas, preview is not None, self._result.notices, declared.globals
+        )
         self._linked: defaultdict[str, set[str]] = defaultdict(set)
         for link in graph.links:
             if graph.vertices[link.target].active:
@@ -65,15 +76,28 @@ class _Builder:
     def compile(self) -> Compiled:
         graph, result = self._graph, self._result
         wanted = graph.upstream([self._preview[0]]) if self._preview else graph.vertices
-        groups = ([v for v in group if v.active and v.node.name in wanted] for group in graph.subjobs())
+        groups = ([v for v in group if v.node.name in wanted] for group in graph.sequence)
         subjobs = tuple(subjob for group in groups if group and (subjob := self._subjob(group)))
         if self._preview and not result.watched and not in_text_order(result.errors):
             why = "has errors" if graph.vertices[self._preview[0]].active else "is disabled"
             result.errors.append(DefinitionError(f"{self._preview[0]}, or a component that feeds it, {why}"))
-        result.plan, result.errors = replace(result.plan, subjobs=subjobs), in_text_order(result.errors)
+        triggers = () if self._preview else tuple(self._triggers())
+        result.plan, result.errors = (
+            replace(result.plan, subjobs=subjobs, triggers=triggers),
+            in_text_order(result.errors),
+        )
         for error in result.errors:
             error.message = self._job.state.redact(error.message)
         return result
+
+    def _triggers(self) -> Iterator[Trigger]:
+        graph, problems = self._graph, Collector()
+        for one in graph.triggers:
+            if graph.vertices[one.source].active and graph.vertices[one.target].active:
+                with problems.attempt():
+                    condition = compile_test(one.condition, self._declared.scope) if one.condition else None
+                    yield Trigger(one.kind, one.source, one.target, condition, one.checkpoint)
+        self._result.errors += problems.errors
 
     def _subjob(self, group: list[Vertex]) -> Subjob | None:
         wiring, sound = Wiring(), True
@@ -88,13 +112,17 @@ class _Builder:
             sound = sound and not problems.errors
         if sound and self._preview:
             self._result.watched = wiring.tap(wiring.ports[port_ref(*self._preview)])
-        return wiring.finish(group[0].node.name) if sound else None
+        return replace(wiring.finish(group[0].node.name), phase=phase_of(group)) if sound else None
 
     def _build(self, vertex: Vertex, wiring: Wiring, problems: Collector) -> None:
         node, flows = vertex.node, self._result.flows
         if vertex.component is None:
             raise Unusable(node.name)
         scope = replace(self._declared.scope, dialect=self._graph.dialect(vertex))
+        if vertex.component.sees_row and vertex.links:
+            if vertex.links[0].ref not in flows:
+                raise Unusable(node.name)
+            scope = with_row(scope, node.name, vertex.links[0].alias, flows[vertex.links[0].ref].columns)
         component = configure(vertex.component, node.type, vertex.options, scope, node.type_span)
         links = [link for link in vertex.links if self._graph.vertices[link.source].active or link.role == "lookup"]
         for link in links:

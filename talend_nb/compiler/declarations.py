@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import Literal
 
 from talend_nb.compiler.graph import Graph
 from talend_nb.components.columns import schema_columns
@@ -28,6 +29,10 @@ class JobOptions:
     """The options of `job(...)`."""
 
     context: str = option("The context to use when none is asked for", DEFAULT_CONTEXT, fixed=True)
+    on_failure: Literal["stop", "continue"] = option(
+        "With continue, a failure ends only its own chain of triggers, and a handled one does not fail the job",
+        "stop",
+    )
 
 
 class Declarations:
@@ -37,10 +42,14 @@ class Declarations:
         self._variables: dict[str, Column] = {}
         self._values: dict[str, dict[str, str | None]] = {}
         state = {
-            name: {key: Column(key, type) for key, type in vertex.component.keys.items()}
+            name: {
+                key: Column(key, type) for key, type in {**vertex.component.keys, "ERROR_MESSAGE": "varchar"}.items()
+            }
             for name, vertex in graph.vertices.items()
             if vertex.component
         }
+        self.globals: dict[str, Column] = {}
+        state["global"] = self.globals
         state["job"] = {name: Column(name) for name in ("name", "context", "run_id")}
         self.scope = Scope(Inline(), {**state, "context": self._variables}, dialect=graph.dialect())
         contexts = sorted(model.all(Context), key=lambda context: (context.name or DEFAULT_CONTEXT) != DEFAULT_CONTEXT)

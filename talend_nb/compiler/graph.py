@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 
+from talend_nb.compiler.triggers import sound_triggers
 from talend_nb.components import registry
 from talend_nb.components.base import ANY_NUMBER, Component
 from talend_nb.errors import Collector, DefinitionError, JobError, suggest
@@ -15,6 +16,9 @@ from talend_nb.language.bodies import entries
 from talend_nb.language.parser import UNREADABLE
 from talend_nb.model.job import Defaults, JobModel, Link, Node, Settings
 from talend_nb.model.values import Entry, Input, Name, Option, Value
+from talend_nb.runtime import plan
+from talend_nb.runtime.order import Order
+from talend_nb.runtime.plan import Plan, Subjob
 
 MOST_COMPONENTS = 5000
 RESERVED = ("context", "job", "global", "var")
@@ -65,8 +69,14 @@ class Graph:
             self._link(vertex)
         self.order = self._order()
         """Every component after those that feed it."""
+        problems = Collector()
+        self.triggers = sound_triggers(self, problems)
+        """Those that have no errors, in the order of the text."""
+        self.errors += problems.errors
         for vertex in self.order:
             self._settle_activity(vertex)
+        self.sequence = self._sequence()
+        """The active subjobs, in the order in which each can first run."""
 
     @property
     def links(self) -> list[Link]:
@@ -85,7 +95,9 @@ class Graph:
         vertex = self.vertices[name]
         port = spelt(input.port, vertex.ports) if input.port else next(iter(vertex.ports), None)
         if port is None and (
-            vertex.component is None or vertex.errors or (not vertex.ports and vertex.component.ports)
+            vertex.component is None
+            or vertex.errors
+            or (not vertex.ports and vertex.component.ports and not vertex.component.sees_row)
         ):
             return name, input.port or "main"  # its own errors say why
         if port is None:
@@ -108,6 +120,27 @@ class Graph:
         for vertex in self.order:
             groups[find(vertex.node.name)].append(vertex)
         return list(groups.values())
+
+    def _sequence(self) -> list[list[Vertex]]:
+        """Also disables what only disabled components trigger."""
+        groups = {group[0].node.name: group for group in self.subjobs()}
+        outlines = []
+        for name, group in groups.items():
+            ports = dict.fromkeys((vertex.node.name for vertex in group), "")
+            outlines.append(Subjob(name, (), ports, phase=phase_of(group)))
+        wires = [plan.Trigger(t.kind, t.source, t.target) for t in self.triggers]
+        everything = Order(Plan("", tuple(outlines), triggers=tuple(wires)))
+        phases = sorted({outline.phase for outline in outlines}, key=lambda p: (p != "prejob", p != "main", p))
+        roots = [root for phase in phases for root in everything.roots(phase)]
+        live = tuple(wire for wire in wires if self._passes_on(wire))
+        reached = [groups[s.name] for s in Order(Plan("", tuple(outlines), triggers=live)).reached(roots)]
+        alive = {vertex.node.name for group in reached for vertex in group}
+        for name, vertex in self.vertices.items():
+            vertex.active &= name in alive
+        return [active for group in reached if (active := [vertex for vertex in group if vertex.active])]
+
+    def _passes_on(self, trigger: plan.Trigger) -> bool:
+        return self.vertices[trigger.source].active and self.vertices[trigger.target].active
 
     def upstream(self, names: Iterable[str]) -> set[str]:
         """The components, and all that feed them."""
@@ -137,7 +170,9 @@ class Graph:
             vertex.entries = entries(node.body, problems, component.sections, java, component.verbatim_sections)
         elif component.body == "none" and node.body:
             problems.errors.append(DefinitionError(f"{node.type} takes no indented lines", node.body.part(0).span))
-        vertex.ports, vertex.errors = component.port_roles(vertex.entries), problems.errors
+        vertex.errors = problems.errors
+        if node.inputs or not component.sees_row:
+            vertex.ports = component.port_roles(vertex.entries)
         return vertex
 
     def _link(self, vertex: Vertex) -> None:
@@ -188,6 +223,10 @@ class Graph:
     def _settle_activity(self, vertex: Vertex) -> None:
         feeding = [self.vertices[link.source].active for link in vertex.links if link.role == "main"]
         vertex.active = vertex.option("enabled", True) not in (False, 0) and (any(feeding) or not feeding)
+
+
+def phase_of(group: list[Vertex]) -> str:
+    return next((v.component.phase for v in group if v.component and v.component.phase != "main"), "main")
 
 
 def _alias(source: str, port: str, inputs: list[Input]) -> str:

@@ -10,7 +10,7 @@ from typing import ClassVar, Literal, TypeVar
 
 from talend_nb.components.options import option
 from talend_nb.errors import Collector, DefinitionError, Span, Unusable, suggest
-from talend_nb.expressions.scope import Scope
+from talend_nb.expressions.scope import Scope, spelt
 from talend_nb.flows.frame import Flow
 from talend_nb.flows.rows import Rows
 from talend_nb.flows.wiring import Wiring
@@ -48,6 +48,8 @@ class Surroundings:
     """None for one that has errors."""
     previewing: bool
     notices: list[Notice]
+    globals: dict[str, Column]
+    """What `global.x` can name. Subjobs are built in the order in which they run."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,12 @@ class Site:
     def total(self, key: str, *ports: str) -> None:
         """Makes `name.KEY` the number of rows that left by the ports."""
         self.wiring.totals[f"{self.name}.{key}"] = tuple(port_ref(self.name, port) for port in ports)
+
+    def declare_global(self, column: Column) -> str:
+        """Lets what runs later read `global.name`, and gives the key to set."""
+        name = spelt(column.name, self.job.globals) or column.name
+        self.job.globals[name] = Column(name, column.type, column.pattern)
+        return f"global.{name}"
 
     def notice(self, text: str) -> None:
         self.job.notices.append(Notice(self.name, text))
@@ -137,6 +145,12 @@ class Component(ABC):
     verbatim_sections: ClassVar[bool] = False
     keys: ClassVar[Mapping[str, str]] = {"NB_LINE": "int"}
     """The types of the values that it leaves behind as `name.KEY`. NB_LINE counts all its ports unless it says so."""
+    iterates: ClassVar[bool] = False
+    """Whether Iterate triggers can start at it."""
+    phase: ClassVar[str] = "main"
+    """When its subjob starts: see `Subjob.phase`."""
+    sees_row: ClassVar[bool] = False
+    """Whether its options may name its input's columns, and it has ports only if it has an input."""
 
     label: str | None = option("Text to show on the canvas instead of the name", None, fixed=True)
     enabled: bool = option("With false, it is left out, and so is all that only it feeds", True, fixed=True)

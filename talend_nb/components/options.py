@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import MISSING, dataclass, field, fields
+from collections.abc import Callable, Sequence
+from dataclasses import MISSING, dataclass, field, fields, replace
 from decimal import Decimal
 from functools import cache
 from types import NoneType, UnionType
@@ -15,6 +15,7 @@ from talend_nb.expressions import trees
 from talend_nb.expressions.compile import compile_formula
 from talend_nb.expressions.scope import Inline, Scope, spelt
 from talend_nb.model.values import Code, Name, Option, Value
+from talend_nb.runtime import sql
 from talend_nb.runtime.plan import Formula, Template
 from talend_nb.runtime.state import HOLE, spell
 
@@ -131,7 +132,7 @@ def dynamic(value: Code | str, span: Span, scope: Scope, type: str = "varchar") 
     """A value that is worked out when the job runs: an expression in backticks, or text with `${...}` in it."""
     if isinstance(value, Code):
         return compile_formula(value, scope, type)[0]
-    problems, inline = Collector(), Scope(Inline(), scope.state)
+    problems, inline = Collector(), replace(scope, binder=Inline())
 
     def named(hole: re.Match[str]) -> str:
         start = max(0, span.text.find(hole[1]))
@@ -140,8 +141,8 @@ def dynamic(value: Code | str, span: Span, scope: Scope, type: str = "varchar") 
             if not dot:
                 hint = f"Write ${{context.{owner}}} for a context variable."
                 raise DefinitionError(f"{hole[0]} does not say whose value it is", place, hint)
-            inline.member(owner, name, place, place)
-            return f"${{{_key(owner, name, scope.state)}}}"
+            [key] = sql.variables_in(trees.to_sql(inline.member(owner, name, place, place).tree))
+            return f"${{{key}}}"
         return ""
 
     text = HOLE.sub(named, value)
@@ -151,8 +152,3 @@ def dynamic(value: Code | str, span: Span, scope: Scope, type: str = "varchar") 
     if whole := HOLE.fullmatch(text):
         return Formula(trees.to_sql(trees.state(whole[1], type)))
     raise DefinitionError("a number cannot be made of pieces of text", span, "Write an `expression` in backticks.")
-
-
-def _key(owner: str, name: str, state: Mapping[str, Mapping[str, object]]) -> str:
-    owner = spelt(owner, state) or owner
-    return f"{owner}.{spelt(name, state[owner])}"

@@ -98,6 +98,12 @@ class Scope:
     """The rows for which the expression counts. It cannot fail on others."""
     label: str = "value"
     """What to call the expression's parts in the generated SQL."""
+    owners: Mapping[str, str] = field(default_factory=dict)
+    """The runtime's names for owners that go by another here, as the components inside a joblet do."""
+
+    def key(self, owner: str, name: str) -> str:
+        """The runtime's key for a value of `state`."""
+        return f"{self.owners.get(owner, owner)}.{name}"
 
     def but(self, *, when: Tree | None = None, label: str | None = None) -> Scope:
         """A scope for fewer rows, or under another label."""
@@ -122,7 +128,10 @@ class Scope:
             if self.binder.per_row:
                 require_no_secret(column.type, f"{owner}.{name}", span)
             return Value(
-                trees.state(f"{state_name}.{found}", column.type), column.type, column.nullable, column.pattern
+                trees.state(self.key(state_name or owner, found), column.type),
+                column.type,
+                column.nullable,
+                column.pattern,
             )
         if not table_name and not state_name:
             hint = suggest(

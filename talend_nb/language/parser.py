@@ -9,6 +9,7 @@ from talend_nb.errors import Collector, DefinitionError, Document, JobError, Spa
 from talend_nb.language.bodies import fields
 from talend_nb.language.lines import Line
 from talend_nb.language.outline import Item, outline
+from talend_nb.language.triggers import TRIGGER_EXAMPLE, read_trigger
 from talend_nb.model.job import Context, Defaults, JobModel, Layout, Node, Position, Schema, Settings, Statement
 from talend_nb.model.values import Code
 
@@ -45,7 +46,8 @@ def read_statements(code: Code, problems: Collector) -> tuple[Statement, ...]:
 
 
 def _statement(item: Item, problems: Collector) -> Statement:
-    line = Line(item.header, "statement", _EXAMPLE)
+    is_trigger = re.match(r"(?i)(On(Subjob|Component)\w*|RunIf|Iterate)\s+\w", item.header.text)
+    line = Line(item.header, "statement", TRIGGER_EXAMPLE if is_trigger else _EXAMPLE)
     parts: list[Any] = line.tree.children
     places: dict[str, Any] = {"span": item.span, "header_span": item.header.span}
     match line.tree.data:
@@ -60,6 +62,8 @@ def _statement(item: Item, problems: Collector) -> Statement:
             return Layout(_positions(item.body, problems), **places)
     if item.body:
         raise DefinitionError("this statement takes no indented lines", item.header.span)
+    if line.tree.data == "trigger":
+        return read_trigger(line, item)
     if line.tree.data == "settings":
         return Settings(line.options(parts[1]), **places)
     return Defaults(str(parts[1]), line.options(parts[2]), type_span=line.span(parts[1]), **places)

@@ -8,7 +8,18 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 from talend_nb.errors import DefinitionError
-from talend_nb.model.job import Context, Defaults, JobModel, Layout, Node, Position, Schema, Settings, Statement
+from talend_nb.model.job import (
+    Context,
+    Defaults,
+    JobModel,
+    Layout,
+    Node,
+    Position,
+    Schema,
+    Settings,
+    Statement,
+    Trigger,
+)
 from talend_nb.model.values import Clause, Code, Entry, Field, Input, Name, Option, Value
 
 INDENT = "    "
@@ -31,6 +42,10 @@ def print_statement(statement: Statement) -> str:
         case Node():
             header = _call(f"{statement.name} = {statement.type}", statement.inputs, statement.options)
             return block(header, [textwrap.dedent(statement.body.text)]) if statement.body else header
+        case Trigger():
+            condition = f" when {_continued(statement.condition)}" if statement.condition else ""
+            ending = condition + " checkpoint" * statement.checkpoint
+            return f"{statement.kind} {statement.source} -> {statement.target}{ending}"
         case Context():
             return block(f"context {statement.name or ''}".strip(), map(print_entry, statement.variables))
         case Schema():

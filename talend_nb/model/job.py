@@ -58,6 +58,22 @@ class Defaults(Statement):
     type_span: Span = place()
 
 
+TRIGGER_KINDS = ("OnSubjobOk", "OnSubjobError", "OnComponentOk", "OnComponentError", "RunIf", "Iterate")
+
+
+@dataclass(frozen=True)
+class Trigger(Statement):
+    """`OnSubjobOk source -> target`. Only a RunIf has a condition."""
+
+    kind: str
+    source: str
+    target: str
+    condition: Code | None = None
+    checkpoint: bool = False
+    source_span: Span = place()
+    target_span: Span = place()
+
+
 @dataclass(frozen=True)
 class Position(Located):
     node: str

@@ -15,9 +15,8 @@ import pyarrow as pa
 from talend_nb.errors import DataError, JobError, Stopped
 from talend_nb.runtime.commit import Commit
 from talend_nb.runtime.database import reason
-from talend_nb.runtime.plan import Batches, Sink, Source, Step, Subjob, Task, Transform, Writer
+from talend_nb.runtime.plan import Action, Batches, Sink, Source, Step, Subjob, Task, Transform, Writer
 from talend_nb.runtime.pump import Pump, Worker
-from talend_nb.runtime.run import RunState
 from talend_nb.runtime.session import Session
 from talend_nb.runtime.spool import Spool, unnumbered
 
@@ -72,10 +71,14 @@ class Pass:
         self._ramp = False
 
     def run(self) -> None:
-        steps = [self._resolved(step) for step in self._subjob.steps]
-        self._mark("RUNNING")
+        nodes = self._subjob.nodes
+        self.session.mark(nodes, "RUNNING")
         try:
             with self.cleanup:
+                for step in self._subjob.steps:
+                    if isinstance(step, Action):
+                        self.act(step)
+                steps = [self._resolved(step) for step in self._subjob.steps if self._carries_rows(step)]
                 self._connect(steps)
                 while self._waiting:
                     self._pump(self._next())
@@ -87,20 +90,31 @@ class Pass:
                 with blame(self._subjob.name):
                     self.commit.apply()
         except BaseException as error:
-            self._mark("STOPPED")
-            if self.session.run.stopping.is_set():
+            stopped = self.session.run.stopping.is_set()
+            failed = [error.node] if isinstance(error, JobError) and error.node and not stopped else []
+            self.session.mark((node for node in nodes if node not in failed), "STOPPED")
+            self.session.mark(failed, "FAILED")
+            if stopped:
                 raise Stopped("the run was stopped") from None
-            if isinstance(error, JobError) and error.node:
-                self.session.run.nodes[error.node] = "FAILED"
             raise
-        self._mark("COMPLETED")
         self._publish(steps)
+        self.session.mark(nodes, "COMPLETED")
+
+    def act(self, action: Action) -> None:
+        if action.harmless() or not self.session.environment.dry:
+            with blame(action.node):
+                self.session.state.resolve(action).act(self)
 
     def batch_sizes(self, usual: int) -> Iterator[int]:
         """Sizes for the current source's batches. They never depend on the number of threads."""
         full = usual * self._growth
         for index in count():
             yield max(1, int(min(full, usual * _GLIMPSE * 4 ** min(index, 8)) if self._ramp else full))
+
+    def _carries_rows(self, step: Step) -> bool:
+        if isinstance(step, Sink):
+            return step.harmless() or not self.session.environment.dry
+        return isinstance(step, Source | Transform)
 
     def _resolved(self, step: Step) -> Step:
         with blame(step.node):
@@ -206,9 +220,6 @@ class Pass:
                     encoded = writer.encode(batch)
                     with worker.turn(id(writer)):
                         writer.write(encoded)
-
-    def _mark(self, state: RunState) -> None:
-        self.session.run.nodes.update(dict.fromkeys((port.partition(".")[0] for port in self._subjob.ports), state))
 
     def _publish(self, steps: list[Step]) -> None:
         stored = (step.input for step in steps if isinstance(step, Sink) and step.stores())

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from talend_nb.runtime.schema import Column
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
     from talend_nb.runtime.passes import Pass
     from talend_nb.runtime.pump import Worker
+    from talend_nb.runtime.session import Session
 
 DEFAULT_CONTEXT = "Default"
 
@@ -40,6 +42,54 @@ class Step(ABC):
         """The flows that must be complete first. The pass keeps their rows."""
         return ()
 
+    def harmless(self) -> bool:
+        """Whether it changes nothing outside the run, so that previews and tests may run it."""
+        return True
+
+    def reads(self) -> tuple[str, ...]:
+        """The keys of the state that it reads, apart from those in its Templates and its SQL."""
+        return ()
+
+    def writes(self) -> tuple[str, ...]:
+        """The keys that it may set, apart from its component's own. `context.*` stands for any of that owner."""
+        return ()
+
+
+@dataclass(frozen=True)
+class Action(Step):
+    """Does something once in each pass, and has no rows. Its fields are filled in each time that it acts."""
+
+    @abstractmethod
+    def act(self, job: Pass) -> None: ...
+
+    def harmless(self) -> bool:
+        return False
+
+
+@dataclass(frozen=True)
+class Harmless(Action):
+    """An action that touches only the run's own state and messages."""
+
+    def harmless(self) -> bool:
+        return True
+
+
+@dataclass(frozen=True)
+class Marker(Harmless):
+    """A place for triggers to start from."""
+
+    def act(self, job: Pass) -> None:
+        pass
+
+
+@dataclass(frozen=True)
+class Loop(Step):
+    """What Iterate triggers start from, once its subjob's pass has been committed. Its fields are not filled in."""
+
+    @abstractmethod
+    def rounds(self, session: Session, first: int) -> Iterator[Mapping[str, object]]:
+        """The state to set for each round, counting from 0. A resumed run starts at a later one."""
+
 
 @dataclass(frozen=True)
 class Source(Step):
@@ -63,6 +113,14 @@ class SerialSource(Source):
     def tasks(self, job: Pass) -> Iterator[Task]:
         for batch in self.batches(job):
             yield ready({self.gives()[0]: batch})
+
+
+@dataclass(frozen=True)
+class Gatherer(SerialSource):
+    """The target of an Iterate that takes a row from each round. Its subjob runs once, after the last."""
+
+    @abstractmethod
+    def gather(self, session: Session) -> None: ...
 
 
 def ready(batches: Batches) -> Task:
@@ -118,6 +176,9 @@ class Sink(Step):
         """Whether its rows count as rows affected."""
         return True
 
+    def harmless(self) -> bool:
+        return False
+
 
 @dataclass(frozen=True)
 class Subjob:
@@ -129,6 +190,26 @@ class Subjob:
     """For each port, the flow whose row count is its own. Fused components have no flows of their own."""
     totals: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """For each key such as `save.NB_LINE`, the ports whose counts it adds up."""
+    phase: str = "main"
+    """When it starts if nothing triggers it: `prejob`, `main` or `postjob`. In any other phase, it does not."""
+
+    @cached_property
+    def nodes(self) -> tuple[str, ...]:
+        """Its components."""
+        owners = [port.partition(".")[0] for port in self.ports]
+        portless = [step.node for step in self.steps if not isinstance(step, Transform)]
+        return tuple(dict.fromkeys([self.name, *owners, *portless]))
+
+
+@dataclass(frozen=True)
+class Trigger:
+    """Joins the subjobs of two components. `kind` is as in a job's text, or `Call` for the way into a joblet."""
+
+    kind: str
+    source: str
+    target: str
+    condition: Formula | None = None
+    checkpoint: bool = False
 
 
 @dataclass(frozen=True)
@@ -146,3 +227,5 @@ class Plan:
     variables: tuple[Variable, ...] = ()
     contexts: tuple[str, ...] = (DEFAULT_CONTEXT,)
     default_context: str = DEFAULT_CONTEXT
+    triggers: tuple[Trigger, ...] = ()
+    on_failure: str = "stop"

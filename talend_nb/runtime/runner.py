@@ -9,6 +9,7 @@ from datetime import datetime
 import pyarrow as pa
 
 from talend_nb.errors import JobError, Stopped
+from talend_nb.runtime.control import Control
 from talend_nb.runtime.log.journal import Journal, log_path
 from talend_nb.runtime.passes import Enough, Pass
 from talend_nb.runtime.plan import Plan, Writer
@@ -23,8 +24,7 @@ def execute(plan: Plan, environment: Environment, on_start: Callable[[Run], obje
         if on_start:
             on_start(session.run)
         session.state.load()
-        for subjob in plan.subjobs:
-            Pass(session, subjob).run()
+        Control(session).run()
     return session.run
 
 

@@ -5,18 +5,19 @@ from __future__ import annotations
 import logging
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import duckdb
 
 from talend_nb.errors import Stopped
 from talend_nb.runtime.database import Cursor, Purpose
+from talend_nb.runtime.events import Event
 from talend_nb.runtime.plan import Plan
-from talend_nb.runtime.run import Message, Run
+from talend_nb.runtime.run import Message, Run, RunState
 from talend_nb.runtime.settings import Settings
 from talend_nb.runtime.state import State
 
@@ -35,6 +36,9 @@ class Environment:
     settings: Settings = field(default_factory=Settings)
     output: Callable[[str], object] | None = None
     """Takes what the job prints, instead of standard output."""
+    parent_run_id: str | None = None
+    dry: bool = False
+    """For previews and tests: steps that are not harmless are left out, and nothing is printed or logged."""
 
     def path(self, text: str) -> Path:
         return self.workdir / Path(text).expanduser()
@@ -46,9 +50,14 @@ class Session:
         self.environment = environment
         self.settings = environment.settings
         self.state = State(plan, environment.context, environment.params)
-        self.run = Run(plan.name, self.state.context, on_stop=[self._interrupt])
+        self.run = Run(
+            plan.name, self.state.context, parent_run_id=environment.parent_run_id, on_stop=[self._interrupt]
+        )
         self.state.set("job.run_id", self.run.run_id)
         self.pool = ThreadPoolExecutor(self.settings.threads, thread_name_prefix="tjob")
+        self.listeners: list[Callable[[Event], object]] = []
+        self.cleanup = ExitStack()
+        """For what lives as long as the run."""
         self._idle: list[Cursor] = []
         self._busy: set[Cursor] = set()
         self._lock = threading.Lock()
@@ -77,16 +86,43 @@ class Session:
         if self.run.stopping.is_set():
             raise Stopped("the run was stopped")
 
+    def leave(self, node: str, **keys: object) -> None:
+        """Sets a component's keys."""
+        self.state.update({f"{node}.{key}": value for key, value in keys.items()})
+
+    def emit(self, event: Event) -> None:
+        """Every start, end, warning, death, failure and assertion of the run comes through here."""
+        event = replace(event, message=self.state.redact(event.message))
+        if event.kind == "warning":
+            self.log(event.level, event.node, event.message)
+        elif event.kind == "assertion" and not event.ok:
+            self.log(event.level, event.node, f"this does not hold: {event.message}")
+        for listener in self.listeners:
+            listener(event)
+
+    def mark(self, nodes: Iterable[str], state: RunState) -> None:
+        """Notes that components have started or ended."""
+        for node in nodes:
+            self.run.nodes[node] = state
+            if self.listeners:
+                self.emit(Event("start" if state == "RUNNING" else "end", node, ok=state in ("RUNNING", "COMPLETED")))
+
+    def warn(self, origin: str, text: str) -> None:
+        self.log(logging.WARNING, origin, text)
+
     def log(self, level: int, origin: str, text: str) -> None:
         message = Message(level, origin, self.state.redact(text))
         self.run.messages.append(message)
-        logger.log(level, "%s: %s", origin, message.text)
+        if not self.environment.dry:
+            logger.log(level, "%s: %s", origin, message.text)
 
     def print(self, text: str) -> None:
-        (self.environment.output or sys.stdout.write)(self.state.redact(text))
+        if not self.environment.dry:
+            (self.environment.output or sys.stdout.write)(self.state.redact(text))
 
     def close(self) -> None:
         self.pool.shutdown()
+        self.cleanup.close()
         self.run.on_stop.clear()
         while self._idle:
             self._idle.pop().close()

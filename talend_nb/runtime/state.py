@@ -17,7 +17,7 @@ from talend_nb.errors import JobError, suggest
 from talend_nb.runtime import arrays, sql
 from talend_nb.runtime.convert import from_text, misfit
 from talend_nb.runtime.database import Cursor, reason
-from talend_nb.runtime.plan import DEFAULT_CONTEXT, Formula, Plan, Template
+from talend_nb.runtime.plan import DEFAULT_CONTEXT, Action, Formula, Loop, Plan, Template
 from talend_nb.runtime.schema import MASK, Column
 from talend_nb.runtime.spelling import Spelling, write_sql
 
@@ -76,6 +76,10 @@ class State:
             value = _typed(value, column)
         self._values[key] = value
 
+    def update(self, values: Mapping[str, object]) -> None:
+        for key, value in values.items():
+            self.set(key, value)
+
     def load(self) -> None:
         """Works out every context variable now, so that a bad one fails before anything is written."""
         for key in self._variables:
@@ -100,6 +104,8 @@ class State:
     def resolve(self, value: T) -> T:
         """The value with every Template filled and every Formula computed, also inside tuples, dicts and steps."""
         result: Any = value
+        if not _is_dynamic(value):
+            return value
         if isinstance(value, Template):
             result = HOLE.sub(lambda hole: self.text(hole[1]), value)
         elif isinstance(value, Formula):
@@ -108,14 +114,25 @@ class State:
             result = tuple(map(self.resolve, value))
         elif isinstance(value, dict):
             result = {key: self.resolve(item) for key, item in value.items()}
-        elif is_dataclass(value) and not isinstance(value, type | Column):
-            result = replace(value, **{field.name: self.resolve(getattr(value, field.name)) for field in fields(value)})
+        else:
+            parts = {field.name: getattr(result, field.name) for field in fields(result)}
+            # An action inside a step is filled in each time that it acts.
+            result = replace(
+                result, **{k: self.resolve(part) for k, part in parts.items() if not isinstance(part, Action)}
+            )
         return result
 
     def redact(self, text: str) -> str:
         for secret in sorted(self.secrets, key=len, reverse=True):
             text = text.replace(secret, MASK)
         return text
+
+
+def _is_dynamic(value: object) -> bool:
+    """Whether it may hold a Template or a Formula for this job. A child's Plan holds its own."""
+    if isinstance(value, Template | Formula | tuple | dict):
+        return True
+    return is_dataclass(value) and not isinstance(value, type | Column | Plan | Loop)
 
 
 def spell(value: object) -> str:

@@ -1,0 +1,85 @@
+"""Warning, dying and asserting."""
+
+from dataclasses import dataclass
+
+from talend_nb.components.actions import OnceOrEachRow
+from talend_nb.components.base import Site
+from talend_nb.components.options import option
+from talend_nb.errors import JobError, suggest
+from talend_nb.model.values import Code
+from talend_nb.runtime.actions import messages
+from talend_nb.runtime.events import PRIORITIES
+
+_PRIORITY = "trace, debug, info, warning, error or fatal; or 1 to 6"
+
+
+def priority_of(text: str) -> int:
+    known = {**PRIORITIES, "warn": PRIORITIES["warning"], **{str(number): number for number in PRIORITIES.values()}}
+    if text.lower() not in known:
+        raise JobError(f'there is no priority "{text}"', hint=suggest(text, PRIORITIES, "priorities"))
+    return known[text.lower()]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Warn(OnceOrEachRow):
+    """Log a message, and go on. With an input, it logs one for each row."""
+
+    talend_name = "tWarn"
+    icon = "warning"
+    keys = {"WARN_MESSAGES": "varchar", "WARN_CODE": "int", "WARN_PRIORITY": "int"}
+    example = """
+        orders = tFileInputDelimited(path="orders.csv")
+        done = tWarn(message="read ${orders.NB_LINE} orders")
+        OnSubjobOk orders -> done
+    """
+
+    message: str = option("What to log", "this is a warning")
+    code: int = option("A number of your choice, for the log", 42)
+    priority: str = option(_PRIORITY, "warning", check=priority_of, fixed=True)
+
+    def action(self, site: Site) -> messages.Warn:
+        return messages.Warn(site.name, message=self.message, code=self.code, priority=priority_of(self.priority))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Die(OnceOrEachRow):
+    """Fail the job with a message and an exit code. With an input, it does so on the first row, if there is one."""
+
+    talend_name = "tDie"
+    icon = "stop"
+    keys = {"DIE_MESSAGE": "varchar", "DIE_MESSAGES": "varchar", "DIE_CODE": "int", "DIE_PRIORITY": "int"}
+    example = """
+        orders = tFileInputDelimited(path="orders.csv")
+        empty = tDie(message="there are no orders", code=3)
+        RunIf orders -> empty when orders.NB_LINE = 0
+    """
+
+    message: str = option("Why the job fails", "the end is near")
+    code: int = option("The exit code", 4)
+    priority: str = option(_PRIORITY, "error", check=priority_of, fixed=True)
+
+    def action(self, site: Site) -> messages.Die:
+        return messages.Die(site.name, message=self.message, code=self.code, priority=priority_of(self.priority))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assert(OnceOrEachRow):
+    """Test a condition, and log a warning if it does not hold."""
+
+    talend_name = "tAssert"
+    icon = "check"
+    keys = {"OK": "boolean"}
+    example = """
+        orders = tFileInputDelimited(path="orders.csv")
+        some = tAssert(condition=`orders.NB_LINE > 0`, description="there are orders")
+        OnSubjobOk orders -> some
+    """
+
+    condition: bool = option("An `expression` that should be true")
+    description: str | None = option("What it means; the condition itself if not given", None)
+    die: bool = option("Whether the job fails if it does not hold", False)
+
+    def action(self, site: Site) -> messages.Assert:
+        written = site.node.option("condition")
+        description = self.description or (written.text if isinstance(written, Code) else str(written))
+        return messages.Assert(site.name, holds=self.condition, description=description, die=self.die)

@@ -1,0 +1,1 @@
+"""Steps that act once, or repeat a subjob, and have no rows."""

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import textwrap
+import time
 from pathlib import Path
 
 import pytest
@@ -54,3 +55,10 @@ def tjob(*arguments, **options):
 def missing(what):
     """Skips a test for want of a program, except in CI, which must have them all."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -43,9 +44,12 @@ class Span:
         return Span(self.document, self.start + start, self.start + end)
 
     def excerpt(self) -> str:
-        """The span's first line, with carets under the span."""
+        """The span's first line, with carets under the span. Passwords on it are hidden."""
         offset = self.column - 1
         line = self.document.text[self.start - offset :].partition("\n")[0].rstrip().replace("\t", " ")
+        names = "|".join(["password", *re.findall(r"(\w+)\s*:\s*password\b", self.document.text, re.IGNORECASE)])
+        secret = rf"""(?i)\b((?:{names})\s*=\s*)((?:"[^"]*"?|'[^']*'?|[^\s,)`])+)"""
+        line = re.sub(secret, lambda match: match[1] + "*" * len(match[2]), line)
         hidden = max(0, offset - _EXCERPT_WIDTH // 2) if len(line) > _EXCERPT_WIDTH else 0
         line, offset = line[hidden : hidden + _EXCERPT_WIDTH], offset - hidden
         return f"{line}\n{' ' * offset}{'^' * max(1, min(self.end - self.start, len(line) - offset))}"

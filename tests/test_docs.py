@@ -1,13 +1,14 @@
 """The examples in the README and the docs run, and the generated pages are current."""
 
 import re
+import runpy
 
 import pandas as pd
 import pytest
 
 from talend_nb.language.files import split_cell
 from tests.samples import write_samples
-from tests.support import ROOT, job
+from tests.support import ROOT, job, python, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -34,3 +35,15 @@ def test_a_job_runs(text):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("code", blocks("python"))
+def test_python_runs(code):
+    write_samples()
+    result = python(write("example.py", code))
+    assert result.returncode == 0, result.stderr
+
+
+def test_the_component_reference_is_current():
+    generator = runpy.run_path(str(ROOT / "docs" / "generate.py"))
+    assert generator["PAGE"].read_text(encoding="utf-8") == generator["reference"](), "run python docs/generate.py"

@@ -120,10 +120,10 @@ def test_a_wrong_context_fails_before_anything_is_written(flags, message):
 
 
 def test_a_password_reaches_no_message_log_or_row():
-    text = 'context:\n  p: password = "hunter2"\na = tFileInputDelimited(path="${context.p}.csv"){}'
+    text = 'context:\n  p: password = "hunter2"\na = tFileInputDelimited(path="${context.p}.csv")'
     for body in ("", ":\n  n: int"):
         with pytest.raises(JobError, match="does not exist") as raised:
-            job(text.format(body)).run()
+            job(text + body).run()
         assert "hunter2" not in str(raised.value)
     assert "hunter2" not in json.dumps(logged("FROM job_log"))
     assert "is a password" in str(

@@ -53,6 +53,12 @@ class Lookup:
     def key_names(self) -> list[str]:
         return [name for key in self.keys for name in trees.names_in(self.table[key].tree)]
 
+    @property
+    def found(self) -> Tree:
+        """Whether a joined row has a match."""
+        marker = self.table[self.keys[0]].tree if self.keys and not self.nulls_match else self.position
+        return trees.fill("$x IS NOT NULL", x=marker)
+
     def preparation(self, input: str) -> Query:
         """Of rows that share a key it keeps only those that can match."""
         keys, every = list(map(sql.name, self.keys)), [sql.name(column.name) for column in self.flow.columns]
@@ -99,6 +105,10 @@ class Join:
     level: int
     count: str | None = None
     """The name of the number of matches, where a condition decides them and one has to be picked."""
+    key: str | None = None
+    """The column of the rows that it matches on, if one plain column is all that it matches on."""
+    when: Tree | None = None
+    """The rows that look anything up, where `key` is given."""
 
     @property
     def offers(self) -> Collection[str]:

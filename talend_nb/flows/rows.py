@@ -26,6 +26,16 @@ class Joined:
     """The number of matches, where one of several had to be picked."""
 
 
+def _plain_key(lookup: Lookup, keys: Sequence[tuple[str, Value]]) -> str | None:
+    """The one column that is matched on, if Arrow compares it just as SQL would."""
+    if len(keys) != 1 or lookup.has_condition or lookup.nulls_match:
+        return None
+    [(name, value)] = keys
+    types = {sql_type(value.type), sql_type(lookup.table[name].type)}
+    alike = types <= {"tinyint", "smallint", "int", "bigint"} or types in ({"varchar"}, {"date"})
+    return trees.referenced_name(value.tree) if alike else None
+
+
 class Rows:
     """The Binder of a component's expressions. It moves on to a child frame whenever the work calls for one."""
 
@@ -125,6 +135,7 @@ class Rows:
         if lookup.flow.frame.depends_on(self.frame):  # these rows have to wait until the lookup is complete
             self._move(Cut(self.frame, self.condition))
         lookup.keys, lookup.has_condition = list(dict.fromkeys(name for name, _ in keys)), on is not None
+        plain_key, gate = _plain_key(lookup, keys), when
         if keys and not lookup.nulls_match and on is None:  # a null key keeps it a plain hash join
             (name, value), *others = keys
             keys, when = [(name, replace(value, tree=trees.only_when(when, value.tree))), *others], None
@@ -139,11 +150,10 @@ class Rows:
         else:
             count = self.frame.names.new(f"{lookup.alias} matches") if on is not None else None
             level = self.frame.level_for(trees.names_in(condition)) + (on is not None)
-            self.frame.joins.append(join := Join(lookup, condition, level, count))
+            self.frame.joins.append(join := Join(lookup, condition, level, count, plain_key, gate))
             self.frame.levels |= dict.fromkeys(join.offers, level)
         self.frame.upstream.append(lookup.flow.frame)
-        marker = lookup.table[lookup.keys[0]].tree if keys and not lookup.nulls_match else lookup.position
-        return Joined(trees.fill("$x IS NOT NULL", x=marker), trees.reference(count, "bigint") if count else None)
+        return Joined(lookup.found, trees.reference(count, "bigint") if count else None)
 
     def _key_test(self, lookup: Lookup, name: str, value: Value) -> Tree:
         test = "$a IS NOT DISTINCT FROM $b" if lookup.nulls_match else "$a = $b"

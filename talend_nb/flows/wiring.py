@@ -8,10 +8,11 @@ from talend_nb.expressions import trees
 from talend_nb.expressions.trees import Tree
 from talend_nb.flows.cuts import Cut
 from talend_nb.flows.frame import Flow, Frame, Names
-from talend_nb.flows.fusion import fuse
+from talend_nb.flows.fusion import direct_joins, fuse
 from talend_nb.flows.layout import chain
-from talend_nb.flows.lookups import Lookup
+from talend_nb.flows.lookups import Join, Lookup
 from talend_nb.runtime.plan import Sink, Source, Step, Subjob, Transform
+from talend_nb.runtime.probe import Probe
 from talend_nb.runtime.schema import Column
 from talend_nb.runtime.sql import ROW
 from talend_nb.runtime.statements import Statement
@@ -97,19 +98,41 @@ class Wiring:
         wanted = set(frame.errors.values())
         for output in frame.outputs.values():
             wanted |= {*output.columns.values(), *([output.when] if output.when else [])}
-        computed = wanted.intersection(frame.levels)  # the rest are copied, and need not pass through SQL
-        fused = fuse(frame, computed)
+        direct = direct_joins(frame)
+        computed = wanted.intersection(frame.levels).difference(*(join.offers for join in direct))
+        fused = fuse(frame, computed, direct)
+        reads = (fused.reads | (wanted - computed)) - {ROW}  # what is only copied need not pass through SQL
+        probes, reads = self._probes(frame, direct, reads)
+        steps += probes
         if wanted or frame.outputs:
-            sql = chain(fused.stages) if fused.stages else ""
+            rows = probes[-1].output if probes else frame.input
+            sql = chain(fused.stages(rows)) if fused.selects else ""
             node = next(iter(frame.errors), None) or next(iter(frame.outputs)).split(".")[0].split()[0]
-            steps.append(Statement(node, frame.input, sql, fused.lookups, frame.outputs, frame.errors))
+            steps.append(Statement(node, rows, sql, fused.lookups, frame.outputs, frame.errors))
         if frame.cut:
             input = self.names.new(f"{frame.node} input")
-            step, needed = frame.cut.step(frame, input, (fused.reads | (wanted - computed)) - {ROW})
+            step, needed = frame.cut.step(frame, input, reads)
             columns = {name: name for name in sorted(needed - {ROW})}
             frame.cut.parent.output(input if step else frame.input, columns, frame.cut.condition)
             steps += [step] if step else []
         return steps
+
+    def _probes(self, frame: Frame, joins: dict[Join, str | None], reads: set[str]) -> tuple[list[Probe], set[str]]:
+        """The steps for those of the joins that are used, and what is then needed of the frame's input."""
+        used: list[Join] = []
+        for join in reversed(joins):
+            if reads.intersection(join.offers):
+                used.insert(0, join)
+                join.lookup.used |= reads.intersection(join.offers)
+                reads = reads.difference(join.offers) | {name for name in (join.key, joins[join]) if name}
+        probes, input = [], frame.input
+        for join in used:
+            lookup, output = join.lookup, self.names.new(f"{frame.input} with {join.lookup.alias}")
+            probes.append(
+                Probe(lookup.node, input, str(join.key), lookup.name, lookup.key_names[0], output, joins[join])
+            )
+            input = output
+        return probes, reads
 
 
 def _reads(step: Step) -> tuple[str, ...]:

@@ -93,7 +93,7 @@ class Line:
             return DefinitionError("this value needs quotes", span, 'Write text as "...", and an expression as `...`.')
         expected = [name for kind, name in _EXPECTED.items() if kind in (getattr(error, "accepts", None) or ())]
         hint = f"Expected {' or '.join(expected)}." if expected and nesting(text[:start])[0] else example
-        shown = found if found.startswith('"') else f'"{found}"'
+        shown = "this text" if found[0] in "\"'" else f'"{found}"'
         return DefinitionError(f"{shown} is not expected here", span, hint)
 
 

@@ -69,6 +69,11 @@ def first_true(mask: pa.Array | pa.ChunkedArray) -> int | None:
     return found[0].as_py() if len(found) else None
 
 
+def where(mask: pa.Array, values: pa.Array) -> pa.Array:
+    """The values, with null wherever the mask is not true."""
+    return pc.if_else(mask, values, pa.nulls(1, values.type)[0])
+
+
 def marks(length: int, indices: Iterable[int]) -> pa.Array:
     """A mask that is true at the indices."""
     return pc.is_in(pa.arange(0, length), integers(list(indices)))

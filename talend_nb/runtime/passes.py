@@ -174,14 +174,13 @@ class Pass:
         self._hold_back(step)
         streaming = [step, *self._downstream(step)]
         flows = [flow for one in streaming for flow in one.gives()]
-        # Each batch rebuilds the hash table of every lookup, so batches grow with the lookups.
-        lookup_rows = sum(self.kept[flow].count for one in streaming[1:] for flow in one.needs())
+        lookup_rows = sum(transform.rebuilds(self) for transform in self._downstream(step))
         self._growth = min(_LARGEST_GROWTH, max(1, lookup_rows // _LOOKUP_ROWS_PER_BATCH))
         self._ramp = self._glimpse and any(flow in self._watchers for flow in flows)
         with blame(step.node):
             tasks = step.tasks(self) if isinstance(step, Source) else step.apply_to_all(self) or self._replay(step)
             try:
-                pump = Pump(self, lambda task, worker: self._deliver(task(worker), worker))
+                pump = Pump(self, self._deliver)
                 pump.run(tasks, 1 if self._ramp else self.settings.threads)
             finally:
                 if isinstance(tasks, Generator):

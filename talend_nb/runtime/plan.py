@@ -140,6 +140,10 @@ class Transform(Step):
     def apply(self, batch: pa.Table, worker: Worker) -> Iterator[Batches]:
         """Yields at least once. Work that depends on earlier batches goes inside `worker.turn`."""
 
+    def rebuilds(self, job: Pass) -> int:
+        """How many lookup rows it indexes again for each batch. Batches grow to make up for that."""
+        return 0
+
     def multiplies(self) -> bool:
         """Whether `apply` may yield more than once."""
         return False

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
-from talend_nb.runtime.plan import Task
+from talend_nb.runtime.plan import Batches, Task
 
 if TYPE_CHECKING:
     from talend_nb.runtime.passes import Pass
@@ -56,7 +56,7 @@ class Worker:
 class Pump:
     """Of the batches that fail, the earliest one's error is raised, however the threads were scheduled."""
 
-    def __init__(self, job: Pass, handle: Callable[[Task, Worker], None]):
+    def __init__(self, job: Pass, handle: Callable[[Batches, Worker], None]):
         self.changed = threading.Condition()
         self.totals: Counter[Hashable] = Counter()
         self._job = job
@@ -104,9 +104,11 @@ class Pump:
                     self._active.append(worker)
                 self._job.session.check_stop()
                 task = next(tasks, None)
-            if task:
-                self._handle(task, worker)
-            return task is not None
+            if task is None:
+                return False
+            batches, task = task(worker), None  # lets go of the raw input
+            self._handle(batches, worker)
+            return True
         except BaseException as error:
             with self.changed:
                 if worker is None or not self.doomed(worker):

@@ -55,6 +55,15 @@ class Spool(Writer):
             if len(part):
                 yield pa.Table.from_batches([part])
 
+    def beside(self, results: Iterator[pa.Table]) -> Iterator[tuple[pa.Table, pa.Table]]:
+        """Each batch with the same rows of a query that gives one row for each of these, in order."""
+        ahead = next(results)
+        for batch in self.batches():
+            while len(ahead) < len(batch):
+                ahead = pa.concat_tables([ahead, next(results)])
+            yield batch, ahead.slice(0, len(batch))
+            ahead = ahead.slice(len(batch))
+
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         if self._file is None:
             return pa.Table.from_batches(self._held, self._schema).__arrow_c_stream__()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import starmap
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -41,6 +42,9 @@ class _SqlTransform(Transform):
 
     def needs(self) -> tuple[str, ...]:
         return self.lookups
+
+    def rebuilds(self, job: Pass) -> int:
+        return sum(job.kept[lookup].count for lookup in self.lookups)
 
     def _numbered(self, batch: pa.Table, worker: Worker) -> pa.Table:
         return numbered(batch, worker.advance(id(self), len(batch)))
@@ -83,12 +87,7 @@ class Statement(_SqlTransform):
         rows = job.kept[self.input]
         with job.session.cursor("whole") as cursor:
             results = cursor.stream(f"{self.sql}\nORDER BY {ROW}", self._tables(rows, job), job.settings.batch_rows)
-            ahead = next(results)
-            for batch in rows.batches():
-                while len(ahead) < len(batch):
-                    ahead = pa.concat_tables([ahead, next(results)])
-                yield task(batch, ahead.slice(0, len(batch)))
-                ahead = ahead.slice(len(batch))
+            yield from starmap(task, rows.beside(results))
 
     def _route(self, batch: pa.Table, result: pa.Table) -> Batches:
         columns = dict(zip(batch.column_names + result.column_names, batch.columns + result.columns, strict=True))

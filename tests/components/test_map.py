@@ -92,7 +92,7 @@ def test_a_window_in_an_output_sees_the_rows_that_pass_its_filter():
 
 
 def test_windows_can_build_on_each_other():
-    body = "var:|    i = row_number() over ()|output out:|    top = max(Var.i * 2) over ()|    m = avg(n * 1.0) over ()"
+    body = "var:|    i = row_number() over ()|output out:|    t = max(Var.i * 2) over ()|    m = avg(n * 1.0) over ()"
     assert mapped(body) == [(10, Decimal("5.8"))] * 5
 
 
@@ -162,7 +162,7 @@ def test_an_output_can_catch_both_kinds_of_reject():
 
 
 def test_the_main_filter_drops_rows_before_anything_else():
-    assert mapped('where d <> 0|var:|    q = n // d|output a:|    where false|    id|output out(catch="filter"):|    id') == [
+    assert mapped('where d <> 0|var:|  q = n // d|output a:|  where false|  id|output out(catch="filter"):|  id') == [
         (1,), (3,), (4,), (5,),
     ]  # fmt: skip
 

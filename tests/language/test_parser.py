@@ -152,7 +152,7 @@ SOURCE = 'a = tFileInputDelimited(path="a.csv"):\n    n: int\n    s: varchar\n'
         ('f = tFilterRow(a):\n    where s = "France"', "single quotes"),
         ("f = tFilterRow(a):\n    where n > (select 1)", "subquery"),
         ("f = tFilterRow(a):\n    where n > sum(n)", "tAggregateRow"),
-        ("f = tFilterRow(a):\n    where n > > 1", "not a SQL expression"),
+        ("f = tFilterRow(a):\n    where n > 1 +", "not a SQL expression"),
         ("f = tFilterRow(a.rejects):\n    where true", 'Did you mean "reject"'),
         ("f = tLogRow(g)\ng = tLogRow(f)", "circle"),
         ("a = tLogRow(a)", "already the name"),

@@ -1,0 +1,96 @@
+"""The everyday lookup: one key, one match. Its index is built once, where SQL would rebuild it for each batch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from talend_nb.runtime import arrays, sql
+from talend_nb.runtime.passes import Pass
+from talend_nb.runtime.plan import Batches, Task, Transform, ready
+from talend_nb.runtime.pump import Worker
+from talend_nb.runtime.spool import Spool, unnumbered
+from talend_nb.runtime.sql import ROW
+
+_SLOTS = 4_000_000
+"""Integer keys in a range this wide, or not much wider than their number, index an array directly."""
+
+
+@dataclass(frozen=True)
+class Probe(Transform):
+    """Adds to each row the columns of the lookup's row with its key, or nulls. The lookup's keys are distinct."""
+
+    key: str
+    lookup: str
+    lookup_key: str
+    output: str
+    only_with: str | None = None
+    """A column of an earlier inner lookup. Where that is null, the row is rejected and looks nothing up."""
+
+    def needs(self) -> tuple[str, ...]:
+        return (self.lookup,)
+
+    def gives(self) -> tuple[str, ...]:
+        return (self.output,)
+
+    def rebuilds(self, job: Pass) -> int:
+        return 0 if self._index(job).is_direct else job.kept[self.lookup].count
+
+    def apply(self, batch: pa.Table, worker: Worker) -> Iterator[Batches]:
+        index, keys = self._index(worker.job), arrays.flat(batch[self.key])
+        places = index.find(keys)
+        if self.only_with and batch[self.only_with].null_count:
+            places = arrays.where(pc.is_valid(arrays.flat(batch[self.only_with])), places)
+        yield {self.output: _beside(batch, index.rows.take(places))}
+
+    def apply_to_all(self, job: Pass) -> Iterator[Task] | None:
+        large = job.kept[self.lookup].count > job.settings.large_lookup_rows
+        return self._all_at_once(job) if large else None
+
+    def _all_at_once(self, job: Pass) -> Iterator[Task]:
+        key = f"input.{sql.name(self.key)}"
+        key = f"CASE WHEN input.{sql.name(self.only_with)} IS NOT NULL THEN {key} END" if self.only_with else key
+        query = f"""
+            SELECT lookup.* EXCLUDE ({ROW}) FROM input LEFT JOIN lookup ON {key} = lookup.{sql.name(self.lookup_key)}
+            ORDER BY input.{ROW}"""
+        rows = job.kept[self.input]
+        with job.session.cursor("whole") as cursor:
+            found = cursor.stream(query, {"input": rows, "lookup": job.kept[self.lookup]}, job.settings.batch_rows)
+            for batch, matches in rows.beside(found):
+                yield ready({self.output: _beside(unnumbered(batch), matches)})
+
+    def _index(self, job: Pass) -> _Index:
+        if id(self) not in job.notes:
+            job.notes[id(self)] = _Index(job.kept[self.lookup], self.lookup_key)
+        return job.notes[id(self)]
+
+
+def _beside(left: pa.Table, right: pa.Table) -> pa.Table:
+    return pa.Table.from_arrays(left.columns + right.columns, left.column_names + right.column_names)
+
+
+class _Index:
+    def __init__(self, lookup: Spool, key: str):
+        self.rows = unnumbered(pa.concat_tables(lookup.batches())).combine_chunks()
+        self._keys = arrays.flat(self.rows[key])
+        self.find: Callable[[pa.Array], pa.Array] = self._hashed
+        self.is_direct = False
+        if pa.types.is_integer(self._keys.type):
+            self._keys = self._keys.cast(pa.int64())
+            self._least, self._most = pc.min_max(self._keys).values()
+            span = self._most.as_py() - self._least.as_py() if len(self._keys) else None
+            if span is not None and span < min(_SLOTS, 64 * len(self._keys) + 1024) + 4 * len(self._keys):
+                offsets = pc.subtract(self._keys, self._least)
+                self._slots = pc.inverse_permutation(offsets, max_index=span, output_type=pa.int32())
+                self.find, self.is_direct = self._direct, True
+
+    def _hashed(self, keys: pa.Array) -> pa.Array:
+        return pc.index_in(keys.cast(self._keys.type), self._keys, skip_nulls=True)
+
+    def _direct(self, keys: pa.Array) -> pa.Array:
+        keys = keys.cast(pa.int64())
+        inside = pc.and_(pc.greater_equal(keys, self._least), pc.less_equal(keys, self._most))
+        return self._slots.take(arrays.where(inside, pc.subtract(keys, self._least)))

@@ -20,7 +20,7 @@ from talend_nb.runtime.spelling import Spelling
 from talend_nb.runtime.state import spell
 
 _PATH = re.compile(rf"(?:(?:{NAME})\s*\.\s*)*(?P<last>{NAME})")
-_STAR = re.compile(rf"(?:(?P<owner>{NAME})\s*\.\s*)?\*(?:\s+exclude\b\s*\(?(?P<excluded>.*?)\)?)?", re.I | re.S)
+STAR = re.compile(rf"(?:(?P<owner>{NAME})\s*\.\s*)?\*(?:\s+exclude\b\s*\(?(?P<excluded>.*?)\)?)?", re.I | re.S)
 _NAMED = re.compile(rf"(?P<value>.+?)\s+as\s+(?P<name>{NAME})", re.I | re.S)
 
 Made = tuple[Column, Value]
@@ -83,7 +83,7 @@ def _columns(entry: Field | Clause, scope: Scope) -> Iterator[Made]:
         yield compile_field(entry, scope.but(label=f"{scope.label}.{entry.name}"))
         return
     code = entry.code
-    if star := _STAR.fullmatch(code.text):
+    if star := STAR.fullmatch(code.text):
         for name, value in _starred(code, star, scope):
             yield as_declared(value, Field(name, span=code.span), scope.but(label=f"{scope.label}.{name}"))
     elif len(parts := comma_separated(code)) > 1:

@@ -1,17 +1,25 @@
-"""`%%tjob` and `%tjob`."""
+"""`%%tjob` and `%tjob`. Loading them imports nothing heavy: that waits for the first job."""
 
 from __future__ import annotations
 
 import argparse
+import re
 import shlex
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
+from IPython.core.completer import CompletionContext, SimpleCompletion, context_matcher
 from IPython.core.interactiveshell import InteractiveShell
-from IPython.core.magic import Magics, cell_magic, line_magic, magics_class
-from IPython.display import display
+from IPython.core.magic import Magics, cell_magic, line_magic, magics_class, no_var_expand
 
-from talend_nb.errors import Document, JobError
+from talend_nb.errors import JobError, suggest
+
+if TYPE_CHECKING:
+    from talend_nb.notebook.cells import Cells
+
+_CELL = re.compile(r"\s*%%tjob\b")
+_COMMANDS = ("export", "load", "log")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -33,44 +41,97 @@ def _words(line: str) -> list[str]:
 class JobMagics(Magics):
     shell: InteractiveShell
 
+    @cached_property
+    def cells(self) -> Cells:
+        from talend_nb.notebook.cells import Cells
+
+        return Cells(self.shell)
+
     @cell_magic("tjob")
+    @no_var_expand
     def cell(self, line: str, cell: str) -> None:
         """%%tjob NAME [--run] [--context C] [--context_param k=v]: show a job, and bind it to NAME."""
-        from talend_nb.job import Job
-        from talend_nb.runtime.script import add_context_flags
-
-        parser = _Parser(prog="%%tjob", add_help=False)
-        parser.add_argument("name", metavar="NAME")
-        parser.add_argument("--run", action="store_true")
-        add_context_flags(parser)
-        flags = parser.parse_args(_words(line))
-        if not flags.name.isidentifier():
-            raise JobError(f'"{flags.name}" cannot name a job', hint="Use letters, digits and underscores.")
-        choices = {"context": flags.context, "params": dict(flags.context_param), "inputs": self.shell.user_ns}
-        job = self.shell.user_ns[flags.name] = Job(Document(flags.name, cell, first_line=2), **choices)
-        if flags.run:
-            display(job.run())
-        else:
-            job.compile(job.environment()).sound()
+        name, choices, run = self._read_line("%%tjob", "NAME", line)
+        if not name.isidentifier():
+            raise JobError(f'"{name}" cannot name a job', hint="Use letters, digits and underscores.")
+        self.cells.open_cell(line, name, cell, choices, run)
 
     @line_magic("tjob")
     def command(self, line: str) -> Any:
-        """%tjob export NAME PATH, or %tjob log [SQL]."""
+        """%tjob export NAME PATH, %tjob load PATH, or %tjob log [SQL]."""
+        command, _, rest = line.strip().partition(" ")
+        if command not in _COMMANDS:
+            hint = f"{suggest(command, _COMMANDS, 'commands')} A job's cell starts with %%tjob NAME."
+            raise JobError(f'%tjob has no command "{command}"', hint=hint)
+        return getattr(self, f"_{command}")(rest.strip())
+
+    def _export(self, line: str) -> None:
         from talend_nb.job import Job
+
+        parser = _Parser(prog="%tjob export", add_help=False)
+        parser.add_argument("name", metavar="NAME")
+        parser.add_argument("path", metavar="PATH")
+        flags = parser.parse_args(_words(line))
+        jobs = {name: value for name, value in self.shell.user_ns.items() if isinstance(value, Job)}
+        if flags.name not in jobs:
+            hint = suggest(flags.name, jobs, "jobs") or "Execute its %%tjob cell first."
+            raise JobError(f'there is no job "{flags.name}"', hint=hint)
+        print(f"Wrote {jobs[flags.name].export(flags.path)}")
+
+    def _load(self, line: str) -> None:
+        from talend_nb.job import open_job
+
+        place, choices, run = self._read_line("%tjob load", "PATH", line)
+        if ".ipynb" in Path(place).suffix.lower():
+            raise JobError("%tjob load edits a .tjob file", hint="Open the notebook to edit its jobs.")
+        job = open_job(Path(place).expanduser())
+        job.choices |= choices
+        self.cells.open_file(job, re.sub(r"\W|^(?=\d)", "_", job.name), run)
+
+    def _log(self, query: str) -> Any:
         from talend_nb.results import to_pandas
         from talend_nb.runtime.log.journal import log_path
         from talend_nb.runtime.log.reader import query_log
 
-        command, _, rest = line.strip().partition(" ")
-        if command == "log":
-            return to_pandas(query_log(log_path(Path.cwd()), rest.strip() or None))
-        if command == "export" and len(words := _words(rest)) == 2:
-            if not isinstance(job := self.shell.user_ns.get(words[0]), Job):
-                raise JobError(f'there is no job "{words[0]}"', hint="Execute its %%tjob cell first.")
-            print(f"Wrote {job.export(words[1])}")
-            return None
-        raise JobError("this is no %tjob command", hint="Write %tjob export NAME PATH, or %tjob log [SQL].")
+        if quoted := re.fullmatch(r"""(["'])(.*)\1""", query):  # as one writes it for the command line
+            query = quoted[2]
+        return to_pandas(query_log(log_path(Path.cwd()), query or None))
+
+    def _read_line(self, magic: str, subject: str, line: str) -> tuple[str, dict[str, Any], bool]:
+        from talend_nb.runtime.script import add_context_flags
+
+        parser = _Parser(prog=magic, add_help=False)
+        parser.add_argument("subject", metavar=subject)
+        parser.add_argument("--run", action="store_true")
+        add_context_flags(parser)
+        flags = parser.parse_args(_words(self.shell.var_expand(line) if magic == "%%tjob" else line))
+        choices = {"context": flags.context, "params": dict(flags.context_param), "inputs": self.shell.user_ns}
+        return flags.subject, choices, flags.run
+
+
+def _allow_empty_cell(lines: list[str]) -> list[str]:
+    """IPython refuses a cell magic that has no lines under it."""
+    return [*lines, "\n"] if len(lines) == 1 and _CELL.match(lines[0]) else lines
+
+
+def _completer(shell: InteractiveShell) -> Any:
+    @context_matcher(identifier="talend_nb", priority=1000)
+    def match(context: CompletionContext) -> dict[str, Any]:
+        if not _CELL.match(context.full_text):
+            return {"completions": []}
+        from talend_nb.notebook.completion import complete_cell
+
+        lines = context.full_text.split("\n")
+        offset = sum(len(line) + 1 for line in lines[: context.cursor_line]) + context.cursor_position
+        fragment, found = complete_cell(context.full_text, offset, shell.user_ns)
+        completions = [SimpleCompletion(one.text, type=one.kind) for one in found]
+        return {"completions": completions, "matched_fragment": fragment, "suppress": True, "ordered": True}
+
+    return match
 
 
 def load_ipython_extension(shell: InteractiveShell) -> None:
     shell.register_magics(JobMagics)
+    if _allow_empty_cell not in shell.input_transformers_cleanup:
+        shell.input_transformers_cleanup.append(_allow_empty_cell)
+        shell.Completer.custom_matchers.append(_completer(shell))

@@ -1,0 +1,108 @@
+"""What executing a job's cell does."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.display import display
+
+from talend_nb.errors import Document, JobError
+from talend_nb.job import Job
+from talend_nb.notebook.editor import Editor
+from talend_nb.notebook.homes import Cell, File
+from talend_nb.notebook.picture import picture
+from talend_nb.notebook.scene import Json
+
+if TYPE_CHECKING:
+    from talend_nb.notebook.widget import EditorView
+
+_PATIENCE = 1.0
+"""How many seconds a cell waits for the rows of its static picture."""
+_STILL_ROWS = 5
+
+
+class Cells:
+    """The editors of one shell."""
+
+    def __init__(self, shell: InteractiveShell):
+        self.shell = shell
+        self.views: dict[object, EditorView] = {}
+        shell.events.register("post_run_cell", self._executed)
+
+    def open_cell(self, line: str, name: str, text: str, choices: Mapping[str, Any], run: bool) -> None:
+        home = Cell(self._cell_id(), text)
+        text = self._with_held_edits(line, self.views.get(home.id or name), home)
+        self._show(Editor(Job(Document(name, text, first_line=2), **choices), home), home.id or name, name, run)
+
+    def open_file(self, job: Job, name: str, run: bool) -> None:
+        assert job.path
+        editor = Editor(job, File(job.path.absolute()))
+        editor.sync()
+        self._show(editor, (self._cell_id(), job.path.absolute()), name, run)
+
+    def _show(self, editor: Editor, key: object, name: str, run: bool) -> None:
+        if old := self.views.pop(key, None):
+            old.retire()
+        self.shell.user_ns[name] = editor.job
+        view = None
+        if "text/html" in self.shell.display_formatter.active_types:
+            from talend_nb.notebook.widget import EditorView
+
+            view = self.views[key] = EditorView(editor, name)
+            display(view)
+        ended = editor.run() if run else None
+        _, compiled = editor.compiled()
+        notes = [] if run else [str(error) for error in compiled.errors]
+        notes += [f"Note: {notice}" for notice in compiled.notices] + ([repr(ended)] if ended else [])
+        rows = _glimpse(editor, list(compiled.flows)) if view and not (ended and ended.error) else None
+        if view and rows:
+            view.companion.setup = {**view.companion.setup, "first": rows["ref"]}
+        display(
+            picture(editor.scene(), ended.counts if ended else {}, rows, notes, view.mark if view else ""), raw=True
+        )
+        if ended and ended.error:
+            ended.error.run = ended
+            raise ended.error
+
+    def _with_held_edits(self, line: str, view: EditorView | None, home: Cell) -> str:
+        """Edits that could not be written into the cell go into it now, unless it has been typed in since."""
+        if view is None or not isinstance(before := view.editor.home, Cell) or not view.editor.held:
+            return home.text
+        held = view.editor.job.text
+        if home.text.strip() == before.text.strip():
+            self.shell.set_next_input(f"%%tjob {line.strip()}\n{held}", replace=True)
+            home.text = held
+        elif home.text.strip() != held.strip():
+            print(f"The cell and the canvas were both changed. The cell is kept; the canvas had this:\n\n{held}")
+        return home.text
+
+    def _cell_id(self) -> str | None:
+        kernel = getattr(self.shell, "kernel", None)
+        return kernel.get_parent().get("metadata", {}).get("cellId") if kernel else None
+
+    def _executed(self, _result: object) -> None:
+        """Any cell may have changed a data frame that a job reads."""
+        for view in self.views.values():
+            view.editor.previews.epoch += 1
+
+
+def _glimpse(editor: Editor, refs: list[str]) -> Json | None:
+    """The first rows of the job's first result, if they come quickly."""
+    graph = editor.job.graph
+    feeding = {link.source for link in graph.links}
+    ends = [ref for ref in refs if ref.partition(".")[0] not in feeding]
+    ends.sort(key=lambda ref: not graph.vertices[ref.partition(".")[0]].links)
+    timer = threading.Timer(_PATIENCE, editor.previews.stop)
+    with suppress(JobError):
+        for ref in ends[:1]:
+            grid = editor.previews.grid(editor.snapshot(), ref)
+            timer.start()
+            try:
+                return grid.page(0, _STILL_ROWS)
+            finally:
+                timer.cancel()
+    return None

@@ -1,0 +1,49 @@
+"""Where the text of the job that is being edited lives: in a cell, or in a file."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from talend_nb.language.files import split_cell
+from talend_nb.runtime.passes import blame
+
+
+@dataclass
+class Cell:
+    """Only the browser can write to a cell. Where it cannot, edits are held until the cell is executed again."""
+
+    id: str | None
+    text: str
+    """What the cell was last known to hold."""
+
+
+@dataclass(frozen=True)
+class File:
+    """A `.tjob` file. Its byte order mark, line ends and `%%tjob` line, if it has them, are kept."""
+
+    path: Path
+
+    def read(self) -> str:
+        with blame(self.path.name):
+            text = self.path.read_bytes().decode("utf-8-sig")
+        cell = split_cell(text)
+        return cell[1] if cell else text
+
+    def write(self, text: str) -> None:
+        path = self.path.resolve()
+        with blame(path.name):
+            old = path.read_bytes()
+            head = old[: len(old) - len(self.read().encode())]
+            if head.removeprefix(codecs.BOM_UTF8) and not head.endswith(b"\n"):
+                head += b"\n"
+            draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+            try:
+                draft.write_bytes(head + text.encode())
+                shutil.copymode(path, draft)
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)

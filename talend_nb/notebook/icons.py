@@ -1,0 +1,59 @@
+"""Line drawings on a 24 by 24 grid, each one SVG path, and the colours of the families."""
+
+from __future__ import annotations
+
+from zlib import crc32
+
+from talend_nb.components.base import Component
+
+
+def _circle(x: float, y: float, radius: float) -> str:
+    return f"M{x - radius} {y}a{radius} {radius} 0 1 0 {2 * radius} 0a{radius} {radius} 0 1 0 {-2 * radius} 0"
+
+
+_PAGE = "M14 3H6v18h13V8zM14 3v5h5"
+_FRAME = "M3.5 5h17v14h-17z"
+_DRUM = "M5 6c0-4 14-4 14 0s-14 4-14 0v12c0 4 14 4 14 0V6"
+_RING = _circle(12, 12, 9)
+
+DRAWINGS = {
+    "box": "M12 3l8 4.5v9L12 21l-8-4.5v-9zM4 7.5l8 4.5 8-4.5M12 12v9",
+    "unknown": f"{_RING}M9.5 9.5c0-3.5 5-3.5 5 0 0 2-2.5 2-2.5 4M12 17v.1",
+    "file": f"{_PAGE}M9 13h7M9 17h7",
+    "file-in": "M17 10V8l-5-5H4v18h13v-1.5M12 3v5h5M10 15h12M19 12l3 3-3 3",
+    "file-out": "M7 11V3h8l5 5v13H7v-2M15 3v5h5M2 15h12M11 12l3 3-3 3",
+    "folder": "M3 5h6l2 3h10v11H3z",
+    "table": f"{_FRAME}M3.5 10h17M3.5 14.5h17M9.5 5v14",
+    "rows": "M9 6h11M9 12h11M9 18h11M4 6h1M4 12h1M4 18h1",
+    "console": f"{_FRAME}M7 9.5l3 2.5-3 2.5M12.5 15h4",
+    "map": "M3 6h4c5 0 5 12 10 12h4M3 18h4c5 0 5-12 10-12h4M18 3l3 3-3 3M18 15l3 3-3 3",
+    "filter": "M3.5 5h17L14 13v6l-4 2v-8z",
+    "sigma": "M18 7V5H6l7 7-7 7h12v-2",
+    "sort": "M7 4v16M3.5 16.5L7 20l3.5-3.5M13 6h8M13 11h6M13 16h3",
+    "unique": "M12 3l2.7 5.8 6.3.8-4.6 4.3 1.2 6.3-5.6-3.1-5.6 3.1 1.2-6.3L3 9.6l6.3-.8z",
+    "unite": "M3 6h3c4 0 3 6 8 6h7M3 18h3c4 0 3-6 8-6M18 9l3 3-3 3",
+    "sql": f"{_DRUM}M9 12.5L7.5 14.5 9 16.5M15 12.5l1.5 2-1.5 2M12.7 12.5l-1.4 4.5",
+    "database": f"{_DRUM}M5 12c0 4 14 4 14 0",
+    "code": "M8 7l-5 5 5 5M16 7l5 5-5 5M13.5 5l-3 14",
+    "flow": f"{_circle(6, 6, 2.5)}{_circle(18, 18, 2.5)}M8.5 6H15c4 0 4 6 0 6H9c-4 0-4 6 0 6h6.5",
+    "warning": "M12 4l9.5 16h-19zM12 10v4.5M12 17.5v.1",
+    "check": f"{_RING}M8 12.5l3 3 5-6",
+    "cloud": "M7 19c-6 0-6-8.5-.5-8.5C7 3 17 3 17.5 10.5 23 10.5 23 19 17 19z",
+}
+
+_FAMILIES = {
+    "Files": ("#2f7fd8", "file"),
+    "Processing": ("#7a5cd6", "map"),
+    "Rows": ("#12968a", "rows"),
+}
+_SPARE_COLOURS = ("#c9701c", "#c2478a", "#3f9142", "#5a6b85", "#0e8bb0", "#96702e")
+_UNKNOWN = "#8a8f98"
+
+
+def look(component: type[Component] | None) -> tuple[str, str]:
+    """The colour and the drawing of a component, or of one whose type is not known."""
+    if component is None:
+        return _UNKNOWN, DRAWINGS["unknown"]
+    spare = _SPARE_COLOURS[crc32(component.family.encode()) % len(_SPARE_COLOURS)]
+    colour, icon = _FAMILIES.get(component.family, (spare, "box"))
+    return colour, DRAWINGS.get(getattr(component, "icon", icon), DRAWINGS[icon])

@@ -1,0 +1,87 @@
+"""Where components stand: rows flow from left to right, and subjobs lie one under another."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from talend_nb.compiler.graph import Graph, Vertex
+from talend_nb.model.job import Layout
+
+Point = tuple[int, int]
+COLUMN, ROW, SUBJOB_GAP = 170, 100, 50
+_WIDTH, _HEIGHT = 90, 80
+"""The room that a component and its captions need."""
+
+
+def pinned(graph: Graph) -> dict[str, Point]:
+    """The places that the text gives."""
+    positions = (position for layout in graph.model.all(Layout) for position in layout.positions)
+    return {position.node: (position.x, position.y) for position in positions if position.node in graph.vertices}
+
+
+def places(graph: Graph) -> dict[str, Point]:
+    """A component that has no place in the text takes its tidy one, or the first that is free below it."""
+    found, tidy = pinned(graph), _tidy(graph)
+    if not found:
+        return tidy
+    for name, (x, y) in tidy.items():
+        while name not in found:
+            if any(abs(x - other[0]) < _WIDTH and abs(y - other[1]) < _HEIGHT for other in found.values()):
+                y += ROW
+            else:
+                found[name] = x, y
+    return found
+
+
+def _tidy(graph: Graph) -> dict[str, Point]:
+    found, top = dict[str, Point](), 0
+    for group in graph.subjobs():
+        cells = _Grid(group).fill()
+        found |= {name: (column * COLUMN, top + row * ROW) for name, (column, row) in cells.items()}
+        top += (max(row for _, row in cells.values()) + 1) * ROW + SUBJOB_GAP
+    return found
+
+
+class _Grid:
+    """Lays the main line of a subjob straight, and each branch on the first row that has room for all of it."""
+
+    def __init__(self, group: list[Vertex]):
+        self._sources = {vertex.node.name: [link.source for link in vertex.links] for vertex in group}
+        self._targets: dict[str, list[str]] = {name: [] for name in self._sources}
+        self._columns: dict[str, int] = {}
+        for name, sources in self._sources.items():
+            self._columns[name] = max((self._columns[source] + 1 for source in sources), default=0)
+            for source in sources:
+                self._targets[source].append(name)
+        for name, targets in reversed(self._targets.items()):  # a lookup stands right beside its user
+            if targets:
+                self._columns[name] = min(self._columns[target] for target in targets) - 1
+        lookups = {link.source for vertex in group for link in vertex.links if link.role == "lookup"}
+        self._first = next((v.node.name for v in group if not v.links and v.node.name not in lookups), None)
+        self._rows: dict[str, int] = {}
+        self._free: defaultdict[int, int] = defaultdict(int)
+
+    def fill(self) -> dict[str, Point]:
+        first = self._first or next(iter(self._sources))
+        pending = [(first, first)]
+        while pending:
+            name, anchor = pending.pop()
+            if name not in self._rows:
+                line = self._lay(name, anchor)
+                branches = [(other, one) for one in line for other in reversed(self._targets[one])]
+                branches += [(other, one) for one in reversed(line) for other in reversed(self._sources[one])]
+                pending += branches
+        return {name: (self._columns[name], self._rows[name]) for name in self._sources}
+
+    def _lay(self, name: str, anchor: str) -> list[str]:
+        line = [name]
+        while following := next((other for other in self._targets[line[-1]] if other not in self._rows), None):
+            line.append(following)
+        while before := next((other for other in self._sources[line[0]] if other not in self._rows), None):
+            line.insert(0, before)
+        beside = self._columns[anchor]
+        span = range(min(self._columns[line[0]], beside + 1), max(self._columns[line[-1]], beside - 1) + 1)
+        row = max(self._rows.get(anchor, 0), *(self._free[column] for column in span))
+        self._rows |= dict.fromkeys(line, row)
+        self._free |= dict.fromkeys(span, row + 1)
+        return line

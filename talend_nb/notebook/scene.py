@@ -1,0 +1,112 @@
+"""A job as it is drawn, in plain data that both the canvas and the static picture read."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from textwrap import shorten
+from typing import Any
+
+from talend_nb.compiler.graph import Graph, Vertex
+from talend_nb.errors import JobError, each
+from talend_nb.model.job import Context, Link, Settings, Trigger, port_ref
+from talend_nb.model.values import Name
+from talend_nb.notebook.icons import look
+from talend_nb.notebook.layout import Point, places
+from talend_nb.runtime.plan import DEFAULT_CONTEXT
+
+Json = dict[str, Any]
+_BEND = 56
+
+
+def scene(graph: Graph) -> Json:
+    at = places(graph)
+    boxes = {vertex.node.name: group[0].node.name for group in graph.subjobs() for vertex in group}
+    contexts = [DEFAULT_CONTEXT, *(context.name or DEFAULT_CONTEXT for context in graph.model.all(Context))]
+    return {
+        "nodes": [_node(vertex, at[name], boxes[name]) for name, vertex in graph.vertices.items()],
+        "links": list(_bent([*(_link(link, graph) for link in graph.links), *map(_trigger, graph.triggers)], at)),
+        "contexts": list(dict.fromkeys(contexts)),
+    }
+
+
+def usual_context(graph: Graph) -> str:
+    given = (one.value for settings in graph.model.all(Settings) for one in settings.options if one.name == "context")
+    return next((value.text if isinstance(value, Name) else str(value) for value in given), DEFAULT_CONTEXT)
+
+
+def problem(error: JobError) -> Json:
+    message = "\n".join(one.message for one in each(error))
+    return {"message": message, "hint": error.hint, "line": error.line, "node": error.node, "text": str(error)}
+
+
+def _node(vertex: Vertex, at: Point, box: str) -> Json:
+    node, (colour, drawing) = vertex.node, look(vertex.component)
+    ports = [{"name": p, "ref": port_ref(node.name, p), "reject": reject} for p, reject in vertex.ports.items()]
+    return {
+        "name": node.name,
+        "type": node.type,
+        "label": label if isinstance(label := vertex.option("label"), str) and label else node.name,
+        "x": at[0],
+        "y": at[1],
+        "box": box,
+        "colour": colour,
+        "drawing": drawing,
+        "active": vertex.active,
+        "enabled": vertex.option("enabled", True) not in (False, 0),
+        "ports": ports,
+        "mapper": has_mapper(vertex),
+    }
+
+
+def has_mapper(vertex: Vertex) -> bool:
+    return vertex.component is not None and {"lookup", "output"} <= set(vertex.component.sections)
+
+
+def link_id(link: Link) -> str:
+    return f"{link.ref}>{link.target}:{link.alias}"
+
+
+def _link(link: Link, graph: Graph) -> Json:
+    reject = graph.vertices[link.source].ports.get(link.port, False)
+    words = [link.port] * (link.port != "main") + ["lookup"] * (link.role == "lookup")
+    return {
+        "id": link_id(link),
+        "source": link.source,
+        "target": link.target,
+        "ref": link.ref,
+        "kind": "lookup" if link.role == "lookup" else "reject" if reject else "main",
+        "label": " ".join(words),
+    }
+
+
+def trigger_id(trigger: Trigger) -> str:
+    return f"{trigger.kind} {trigger.source}>{trigger.target} {trigger.span.start}"
+
+
+def _trigger(trigger: Trigger) -> Json:
+    condition = " ".join(trigger.condition.text.split()) if trigger.condition else ""
+    label = f"if {shorten(condition, 32, placeholder=' …')}" if condition else trigger.kind
+    return {
+        "id": trigger_id(trigger),
+        "source": trigger.source,
+        "target": trigger.target,
+        "ref": None,
+        "kind": "trigger",
+        "label": label + " ⚑" * trigger.checkpoint,
+        "trigger": trigger.kind,
+        "condition": condition,
+        "checkpoint": trigger.checkpoint,
+    }
+
+
+def _bent(links: list[Json], at: dict[str, Point]) -> Iterator[Json]:
+    """Bends a link that would lie on another, or pass through a component."""
+    seen = Counter[frozenset[str]]()
+    for link in links:
+        (x1, y1), (x2, y2) = at[link["source"]], at[link["target"]]
+        level = abs(y1 - y2) < 30 and any(x1 < x < x2 and abs(y - y1) < 30 for x, y in at.values())
+        upright = abs(x1 - x2) < 30 and any(min(y1, y2) < y < max(y1, y2) and abs(x - x1) < 30 for x, y in at.values())
+        pair = frozenset((link["source"], link["target"]))
+        yield {**link, "bend": _BEND * (level + 2 * upright) + seen[pair] * _BEND * 2 // 3}
+        seen[pair] += 1

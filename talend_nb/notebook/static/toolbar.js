@@ -1,0 +1,92 @@
+/** The toolbar: running, exporting, undoing, and the view. */
+
+import { fill, h, icon, plural, select, tool } from "./dom.js";
+import { menu, prompt } from "./popups.js";
+
+/** @param {import("./app.js").App} app */
+export function toolbar(app) {
+  const run = h("button.button.primary.run", { onclick: () => (app.running ? app.request("stop") : start(app)) });
+  const contexts = h("span");
+  const status = h("button.status", { "aria-live": "polite" });
+  const bar = h(".progress", { role: "progressbar", "aria-label": "Progress of the run" }, h("span"));
+  status.addEventListener("click", () => app.panel.open(status.dataset.opens));
+
+  const showRun = () => {
+    const share = app.progress.share;
+    fill(run, icon(app.running ? "stop" : "play"), app.running ? "Stop" : "Run");
+    run.classList.toggle("tj-stop", app.running);
+    bar.hidden = !app.running;
+    bar.classList.toggle("tj-endless", !share);
+    bar.firstChild.style.width = share ? `${share * 100}%` : "";
+    const [state, opens, text] = summary(app);
+    Object.assign(status.dataset, { state, opens });
+    fill(status, text);
+  };
+  const showScene = () => {
+    const { contexts: names, context } = app.scene;
+    const properties = { value: context, title: "Context", "aria-label": "Context" };
+    const choices = names.map((name) => [name, name]);
+    const choose = (context) => app.request("choose_context", { context });
+    fill(contexts, names.length > 1 && select(properties, choices, choose));
+  };
+  app.on("progress findings", showRun);
+  app.on("scene", showScene);
+  showRun();
+  showScene();
+
+  const exporting = (event) => askToExport(app, event.currentTarget);
+  return h(
+    ".toolbar",
+    { role: "toolbar" },
+    h("b.title", {}, app.setup.file ?? app.setup.name),
+    run,
+    contexts,
+    status,
+    h(".spacer"),
+    tool("minus", "Zoom out (-)", () => app.canvas.zoom(1 / 1.25)),
+    tool("plus", "Zoom in (+)", () => app.canvas.zoom(1.25)),
+    tool("fit", "Fit (0)", () => app.canvas.fit()),
+    tool("full", "Full screen", () => toggleFullScreen(app)),
+    h(".divider"),
+    h("button.button", { onclick: exporting }, icon("export"), "Export"),
+    bar,
+  );
+}
+
+/** Runs the job as the cell has it at this moment. @param {import("./app.js").App} app */
+export async function start(app, values = {}) {
+  await app.kernel.sync();
+  await app.request("start", values);
+  const { error, output } = app.progress;
+  if (error || output) app.panel.open("Run");
+}
+
+/** @param {import("./app.js").App} app */
+function toggleFullScreen(app) {
+  app.canvas.following = true;
+  const change = document.fullscreenElement ? document.exitFullscreen() : app.root.requestFullscreen();
+  change.catch(() => app.toast("This page does not allow full screen."));
+}
+
+/** @param {import("./app.js").App} app @returns {[string, string, string]} a state, the tab with more, and words */
+function summary(app) {
+  const { state, seconds, share, written, logic } = app.progress;
+  const errors = app.findings.errors.length;
+  if (app.running) return [state, "Run", `Running ${share ? `${Math.floor(share * 100)}% ` : ""}· ${seconds.toFixed(1)} s`];
+  if (errors) return ["FAILED", "Problems", plural(errors, "problem")];
+  if (!state || logic !== app.scene.logic) return ["", "Run", ""];
+  const words = { COMPLETED: `Completed in ${seconds.toFixed(2)} s`, FAILED: "Failed", STOPPED: "Stopped" };
+  return [state, "Run", `${words[state]} · ${plural(written, "row")} written`];
+}
+
+/** @param {import("./app.js").App} app @param {Element} anchor */
+function askToExport(app, anchor) {
+  const write = async (path, overwrite) => {
+    await app.kernel.sync();
+    const result = await app.request("export", { path, overwrite });
+    if (result?.exists) menu(app, anchor, [`${path} exists`, { label: "Replace it", action: () => write(path, true) }]);
+    else if (result) app.toast(`Wrote ${result.path}`);
+  };
+  const note = "A Python script that runs this job without Jupyter.";
+  prompt(app, anchor, { title: "Export to", value: `${app.setup.name}.py`, verb: "Export", note }, write);
+}

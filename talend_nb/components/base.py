@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import ClassVar, Literal, TypeVar
+from dataclasses import dataclass, fields, replace
+from typing import Any, ClassVar, Literal, TypeVar
 
 from talend_nb.components.options import option
 from talend_nb.errors import Collector, DefinitionError, Span, Unusable, suggest
@@ -172,6 +172,11 @@ class Component(ABC):
     @classmethod
     def summary(cls) -> str:
         return re.sub(r"\s+", " ", (cls.__doc__ or "").split("\n\n")[0]).strip()
+
+    def as_step(self, step: type[T], **given: Any) -> T:
+        """A step with the given fields, and with each option that it has a field for."""
+        own = {field.name: getattr(self, field.name) for field in fields(self)}
+        return step(**{name: own[name] for name in own.keys() & {field.name for field in fields(step)}} | given)  # type: ignore[arg-type]
 
     @abstractmethod
     def build(self, site: Site) -> Ports:

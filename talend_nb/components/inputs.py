@@ -3,33 +3,61 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Literal, TypeVar
+from typing import Any, ClassVar, Literal
 
 from talend_nb.components.base import Component, Ports, Site
 from talend_nb.components.columns import schema_columns
 from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError, JobError
+from talend_nb.expressions.scope import spelt
+from talend_nb.expressions.sql import placed
+from talend_nb.language.lines import literal
 from talend_nb.model.values import Field
-from talend_nb.runtime.connectors.reader import FileReader, Reader, existing_file, reject_columns
+from talend_nb.runtime.connectors.delimited.options import codec_of
+from talend_nb.runtime.connectors.file_reader import FileReader
+from talend_nb.runtime.connectors.files import input_files
+from talend_nb.runtime.connectors.reader import Reader, reject_columns
 from talend_nb.runtime.inference import Inferred
 from talend_nb.runtime.passes import blame
 from talend_nb.runtime.schema import Column
 
-R = TypeVar("R", bound=Reader)
 
-
-def declared_schema(site: Site, schema: str | None) -> tuple[Column, ...]:
-    """The columns of `schema=` or of the body; none if they are to be inferred."""
-    fields = [entry for entry in site.entries if isinstance(entry, Field)]
+def declared_fields(site: Site) -> list[Field]:
     for entry in site.entries:
         if not isinstance(entry, Field):
             site.unexpected(entry, 'amount: decimal(10,2), or "Order Date": date "dd/MM/yyyy"')
+    return [entry for entry in site.entries if isinstance(entry, Field)]
+
+
+def declared_schema(site: Site, schema: str | None, queried: bool = False) -> tuple[Column, ...]:
+    """The columns of `schema=` or of the body; none if they are to be inferred.
+
+    Where they are `queried`, what follows `=` is no default: it says where the value is found.
+    """
+    fields = declared_fields(site)
     if schema and fields:
         raise DefinitionError("the columns are declared twice", site.span_of("schema"), "Keep schema= or the lines.")
+    fields = [replace(field, type=field.type or "varchar", value=None) for field in fields] if queried else fields
     columns = site.schema(schema) if schema else schema_columns(fields, site.problems)
     site.problems.raise_any()
     return columns
+
+
+def declared_queries(site: Site, check: Callable[[str], object]) -> dict[str, str]:
+    """The paths of the columns that are written `name: type = "path"`."""
+    queries = {}
+    for field in site.entries:
+        with site.problems.attempt():
+            if isinstance(field, Field) and field.value:
+                if not isinstance(query := literal(field.value), str):
+                    raise DefinitionError("a path is written in quotes", field.value.span)
+                with placed(field.value):
+                    check(query)
+                queries[field.name] = query
+    site.problems.raise_any()
+    return queries
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,29 +65,36 @@ class Input(Component):
     input_count = (0, 0)
     ports = ("main", "reject")
     body = "lines"
+    reader: ClassVar[type[Reader]]
+    """Its step, which takes every option of the same name."""
+    check_query: ClassVar[Callable[[str], object] | None] = None
+    """For a format whose columns are found by paths."""
 
     schema: str | None = option(
         "A named schema. With none, and no columns below, types are inferred", None, kind="schema"
     )
-    on_error: Literal["fail", "skip"] = option(
-        "What a row that does not fit does, if the reject port is not linked", "fail"
-    )
-
-    @abstractmethod
-    def step(self, **common: Any) -> Reader:
-        """Its step, given the fields that all readers have."""
+    on_error: Literal["fail", "skip"] = option("What a row that does not fit does, if reject is not linked", "fail")
+    max_rejects: int | None = option("The job fails if more rows than this are rejected or skipped", None)
 
     @abstractmethod
     def infer(self, step: Any, site: Site) -> Inferred:
         """Looks at the data through its step, whose options have been filled in."""
 
-    def settle(self, step: R, inferred: Inferred) -> R:
+    def step(self, site: Site, **given: Any) -> Reader:
+        return self.as_step(self.reader, **given)
+
+    def settle(self, step: Any, inferred: Inferred) -> Reader:
         """The step with all that was inferred fixed in it."""
         return replace(step, columns=inferred.columns)
 
+    def added_columns(self, columns: tuple[Column, ...], site: Site) -> tuple[Column, ...]:
+        return ()
+
     def build(self, site: Site) -> Ports:
-        on_error = "reject" if "reject" in site.linked else self.on_error
-        step = self.step(node=site.name, columns=declared_schema(site, self.schema), on_error=on_error)
+        check = type(self).check_query
+        given: dict[str, Any] = {"queries": declared_queries(site, check)} if check else {}
+        given["columns"] = declared_schema(site, self.schema, queried=bool(check))
+        step = self.step(site, node=site.name, on_error="reject" if "reject" in site.linked else self.on_error, **given)
         if not step.columns:
             with blame(site.name):
                 inferred = self.infer(site.now(step), site)
@@ -67,31 +102,58 @@ class Input(Component):
                 site.notice(notice)
             step = self.settle(step, inferred)
         columns = tuple(replace(column, default=None) for column in step.columns)
-        main = site.wiring.start(step, columns)
+        main = site.wiring.start(step, columns + self.added_columns(columns, site))
         return {"main": main, "reject": site.wiring.flow(site.name, step.gives()[1], reject_columns(columns))}
 
 
 @dataclass(frozen=True, kw_only=True)
 class FileInput(Input):
     family = "Files"
+    icon = "file-in"
+    suffixes: ClassVar[tuple[str, ...]] = ()
+    """The files that it is the usual reader of."""
 
-    path: str = option("The file to read", kind="path")
+    path: str = option("The file, or a pattern such as sales/*.csv. A .gz or .zip file is unpacked", kind="path")
+    filename: str | None = option("The name of a column to add, with each row's file", None, fixed=True)
+    limit: int | None = option("The most rows to read, rejected ones included", None)
     on_missing: Literal["fail", "skip"] = option("What a missing file does; skip gives no rows", "fail")
     columns: Literal["name", "position"] = option("How declared columns find theirs in the file", "name")
 
-    @abstractmethod
-    def reader(self, **common: Any) -> FileReader: ...
-
-    def step(self, **common: Any) -> Reader:
-        return self.reader(path=self.path, on_missing=self.on_missing, binding=self.columns, **common)
+    def step(self, site: Site, **given: Any) -> Reader:
+        return super().step(site, binding=self.columns, **given)
 
     def infer(self, step: FileReader, site: Site) -> Inferred:
-        path = site.job.environment.path(step.path)
         try:
-            if self.on_missing == "skip" and not path.exists():
+            files = input_files(step.path, site.job.environment, missing_ok=self.on_missing == "skip")
+            if not files:
                 hint = "Declare them, so that the job can do without the file."
                 raise DefinitionError(f"the columns of {step.path} are not known, since it does not exist", hint=hint)
-            return step.infer(existing_file(path, step.path))
+            return step.infer(files)
         except JobError as error:
             error.span = site.span_of("path")
             raise
+
+    def settle(self, step: Any, inferred: Inferred) -> Reader:
+        return replace(step, columns=inferred.columns, inferred=True)
+
+    def added_columns(self, columns: tuple[Column, ...], site: Site) -> tuple[Column, ...]:
+        if self.filename and spelt(self.filename, (column.name for column in columns)):
+            raise DefinitionError(f'there is already a column "{self.filename}"', site.span_of("filename"))
+        return (Column(self.filename),) if self.filename else ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextInput(FileInput):
+    """A reader of a format whose values are text."""
+
+    decimal_separator: Literal[".", ","] | None = option("The decimal mark; found if not given", None)
+    dates: Literal["strict", "lenient"] = option("With lenient, 30 February rolls over into March", "strict")
+    trim: bool = option("Take white space off both ends of text", False)
+    nulls: tuple[str, ...] = option('Texts that stand for null, such as ["NA", "-"]', ())
+
+    def settle(self, step: Any, inferred: Inferred) -> Reader:
+        return super().settle(replace(step, decimal_separator=inferred.decimal_mark), inferred)
+
+
+def encoding_option() -> Any:
+    return option("The file's character encoding", "UTF-8", check=codec_of)

@@ -8,12 +8,20 @@ from itertools import accumulate
 import pyarrow as pa
 import pyarrow.compute as pc
 
+_FEW = 200
+
 
 def integers(values: Sequence[int]) -> pa.Array:
     return pa.Array.from_buffers(pa.int64(), len(values), [None, pa.py_buffer(array("q", values))])
 
 
 def texts(values: Sequence[str | None]) -> pa.Array:
+    if len(values) > _FEW:  # one join and one split beat encoding each value
+        has_nulls = None in values
+        joined = "\0".join(["\1" if value is None else value for value in values] if has_nulls else values)  # type: ignore[arg-type]
+        if joined.count("\0") == len(values) - 1 and "\1" not in values:
+            split = pc.split_pattern(texts([joined]), "\0").flatten()
+            return where(pc.not_equal(split, text("\1")), split) if has_nulls else split
     encoded = [(value or "").encode() for value in values]
     offsets = array("i", accumulate(map(len, encoded), initial=0))
     valid = integers([value is not None for value in values]).cast(pa.bool_()).buffers()[1]
@@ -62,6 +70,11 @@ def length_range(values: pa.Array) -> tuple[int, int]:
     """The fewest and most bytes in a value, leaving out nulls; (1, 1) if all are null."""
     ends = pc.min_max(pc.binary_length(values)).as_py()
     return (1, 1) if ends["min"] is None else (ends["min"], ends["max"])
+
+
+def has_empty(values: pa.Array) -> bool:
+    """Whether any value is empty text."""
+    return pc.binary_length(values).cast(pa.bool_()).false_count > 0
 
 
 def first_true(mask: pa.Array | pa.ChunkedArray) -> int | None:

@@ -93,7 +93,7 @@ def quickly(text: pa.Array, column: Column, spelling: Spelling) -> pa.Array | No
 
 
 def _without_empties(text: pa.Array) -> pa.Array:
-    if arrays.length_range(text)[0]:
+    if not arrays.has_empty(text):
         return text
     return pc.if_else(pc.equal(text, arrays.text("")), arrays.text(None), text)
 

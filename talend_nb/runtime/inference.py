@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -30,6 +30,8 @@ class Inferred:
     columns: tuple[Column, ...]
     decimal_mark: str | None = None
     notices: tuple[str, ...] = ()
+    detected: Mapping[str, object] = field(default_factory=dict)
+    """Reading options that were found from the file."""
 
 
 def infer(names: Sequence[str], samples: Sequence[pa.Array], decimal_mark: str | None = None) -> Inferred:

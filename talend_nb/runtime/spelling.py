@@ -31,6 +31,8 @@ class Spelling:
 
     decimal_mark: str | None = None
     lenient_dates: bool = False
+    iso_too: bool = False
+    """Whether an ISO date is taken beside the column's pattern."""
 
 
 def whole_part(decimal_mark: str) -> str:
@@ -52,9 +54,11 @@ def read_sql(text: str, column: Column, spelling: Spelling) -> str:
     if type in FLOATS or exact_digits(type):
         return _number(text, type, spelling.decimal_mark)
     pattern = column.pattern or ("yyyy-MM-dd" if type == "date" and spelling.lenient_dates else None)
+    iso = _shaped(text, _SHAPES.get(type), f"TRY_CAST({text} AS {sql_type(type)})")
     if pattern and (type in MOMENTS or type == "time"):
-        return f"TRY_CAST({date_pattern(pattern).read(text, spelling.lenient_dates)} AS {type})"
-    return _shaped(text, _SHAPES.get(type), f"TRY_CAST({text} AS {sql_type(type)})")
+        value = f"TRY_CAST({date_pattern(pattern).read(text, spelling.lenient_dates)} AS {type})"
+        return f"coalesce({value}, {iso})" if spelling.iso_too else value
+    return iso
 
 
 def _shaped(text: str, shape: str | None, value: str) -> str:

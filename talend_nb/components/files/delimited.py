@@ -1,20 +1,18 @@
 """Delimited text files."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Literal
 
-from talend_nb.components.base import Output
-from talend_nb.components.inputs import FileInput
+from talend_nb.components.files.output import FileOutput
+from talend_nb.components.inputs import TextInput, encoding_option
 from talend_nb.components.options import option
-from talend_nb.runtime.connectors.delimited.options import codec_of, separator_of
+from talend_nb.runtime.connectors.delimited.options import quote_of, separator_of
 from talend_nb.runtime.connectors.delimited.read import ReadDelimited
 from talend_nb.runtime.connectors.delimited.write import WriteDelimited
-from talend_nb.runtime.inference import Inferred
-from talend_nb.runtime.schema import Column
 
 
 @dataclass(frozen=True, kw_only=True)
-class FileInputDelimited(FileInput):
+class FileInputDelimited(TextInput):
     """Read a CSV file, or any other delimited text.
 
     The separator, a title above the header, decimal commas and date spellings are found from the file. Blank rows are
@@ -22,7 +20,8 @@ class FileInputDelimited(FileInput):
     """
 
     talend_name = "tFileInputDelimited"
-    icon = "file-in"
+    reader = ReadDelimited
+    suffixes = (".csv", ".tsv", ".txt")
     example = """
         orders = tFileInputDelimited(path="orders.csv"):
             id: int
@@ -31,58 +30,35 @@ class FileInputDelimited(FileInput):
     """
 
     separator: str | None = option(
-        "The character between fields; found if not given", None, kind="separator", check=separator_of
+        "The text between fields; found if not given", None, kind="separator", check=separator_of
     )
-    header: int | None = option(
-        "Lines before the data, of which the last has the names; 0 for none; found if not given", None
+    header: int | None = option("Lines before the data, the last with the names; 0 for none; found if not given", None)
+    footer: int = option("Lines of text to leave out at the end", 0)
+    encoding: str = encoding_option()
+    quote: str = option(
+        'The character that encloses fields; "" if quotes are plain data', '"', check=quote_of, fixed=True
     )
-    encoding: str = option("The file's character encoding", "UTF-8", check=codec_of)
-    decimal_separator: Literal[".", ","] | None = option("The decimal mark; found if not given", None)
-    dates: Literal["strict", "lenient"] = option("With lenient, 30 February rolls over into March", "strict")
-
-    def reader(self, **common: Any) -> ReadDelimited:
-        return ReadDelimited(
-            separator=self.separator,
-            header=self.header,
-            encoding=self.encoding,
-            decimal_separator=self.decimal_separator,
-            dates=self.dates,
-            **common,
-        )
-
-    def settle(self, step: Any, inferred: Inferred) -> Any:
-        return replace(step, columns=inferred.columns, decimal_separator=inferred.decimal_mark)
 
 
 @dataclass(frozen=True, kw_only=True)
-class FileOutputDelimited(Output):
+class FileOutputDelimited(FileOutput):
     """Write a CSV file, or any other delimited text.
 
-    Fields are quoted only where they need it. The file changes only if the whole subjob succeeds.
+    The file changes only if the whole subjob succeeds. A path that ends in `.gz` or `.zip` is packed.
     """
 
     talend_name = "tFileOutputDelimited"
-    family = "Files"
-    icon = "file-out"
+    writer = WriteDelimited
     example = """
         orders = tFileInputDelimited(path="orders.csv")
         save = tFileOutputDelimited(orders, path="out/orders.csv", separator=";")
     """
 
-    path: str = option("The file to write; missing folders are made", kind="path")
-    separator: str = option("The character between fields", ",", kind="separator", check=separator_of)
+    separator: str = option("The text between fields", ",", kind="separator", check=separator_of)
     header: bool = option("Whether a new file starts with the column names", True)
-    encoding: str = option("The file's character encoding", "UTF-8", check=codec_of)
+    encoding: str = encoding_option()
     append: bool = option("Add to the file instead of replacing it", False)
-
-    def step(self, node: str, input: str, columns: tuple[Column, ...]) -> WriteDelimited:
-        return WriteDelimited(
-            node,
-            input,
-            path=self.path,
-            columns=columns,
-            separator=self.separator,
-            header=self.header,
-            encoding=self.encoding,
-            append=self.append,
-        )
+    quoting: Literal["minimal", "all", "none"] = option("Which fields are put in quotes", "minimal")
+    line_end: str = option("The text that ends a row", r"\n", kind="separator")
+    null: str = option("The text that stands for null", "")
+    decimal_separator: Literal[".", ","] = option("The decimal mark", ".")

@@ -1,13 +1,12 @@
 """Parquet files."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
-from talend_nb.components.base import Output
+from talend_nb.components.files.output import FileOutput
 from talend_nb.components.inputs import FileInput
 from talend_nb.components.options import option
 from talend_nb.runtime.connectors.parquet import ReadParquet, WriteParquet
-from talend_nb.runtime.schema import Column
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,26 +18,21 @@ class FileInputParquet(FileInput):
 
     talend_name = "tFileInputParquet"
     icon = "columns-in"
+    reader = ReadParquet
+    suffixes = (".parquet", ".pq")
     example = 'orders = tFileInputParquet(path="orders.parquet")'
-
-    def reader(self, **common: Any) -> ReadParquet:
-        return ReadParquet(**common)
 
 
 @dataclass(frozen=True, kw_only=True)
-class FileOutputParquet(Output):
+class FileOutputParquet(FileOutput):
     """Write a Parquet file."""
 
     talend_name = "tFileOutputParquet"
-    family = "Files"
     icon = "columns-out"
+    writer = WriteParquet
     example = """
         orders = tFileInputDelimited(path="orders.csv")
         save = tFileOutputParquet(orders, path="out/orders.parquet")
     """
 
-    path: str = option("The file to write; missing folders are made", kind="path")
     compression: Literal["snappy", "zstd", "gzip", "none"] = option("How its pages are compressed", "snappy")
-
-    def step(self, node: str, input: str, columns: tuple[Column, ...]) -> WriteParquet:
-        return WriteParquet(node, input, path=self.path, columns=columns, compression=self.compression)

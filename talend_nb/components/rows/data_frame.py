@@ -1,7 +1,6 @@
 """Data frames from the notebook."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from talend_nb.components.base import Site
 from talend_nb.components.inputs import Input
@@ -20,12 +19,10 @@ class DataFrameInput(Input):
     talend_name = "tDataFrameInput"
     family = "Rows"
     icon = "table"
+    reader = ReadFrame
     example = 'frame = tDataFrameInput(name="df")'
 
     name: str = option("The Python variable that holds the frame")
-
-    def step(self, **common: Any) -> ReadFrame:
-        return ReadFrame(name=self.name, **common)
 
     def infer(self, step: ReadFrame, site: Site) -> Inferred:
         return step.infer(site.job.environment)

@@ -13,8 +13,9 @@ import pyarrow as pa
 
 from talend_nb.errors import DataError
 from talend_nb.runtime.connectors.delimited.read import ReadDelimited
+from talend_nb.runtime.connectors.files import input_files
 from talend_nb.runtime.connectors.parquet import ReadParquet
-from talend_nb.runtime.connectors.reader import Reader, bind, existing_file
+from talend_nb.runtime.connectors.reader import Reader, bind
 from talend_nb.runtime.connectors.typed import columns_of, sort_out_typed
 from talend_nb.runtime.inference import Inferred
 from talend_nb.runtime.passes import Pass
@@ -30,7 +31,7 @@ class ReadFrame(Reader):
         found = self._find(environment)
         if isinstance(found, pa.Table):
             return Inferred(columns_of(found.schema))
-        return found.infer(existing_file(environment.path(found.path), found.path))
+        return found.infer(input_files(found.path, environment))
 
     def tasks(self, job: Pass) -> Iterator[Task]:
         found = self._find(job.session.environment)
@@ -52,7 +53,9 @@ class ReadFrame(Reader):
         given = environment.inputs[self.name]
         if isinstance(given, Path):
             reader = ReadParquet if given.suffix.lower() in (".parquet", ".pq") else ReadDelimited
-            return reader(self.node, path=str(given), columns=self.columns, on_error=self.on_error)
+            return reader(
+                self.node, path=str(given), columns=self.columns, on_error=self.on_error, max_rejects=self.max_rejects
+            )
         return to_arrow(given, self.name)
 
 

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
 from talend_nb.errors import DataError
 from talend_nb.runtime.commit import Draft
-from talend_nb.runtime.connectors.reader import FileReader, bind
+from talend_nb.runtime.connectors.file_reader import FileReader, Progress, unexpected_column
+from talend_nb.runtime.connectors.files import InputFile
+from talend_nb.runtime.connectors.reader import bind
 from talend_nb.runtime.connectors.typed import columns_of, sort_out_typed
 from talend_nb.runtime.database import scratch
 from talend_nb.runtime.inference import Inferred
@@ -27,33 +28,36 @@ if TYPE_CHECKING:
 _ROW_GROUP = 122_880
 
 
-def _open(path: Path, origin: str) -> ParquetFile:
+@contextmanager
+def _open(file: InputFile) -> Iterator[ParquetFile]:
     from pyarrow.parquet import ParquetFile
 
-    try:
-        return ParquetFile(path, pre_buffer=False)
-    except pa.ArrowInvalid:
-        raise DataError(f"{origin} is not a Parquet file, or is cut short") from None
+    with file.open() as (content, _):
+        try:
+            opened = ParquetFile(content, pre_buffer=False)
+        except (pa.ArrowInvalid, OSError):
+            raise DataError(f"{file.name} is not a Parquet file, or is cut short") from None
+        yield opened
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReadParquet(FileReader):
-    def infer(self, path: Path) -> Inferred:
-        with _open(path, self.path) as file:
-            return Inferred(columns_of(file.schema_arrow))
+    def infer(self, files: Sequence[InputFile]) -> Inferred:
+        with _open(files[0]) as parquet:
+            return Inferred(columns_of(parquet.schema_arrow))
 
-    def read(self, path: Path, job: Pass) -> Iterator[Task]:
-        with _open(path, self.path) as file:
-            names, total, done = file.schema_arrow.names, file.metadata.num_rows, 0
-            places = bind(self.columns, names, self.path, self.binding)
+    def read(self, file: InputFile, job: Pass, progress: Progress) -> Iterator[Task]:
+        with _open(file) as parquet:
+            names, total, done = parquet.schema_arrow.names, parquet.metadata.num_rows, 0
+            places = bind(self.columns, names, file.name, self.binding)
+            if self.inferred and len(names) > len(places):
+                raise unexpected_column(file.name, names[min(set(range(len(names))).difference(places))])
             wanted = None if len(set(names)) < len(names) else [names[place] for place in places]
             places = places if wanted is None else list(range(len(wanted)))
-            if not total:
-                yield self.nothing()
-            for batch in file.iter_batches(next(job.batch_sizes(job.settings.batch_rows)), columns=wanted):
-                yield partial(sort_out_typed, self, batch, places, self.path)
+            for batch in parquet.iter_batches(next(job.batch_sizes(job.settings.batch_rows)), columns=wanted):
+                yield partial(sort_out_typed, self, batch, places, file.name)
                 done += len(batch)
-                job.session.run.progress[self.node] = done / total
+                progress(done / total)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import logging
-from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import count, islice
-from pathlib import Path
+from itertools import count
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,7 +13,6 @@ import pyarrow.compute as pc
 from talend_nb.errors import DataError, suggest
 from talend_nb.runtime import arrays
 from talend_nb.runtime.convert import from_text, misfit
-from talend_nb.runtime.inference import Inferred
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Batches, Source, Task, ready
 from talend_nb.runtime.pump import Worker
@@ -79,6 +76,12 @@ class Reader(Source):
     columns: tuple[Column, ...]
     on_error: str = "fail"
     """`reject` where that port is linked; else `fail` or `skip`."""
+    limit: int | None = None
+    max_rejects: int | None = None
+
+    def is_full(self, job: Pass) -> bool:
+        """Whether as many rows have been read as the limit allows."""
+        return self.limit is not None and job.notes.get((id(self), "rows"), 0) >= self.limit
 
     def gives(self) -> tuple[str, ...]:
         return (self.node, f"{self.node}.reject")
@@ -87,6 +90,11 @@ class Reader(Source):
         self, parsed: Parsed, origin: str, line_of: Callable[[int], int], worker: Worker, unit: str = "line"
     ) -> Batches:
         """Splits a batch into good rows and rejects. `line_of` gives the place of a row in its file."""
+        notes = worker.job.notes
+        if self.limit is not None:
+            room = self.limit - notes.get((id(self), "rows"), 0)
+            parsed = Parsed(parsed.rows.slice(0, room), {row: f for row, f in parsed.faults.items() if row < room})
+            notes[id(self), "rows"] = self.limit - room + len(parsed.rows)
         places = sorted(parsed.faults)
         faults = [parsed.faults[index] for index in places]
 
@@ -96,15 +104,8 @@ class Reader(Source):
         if faults and self.on_error == "fail":
             hint = f'Declare a type that fits, link {self.node}.reject to keep such rows, or set on_error="skip".'
             raise DataError(described(0), hint=hint)
-        if faults and self.on_error == "skip":
-            with worker.turn("skipped rows"):
-                logged = worker.job.notes.get(id(self), 0)
-                worker.job.notes[id(self)] = logged + len(faults)
-                for rank in range(min(len(faults), _LOGGED_SKIPS - logged)):
-                    worker.job.session.log(logging.WARNING, self.node, f"skipped {described(rank)}")
-                if logged <= _LOGGED_SKIPS < logged + len(faults):
-                    more = f"more rows were skipped; {self.node}.reject counts them all"
-                    worker.job.session.log(logging.WARNING, self.node, more)
+        if faults:
+            self._tally(len(faults), described, worker)
         good = parsed.rows
         if faults:
             good = good.filter(pc.invert(arrays.marks(len(good), places)))
@@ -119,6 +120,18 @@ class Reader(Source):
         ]
         return dict(zip(self.gives(), (good, pa.Table.from_arrays(rejected.columns + details, names)), strict=True))
 
+    def _tally(self, count: int, described: Callable[[int], str], worker: Worker) -> None:
+        before, log = worker.advance("bad rows", count), worker.job.session.log
+        if self.max_rejects is not None and before <= self.max_rejects < before + count:
+            last = described(self.max_rejects - before)
+            raise DataError(f"more rows are bad than max_rejects={self.max_rejects} allows. The last was {last}")
+        if self.on_error == "skip":
+            with worker.turn("skipped rows"):
+                for rank in range(min(count, _LOGGED_SKIPS - before)):
+                    log(logging.WARNING, self.node, f"skipped {described(rank)}")
+                if before <= _LOGGED_SKIPS < before + count:
+                    log(logging.WARNING, self.node, f"more rows were skipped; {self.node}.reject counts them all")
+
     def nothing(self) -> Task:
         """The one task of a source with no rows."""
 
@@ -126,38 +139,6 @@ class Reader(Source):
             return parse_texts([arrays.texts([])] * len(columns), columns, Spelling()).rows
 
         return ready(dict(zip(self.gives(), map(no_rows, (self.columns, reject_columns(self.columns))), strict=True)))
-
-
-@dataclass(frozen=True, kw_only=True)
-class FileReader(Reader):
-    path: str
-    on_missing: str = "fail"
-    binding: str = "name"
-
-    def tasks(self, job: Pass) -> Iterator[Task]:
-        path = job.session.environment.path(self.path)
-        if self.on_missing == "skip" and not path.exists():
-            job.session.log(logging.WARNING, self.node, f"skipped {self.path}, which does not exist")
-            yield self.nothing()
-        else:
-            yield from self.read(existing_file(path, self.path), job)
-
-    @abstractmethod
-    def infer(self, path: Path) -> Inferred:
-        """The file's columns, for a job that declares none."""
-
-    @abstractmethod
-    def read(self, path: Path, job: Pass) -> Iterator[Task]: ...
-
-
-def existing_file(path: Path, written: str) -> Path:
-    if path.is_dir():
-        raise DataError(f"{written} is a folder, not a file")
-    if not path.exists():
-        neighbours = [other.name for other in islice(path.parent.glob("*"), 2000)]
-        hint = suggest(path.name, neighbours, f"files in {path.parent}") or f"It was looked for at {path}."
-        raise DataError(f"the file {written} does not exist", hint=hint)
-    return path
 
 
 def bind(columns: Sequence[Column], names: Sequence[str], origin: str, binding: str = "name") -> list[int]:

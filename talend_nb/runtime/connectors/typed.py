@@ -62,6 +62,6 @@ def sort_out_typed(
     reader: Reader, batch: pa.Table | pa.RecordBatch, places: Sequence[int], origin: str, worker: Worker
 ) -> Batches:
     """The task for one batch of a typed source."""
-    before = worker.advance("rows", len(batch))
+    before = worker.advance(("rows", origin), len(batch))
     parsed = conform([batch.column(place) for place in places], reader.columns)
     return reader.sort_out(parsed, origin, lambda index: before + index + 1, worker, unit="row")

@@ -3,43 +3,52 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 from talend_nb.errors import DataError
 from talend_nb.runtime.connectors.delimited.options import codec_of
 from talend_nb.runtime.connectors.delimited.records import LONGEST_RECORD, count_lines
+from talend_nb.runtime.connectors.files import InputFile
 
+BOM = b"\xef\xbb\xbf"
 _LOOK_AHEAD = 4096
 _QUOTED_LINES = 200
+_LINE_END = re.compile(rb"\r\n|\n|\r(?=[^\n])")
 
 
 class Utf8Input:
     """A file's content as UTF-8. Bytes that its encoding does not allow stay invalid, to be found with their line."""
 
-    def __init__(self, file: BinaryIO, encoding: str, origin: str):
-        self.file = file
+    def __init__(self, file: IO[bytes], share: Callable[[], float], encoding: str, origin: str, footer: int):
+        self.share = share
+        self._file = file
         self._origin = origin
         self._encoding = encoding
-        self._ahead = b""
+        self._footer = footer
+        self._held = b""
         direct = codec_of(encoding).name in ("utf-8", "utf-8-sig")
         self._text = None if direct else io.TextIOWrapper(file, encoding, errors="surrogateescape", newline="")
+        self._ahead = self._more(_LOOK_AHEAD).removeprefix(BOM)
+        if b"\0" in self._ahead[:4]:  # UTF-16 without its mark is valid UTF-8
+            raise self.wrong_encoding(1)
 
     def read(self, size: int) -> bytes:
         """About `size` bytes, to the end of a line. The last line is given an end if it has none."""
-        parts, self._ahead = [self._ahead[:size]], self._ahead[size:]
-        if len(parts[0]) < size:
-            parts = [parts[0] + self._more(size - len(parts[0]))]
-        while parts[-1] and not parts[-1].endswith(b"\n"):
-            more = self._ahead or self._more(_LOOK_AHEAD * len(parts) ** 2)
-            end = 0 if parts[-1].endswith(b"\r") and not more.startswith(b"\n") else _line_end(more)
-            self._ahead = b"" if end is None else more[end:]
-            parts.append(more[:end] if more or parts[-1].endswith(b"\r") else b"\n")
-            if sum(map(len, parts[1:])) > LONGEST_RECORD:
+        start, tail = self._ahead[: size - 1], self._ahead[size - 1 :]
+        middle = b"" if tail else self._more(size - 1 - len(start))
+        while not (end := _LINE_END.search(tail)) and (more := self._more(max(_LOOK_AHEAD, len(tail)))):
+            tail += more
+            if len(tail) > 2 * LONGEST_RECORD:
                 raise DataError(f"{self._origin} has a line of over {LONGEST_RECORD >> 20} MB, which is the limit")
-        return b"".join(part for part in parts if part)
+        cut = end.end() if end else len(tail)
+        data, self._ahead = b"".join([start, middle, tail[:cut]]), tail[cut:]
+        return data if not data or data.endswith((b"\n", b"\r")) else data + b"\n"
+
+    def everything(self) -> bytes:
+        return self._ahead + b"".join(iter(lambda: self._more(1 << 24), b""))
 
     def unread(self, data: bytes) -> None:
         self._ahead = data + self._ahead
@@ -60,27 +69,64 @@ class Utf8Input:
         self._ahead = self._ahead or self._more(1)
         return not self._ahead
 
-    def _more(self, size: int) -> bytes:
+    def decode(self, data: bytes, first_line: int) -> str:
         try:
-            return self._text.read(size).encode("utf-8", "surrogateescape") if self._text else self.file.read(size)
+            return data.decode()
+        except UnicodeDecodeError as error:
+            raise self.wrong_encoding(first_line + line_of_bad_byte(error)) from None
+
+    def wrong_encoding(self, line: int | None) -> DataError:
+        hint = 'State the file\'s encoding, such as encoding="windows-1252" or encoding="utf-16".'
+        place = f"{self._origin}, line {line}" if line else self._origin
+        return DataError(f"{place}: the text is not {self._encoding}", hint=hint)
+
+    def _more(self, size: int) -> bytes:
+        """Holds back the last lines that have text, as many as the footer has, and never gives those of the file."""
+        if not self._footer or not size:
+            return self._raw(size)
+        while raw := self._raw(max(size, len(self._held), _LOOK_AHEAD)):
+            data = self._held + raw
+            cut = len(data)
+            for _ in range(self._footer):
+                cut = _start_of_last_text(data, cut)
+            self._held = data[cut:]
+            if cut:
+                return data[:cut]
+        return b""
+
+    def _raw(self, size: int) -> bytes:
+        try:
+            return self._text.read(size).encode("utf-8", "surrogateescape") if self._text else self._file.read(size)
         except UnicodeError:
-            raise wrong_encoding(self._origin, self._encoding, None) from None
+            raise self.wrong_encoding(None) from None
 
 
-def _line_end(data: bytes) -> int | None:
-    ends = [found + 1 for found in (data.find(b"\n"), data.find(b"\r")) if found >= 0]
-    return min(ends, default=None)
+def _start_of_last_text(data: bytes, end: int) -> int:
+    while end and data[end - 1] in b" \t,;|\r\n":
+        end -= 1
+    newline = data.rfind(b"\n", 0, end)
+    return max(newline, data.rfind(b"\r", newline + 1, end)) + 1
 
 
 @contextmanager
-def open_text(path: Path, encoding: str, origin: str) -> Iterator[Utf8Input]:
-    with path.open("rb") as file:
-        yield Utf8Input(file, encoding, origin)
+def open_text(file: InputFile, encoding: str, footer: int = 0) -> Iterator[Utf8Input]:
+    with file.open() as (content, share):
+        yield Utf8Input(content, share, encoding, file.name, footer)
 
 
-def wrong_encoding(origin: str, encoding: str, line: int | None) -> DataError:
-    hint = 'State the file\'s encoding, such as encoding="windows-1252" or encoding="utf-16".'
-    return DataError(f"{origin}{f', line {line}' if line else ''}: the text is not {encoding}", hint=hint)
+def text_lines(text: Utf8Input, size: int = 1 << 20) -> Iterator[tuple[int, list[str]]]:
+    """Runs of lines without their ends, each with the number of its first."""
+    number = 1
+    while data := text.read(size):
+        lines = text.decode(data, number).replace("\r\n", "\n").replace("\r", "\n").split("\n")[:-1]
+        yield number, lines
+        number += len(lines)
+
+
+def whole_text(file: InputFile, encoding: str) -> str:
+    data = file.read()
+    text = Utf8Input(io.BytesIO(data), lambda: 1, encoding, file.name, 0)
+    return text.decode(text.everything(), 1)
 
 
 def line_of_bad_byte(error: UnicodeDecodeError) -> int:

@@ -11,9 +11,15 @@ def unescaped(text: str) -> str:
 
 def separator_of(text: str) -> str:
     separator = unescaped(text)
-    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
-        raise JobError(f'"{text}" cannot be the separator', hint='Give one plain character, such as ";" or "\\t".')
+    if not separator or any(character in separator for character in '"\r\n\0'):
+        raise JobError(f'"{text}" cannot be the separator', hint='Give plain text, such as ";", "::" or "\\t".')
     return separator
+
+
+def quote_of(text: str) -> str:
+    if len(text) > 1 or not text.isascii() or text.isalnum() or text.isspace():
+        raise JobError(f"{text} cannot be the quote", hint='Give one character, or "" for none.')
+    return text
 
 
 def codec_of(encoding: str) -> codecs.CodecInfo:

@@ -3,130 +3,137 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
-import pyarrow as pa
+import pyarrow.compute as pc
 
 from talend_nb.errors import DataError
-from talend_nb.runtime.connectors.delimited.blocks import Utf8Input, line_of_bad_byte, open_text, wrong_encoding
-from talend_nb.runtime.connectors.delimited.layout import Layout, find_layout
+from talend_nb.runtime import arrays
+from talend_nb.runtime.connectors.cells import Cells, Reading, TextReader
+from talend_nb.runtime.connectors.delimited.blocks import Utf8Input, line_of_bad_byte, open_text
+from talend_nb.runtime.connectors.delimited.layout import NO_SEPARATOR, Layout, find_layout
 from talend_nb.runtime.connectors.delimited.options import separator_of
-from talend_nb.runtime.connectors.delimited.records import Block, count_lines, grammar, repair, split
-from talend_nb.runtime.connectors.reader import FileReader, bind, distinct_names, parse_texts
-from talend_nb.runtime.inference import Inferred, decimal_mark_of, infer, with_date_pattern
+from talend_nb.runtime.connectors.delimited.records import Block, Fields, Grammar, count_lines, grammar, repair, split
+from talend_nb.runtime.connectors.file_reader import Progress
+from talend_nb.runtime.connectors.files import InputFile
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Batches, Task
 from talend_nb.runtime.pump import Worker
-from talend_nb.runtime.schema import Column, kind
-from talend_nb.runtime.spelling import Spelling
 
 _HEAD_BYTES = 128 << 10
 _INFERENCE_BYTES = 2 << 20
 
 
-@dataclass
+@dataclass(eq=False)
 class _File:
     """One file being read."""
 
+    name: str
+    text: Utf8Input
     layout: Layout
+    rules: Grammar
     first_line: int
-    places: Sequence[int] = ()
-    columns: Sequence[Column] = ()
-    spelling: Spelling = Spelling()
     unfinished: bytes = b""
     """The start of a record that the previous block's end cut through."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReadDelimited(FileReader):
+class ReadDelimited(TextReader):
     separator: str | None = None
     header: int | None = None
+    footer: int = 0
     encoding: str = "UTF-8"
-    decimal_separator: str | None = None
-    dates: str = "strict"
+    quote: str = '"'
 
-    def infer(self, path: Path) -> Inferred:
-        with open_text(path, self.encoding, self.path) as text:
-            file = self._start(text)
-            if not file.layout.width:
-                raise DataError(f"{self.path} is empty", hint="Declare its columns, so that the job can do without.")
-            samples = self._sample(text, file, _INFERENCE_BYTES)
-        inferred = infer(distinct_names(file.layout.names or [""] * len(samples)), samples, self.decimal_separator)
-        return replace(inferred, notices=(*self._passed_over(file), *inferred.notices))
+    def sample(self, file: InputFile) -> list[Cells]:
+        with open_text(file, self.encoding, self.footer) as text:
+            started = self._start(text, file.name)
+            return [self._peek(started, _INFERENCE_BYTES)] if started.layout.width else []
 
-    def read(self, path: Path, job: Pass) -> Iterator[Task]:
-        total = path.stat().st_size
-        with open_text(path, self.encoding, self.path) as text:
-            file = self._start(text)
-            if not file.layout.width:
-                yield self.nothing()
+    def read(self, file: InputFile, job: Pass, progress: Progress) -> Iterator[Task]:
+        with open_text(file, self.encoding, self.footer) as text:
+            started = self._start(text, file.name)
+            if not started.layout.width:
                 return
-            for notice in self._passed_over(file):
+            head = self._peek(started, _HEAD_BYTES)
+            for notice in () if self.inferred else head.notices:
                 job.session.log(logging.INFO, self.node, notice)
-            self._bind(text, file)
+            reading = self.reading(head)
             for size in job.batch_sizes(job.settings.batch_bytes):
-                yield partial(self._batch, file, text.block(size), final := text.at_end())
-                if total:
-                    job.session.run.progress[self.node] = min(1, text.file.tell() / total)
+                yield partial(self._batch, started, reading, text.block(size), final := text.at_end())
+                progress(text.share())
                 if final:
                     return
 
-    def _start(self, text: Utf8Input) -> _File:
-        head = text.block(_HEAD_BYTES).removeprefix(b"\xef\xbb\xbf")
+    @property
+    def _long_separator(self) -> str | None:
+        """Arrow splits at one byte, so a longer separator is swapped for one that text never holds."""
+        separator = self.separator and separator_of(self.separator)
+        return separator if separator and len(separator.encode()) > 1 else None
+
+    def _shortened(self, data: bytes, origin: str) -> bytes:
+        if not (separator := self._long_separator):
+            return data
+        if NO_SEPARATOR.encode() in data:
+            raise DataError(f"{origin} holds the character U+001F, which a long separator cannot be read beside")
+        return data.replace(separator.encode(), NO_SEPARATOR.encode())
+
+    def _start(self, text: Utf8Input, name: str) -> _File:
+        head = text.block(_HEAD_BYTES)
         while count_lines(head) <= (self.header or 0) and not text.at_end():
             head += text.block(len(head))
+        text.decode(head, 1)
         names = [column.name for column in self.columns] if self.binding == "name" else []
-        try:
-            if b"\0" in head[:4]:  # UTF-16 without its mark is valid UTF-8
-                raise wrong_encoding(self.path, self.encoding, 1)
-            head.decode()
-        except UnicodeDecodeError as error:
-            raise wrong_encoding(self.path, self.encoding, 1 + line_of_bad_byte(error)) from None
-        layout = find_layout(head, self.path, self.separator and separator_of(self.separator), self.header, names)
+        separator = NO_SEPARATOR if self._long_separator else self.separator and separator_of(self.separator)
+        head = self._shortened(head, name)
+        layout = find_layout(head, name, separator, self.quote, self.header, names)
         if layout.width and self.columns and (layout.names is None or self.binding == "position"):
             layout = replace(layout, width=max(len(self.columns), layout.width if layout.names else 0))
-        text.unread(head[layout.start :])
-        return _File(layout, 1 + count_lines(head[: layout.start]))
+        rest = head[layout.start :]
+        text.unread(
+            rest.replace(NO_SEPARATOR.encode(), self._long_separator.encode()) if self._long_separator else rest
+        )
+        return _File(name, text, layout, grammar(layout.separator, self.quote), 1 + count_lines(head[: layout.start]))
 
-    def _passed_over(self, file: _File) -> list[str]:
-        title = f"{self.path}: the header is on line {file.first_line - 1}; the text above it is taken for a title"
-        return [title] if file.layout.titles else []
+    def _peek(self, file: _File, size: int) -> Cells:
+        raw = file.text.block(size)
+        data = self._shortened(raw, file.name)
+        block = Block(data) if file.rules.is_sound(data) else repair(data, file.rules, file.text.at_end())[0]
+        file.text.unread(raw)
+        file.text.decode(block.data, file.first_line)
+        cells = self._cells(file, split(block, file.rules, file.layout.width), file.first_line)
+        if file.layout.titles:
+            line = file.first_line - 1
+            cells.notices = [f"{file.name}: the header is on line {line}; the text above it is taken for a title"]
+        found = (
+            {"separator": file.layout.separator.replace("\t", r"\t")} if file.layout.separator != NO_SEPARATOR else {}
+        )
+        cells.detected = {**found, **({"header": file.layout.header} if file.layout.header != 1 else {})}
+        return cells
 
-    def _sample(self, text: Utf8Input, file: _File, size: int) -> list[pa.Array]:
-        data, rules = text.block(size), grammar(file.layout.separator)
-        block = Block(data) if rules.is_sound(data) else repair(data, rules, text.at_end())[0]
-        text.unread(data)
-        try:
-            return split(block, rules, file.layout.width).sound_columns()
-        except UnicodeDecodeError as error:
-            raise wrong_encoding(self.path, self.encoding, file.first_line + line_of_bad_byte(error)) from None
+    def _cells(self, file: _File, fields: Fields, first_line: int) -> Cells:
+        columns = fields.columns
+        if separator := self._long_separator:
+            held = [arrays.holds_any(column, [NO_SEPARATOR.encode()]) for column in columns]
+            columns = [
+                pc.replace_substring(c, NO_SEPARATOR, separator) if h else c for c, h in zip(columns, held, strict=True)
+            ]
+        return Cells(file.name, file.layout.names, columns, lambda row: first_line + fields.offset(row), fields.faults)
 
-    def _bind(self, text: Utf8Input, file: _File) -> None:
-        names = file.layout.names
-        by_name = names is not None and self.binding == "name"
-        file.places = bind(self.columns, names or (), self.path) if by_name else range(len(self.columns))
-        sample = self._sample(text, file, _HEAD_BYTES)
-        pairs = [(column, sample[place]) for column, place in zip(self.columns, file.places, strict=True)]
-        mark = self.decimal_separator or decimal_mark_of([v for column, v in pairs if kind(column.type) == "number"])
-        file.spelling = Spelling(mark, lenient_dates=self.dates == "lenient")
-        file.columns = [with_date_pattern(column, values) for column, values in pairs]
-
-    def _batch(self, file: _File, data: bytes, final: bool, worker: Worker) -> Batches:
-        rules = grammar(file.layout.separator)
-        block, sound = Block(data), rules.is_sound(data)
+    def _batch(self, file: _File, reading: Reading, data: bytes, final: bool, worker: Worker) -> Batches:
+        data = self._shortened(data, file.name)
+        block, sound = Block(data), file.rules.is_sound(data)
         with worker.turn("cut"):
             if file.unfinished or not sound:
-                block, file.unfinished = repair(file.unfinished + data, rules, final)
+                block, file.unfinished = repair(file.unfinished + data, file.rules, final)
         try:
-            fields = split(block, rules, file.layout.width)
+            fields = split(block, file.rules, file.layout.width)
         except UnicodeDecodeError as error:
-            line = file.first_line + worker.advance("lines", 0) + line_of_bad_byte(error)
-            raise wrong_encoding(self.path, self.encoding, line) from None
-        first_line = file.first_line + worker.advance("lines", fields.line_count)
-        parsed = parse_texts([fields.columns[place] for place in file.places], file.columns, file.spelling)
-        secret = any(column.type == "password" for column in self.columns)
-        parsed.faults |= {row: replace(fault, value=None) if secret else fault for row, fault in fields.faults.items()}
-        return self.sort_out(parsed, self.path, lambda index: first_line + fields.offset(index), worker)
+            raise file.text.wrong_encoding(
+                file.first_line + worker.advance(file, 0) + line_of_bad_byte(error)
+            ) from None
+        return self.typed(
+            self._cells(file, fields, file.first_line + worker.advance(file, fields.line_count)), reading, worker
+        )

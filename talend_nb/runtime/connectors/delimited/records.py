@@ -20,24 +20,30 @@ from talend_nb.runtime.connectors.reader import Fault
 
 LONGEST_RECORD = 64 << 20
 LINE = re.compile(rb"[^\r\n]*(?:\r\n|\n|\r|\Z)")
-_QUOTED = '"[^"]*(?:""[^"]*)*"'
 _BLANKS = " \t"
 
 
 class Grammar:
-    def __init__(self, separator: str):
+    """`quote` is one character, or empty for a file in which quotes are plain data."""
+
+    def __init__(self, separator: str, quote: str):
         self.separator = separator
-        mark = f"\\x{ord(separator):02x}"
-        one = rf'(?:{_QUOTED}|[^"{mark}\r\n][^{mark}\r\n]*|)'
+        self.quote = quote
+        mark, q = (f"\\x{ord(character):02x}" for character in (separator, quote or '"'))
+        opened = f"{q}[^{q}]*(?:{q}{q}[^{q}]*)*"
+        one = rf"(?:{opened}{q}|[^{q}{mark}\r\n][^{mark}\r\n]*|)" if quote else rf"[^{mark}\r\n]*"
         record = rf"{one}(?:{mark}{one})*(?:\r\n|\n|\r)"
         self._records = rf"^(?:{record})*\z"
         self._record = re.compile(record.encode())
-        self._unfinished = re.compile(rf'(?:{one}{mark})*"[^"]*(?:""[^"]*)*\Z'.encode())
+        self._unfinished = re.compile(rf"(?:{one}{mark})*{opened}\Z".encode())
         self._field = re.compile(rf"({one})(?:{mark}|[\r\n]|\Z)")
+
+    def has_quotes(self, data: bytes) -> bool:
+        return bool(self.quote) and self.quote.encode() in data
 
     def is_sound(self, data: bytes) -> bool:
         """Whether the data is whole, well-formed records."""
-        if b'"' not in data:
+        if not self.has_quotes(data):
             return True
         ends = arrays.integers([0, len(data)]).buffers()[1]
         whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, pa.py_buffer(data)])
@@ -59,15 +65,16 @@ class Grammar:
         values: list[str | None] = []
         for match in self._field.finditer(record):
             text = match[1]
-            values.append(text[1:-1].replace('""', '"') if text.startswith('"') else text or None)
+            quoted = self.quote and text.startswith(self.quote)
+            values.append(text[1:-1].replace(self.quote * 2, self.quote) if quoted else text or None)
             if not match[0].endswith(self.separator) or match.end(1) == match.end():
                 break
         return values
 
 
 @lru_cache(maxsize=16)
-def grammar(separator: str) -> Grammar:
-    return Grammar(separator)
+def grammar(separator: str, quote: str = '"') -> Grammar:
+    return Grammar(separator, quote)
 
 
 def count_lines(data: bytes) -> int:
@@ -107,24 +114,17 @@ class Fields:
     def offset(self, index: int) -> int:
         return index if self.offsets is None else int(self.offsets[index].as_py())
 
-    def sound_columns(self) -> list[pa.Array]:
-        """The columns without the rows that have faults."""
-        if not self.faults:
-            return self.columns
-        sound = pc.invert(arrays.marks(len(self.columns[0]), self.faults))
-        return [column.filter(sound) for column in self.columns]
-
 
 def split(block: Block, rules: Grammar, width: int) -> Fields:
     """Raises UnicodeDecodeError if the block is not UTF-8."""
     ragged: dict[int, str] = {}
-    columns = _parse(block.data, rules.separator, width, ragged)
+    columns = _parse(block.data, rules, width, ragged)
     faults = dict(block.broken)
     breaks = {index: count_lines(text.encode()) for index, text in ragged.items()}
     if ragged:
         columns = _with_ragged(columns, ragged, rules, faults)
     offsets, line_count = None, len(columns[0])
-    if b'"' in block.data and (inner := _inner_breaks(columns, breaks)) is not None:
+    if rules.has_quotes(block.data) and (inner := _inner_breaks(columns, breaks)) is not None:
         ends = pc.cumulative_sum(pc.add(inner, arrays.integer(1)))
         offsets, line_count = pc.subtract(pc.subtract(ends, inner), arrays.integer(1)), ends[-1].as_py()
     if (blank := _blank_rows(columns)) is not None:
@@ -137,7 +137,7 @@ def split(block: Block, rules: Grammar, width: int) -> Fields:
     return Fields(columns, faults, line_count, offsets)
 
 
-def _parse(data: bytes, separator: str, width: int, ragged: dict[int, str]) -> list[pa.Array]:
+def _parse(data: bytes, rules: Grammar, width: int, ragged: dict[int, str]) -> list[pa.Array]:
     if not data:
         return [arrays.texts([])] * width
     if data.startswith(b"\xef\xbb\xbf"):
@@ -153,7 +153,12 @@ def _parse(data: bytes, separator: str, width: int, ragged: dict[int, str]) -> l
     table = pyarrow.csv.read_csv(
         pa.py_buffer(data),
         pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
-        pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False, invalid_row_handler=set_aside),
+        pyarrow.csv.ParseOptions(
+            delimiter=rules.separator,
+            quote_char=rules.quote or False,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
         pyarrow.csv.ConvertOptions(
             check_utf8=False,
             column_types=dict.fromkeys(names, pa.string()),

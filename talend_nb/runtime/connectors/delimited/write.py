@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import reduce
 
 import pyarrow as pa
@@ -12,101 +11,100 @@ import pyarrow.compute as pc
 
 from talend_nb.errors import DataError
 from talend_nb.runtime import arrays
-from talend_nb.runtime.commit import Draft
-from talend_nb.runtime.connectors.delimited.options import codec_of, separator_of
+from talend_nb.runtime.connectors.delimited.layout import NO_SEPARATOR
+from talend_nb.runtime.connectors.delimited.options import separator_of, unescaped
 from talend_nb.runtime.connectors.delimited.records import grammar
+from talend_nb.runtime.connectors.text_output import TextSink, TextWriter, joined
 from talend_nb.runtime.convert import to_text
 from talend_nb.runtime.passes import Pass
-from talend_nb.runtime.plan import Sink, Writer
+from talend_nb.runtime.plan import Writer
 from talend_nb.runtime.schema import Column, kind, name_key
 
 
-def lines(texts: Sequence[pa.Array], separator: str, plain: Sequence[bool] = (), end: str = "\n") -> pa.Buffer:
-    """RFC 4180 lines. Null is an empty field and empty text is `""`. Columns marked `plain` never need quotes."""
-    plain = plain or [False] * len(texts)
-    fields = [text if safe else _quoted(text, separator) for text, safe in zip(texts, plain, strict=True)]
-    if all(text.null_count for text in texts):  # a row of nulls alone would read back as a blank line
-        fields[0] = pc.if_else(reduce(pc.and_, map(pc.is_null, texts)), arrays.text('""'), fields[0])
-    fields[-1] = pc.binary_join_element_wise(fields[-1], arrays.text(""), arrays.text(end), null_handling="replace")
-    return arrays.text_bytes(pc.binary_join_element_wise(*fields, arrays.text(separator), null_handling="replace"))
+@dataclass(frozen=True)
+class Style:
+    """RFC 4180 by default. Null is an empty field and empty text is `""`."""
 
+    separator: str = ","
+    quoting: str = "minimal"
+    line_end: str = "\n"
 
-def _quoted(text: pa.Array, separator: str) -> pa.Array:
-    special = [separator, '"', "\n", "\r"]
-    data = arrays.text_bytes(text).to_pybytes()
-    needs = [pc.match_substring(text, mark) for mark in special if mark.encode() in data]
-    if not arrays.length_range(text)[0]:
-        needs.append(pc.equal(text, arrays.text("")))
-    if not needs:
-        return text
-    quote, escaped = arrays.text('"'), pc.replace_substring(text, '"', '""') if b'"' in data else text
-    return pc.if_else(reduce(pc.or_, needs), pc.binary_join_element_wise(quote, escaped, quote, arrays.text("")), text)
+    def lines(self, texts: Sequence[pa.Array], plain: Sequence[bool] = ()) -> pa.Buffer:
+        """Columns marked `plain` never need quotes."""
+        plain = plain or [False] * len(texts)
+        fields = [text if safe else self._quoted(text) for text, safe in zip(texts, plain, strict=True)]
+        if self.quoting != "none" and all(text.null_count for text in texts):  # or it would read back as a blank line
+            fields[0] = pc.if_else(reduce(pc.and_, map(pc.is_null, texts)), arrays.text('""'), fields[0])
+        return arrays.text_bytes(joined([*fields[:-1], joined([fields[-1], self.line_end])], self.separator))
 
+    def header(self, columns: Sequence[Column]) -> pa.Buffer:
+        return self.lines([arrays.texts([column.name]) for column in columns])
 
-def header_line(names: Sequence[str], separator: str) -> pa.Buffer:
-    return lines([arrays.texts([name]) for name in names], separator)
+    def _quoted(self, text: pa.Array) -> pa.Array:
+        if self.quoting == "none":
+            return text
+        data = arrays.text_bytes(text).to_pybytes()
+        needs = [pc.match_substring(text, mark) for mark in {*self.separator, *'"\n\r'} if mark.encode() in data]
+        if self.quoting == "all":
+            needs = [pc.is_valid(text)]
+        elif arrays.has_empty(text):
+            needs.append(pc.equal(text, arrays.text("")))
+        if not needs:
+            return text
+        escaped = pc.replace_substring(text, '"', '""') if b'"' in data else text
+        return pc.if_else(reduce(pc.or_, needs), joined(['"', escaped, '"']), text)
 
 
 def as_csv(rows: pa.Table, columns: Sequence[Column]) -> str:
     """A header line and the rows, with commas."""
-    parts = header_line([column.name for column in columns], ","), lines(to_text(rows, columns), ",")
-    return "".join(str(part, "utf-8") for part in parts)
+    return "".join(str(part, "utf-8") for part in (Style().header(columns), Style().lines(to_text(rows, columns))))
 
 
 @dataclass(frozen=True, kw_only=True)
-class WriteDelimited(Sink):
-    path: str
-    columns: tuple[Column, ...]
+class WriteDelimited(TextSink):
     separator: str = ","
     header: bool = True
-    encoding: str = "UTF-8"
-    append: bool = False
+    quoting: str = "minimal"
+    line_end: str = r"\n"
+    null: str = ""
+    decimal_separator: str = "."
 
     def open(self, job: Pass) -> Writer:
-        draft = job.commit.draft(job.session.environment.path(self.path), self.node, self.append)
-        return _Writer(replace(self, separator=separator_of(self.separator)), draft)
+        return _Writer(self, job)
 
 
-class _Writer(Writer):
-    def __init__(self, sink: WriteDelimited, draft: Draft):
+class _Writer(TextWriter):
+    def __init__(self, sink: WriteDelimited, job: Pass):
         self._sink = sink
-        self._file = draft.file
-        codec = codec_of(sink.encoding)
-        self._encoder = None if codec.name == "utf-8" else codec.incrementalencoder()
-        usual = sink.separator in ",;\t|"
+        self._style = Style(separator_of(sink.separator), sink.quoting, unescaped(sink.line_end))
+        super().__init__(sink, job)
+        usual = self._style.separator in (";", "\t", "|") or (self._style.separator, sink.decimal_separator) == (
+            ",",
+            ".",
+        )
+        usual = usual and sink.quoting != "all" and not sink.null
         self._plain = [
             usual and kind(c.type) in ("number", "moment", "boolean") and not c.pattern for c in sink.columns
         ]
-        if draft.appending:
-            self._follow(draft)
+        if sink.header and self.draft.appending:
+            self._require_same_columns()
         elif sink.header:
-            self.write(header_line([column.name for column in sink.columns], sink.separator))
+            self.write(self._style.header(sink.columns))
 
     def encode(self, batch: pa.Table) -> pa.Buffer:
-        return lines(to_text(batch, self._sink.columns), self._sink.separator, self._plain)
+        sink, texts = self._sink, to_text(batch, self._sink.columns)
+        if sink.decimal_separator != ".":
+            numeric = (kind(column.type) == "number" for column in sink.columns)
+            texts = [pc.replace_substring(t, ".", ",") if n else t for t, n in zip(texts, numeric, strict=True)]
+        if sink.null:
+            texts = [text.fill_null(arrays.text(sink.null)) for text in texts]
+        return self._style.lines(texts, self._plain)
 
-    def write(self, encoded: pa.Buffer) -> None:
-        try:
-            self._file.write(self._encoder.encode(str(encoded, "utf-8")) if self._encoder else encoded)
-        except UnicodeEncodeError as error:
-            character = error.object[error.start]
-            message = f'{self._sink.path}: {self._sink.encoding} has no "{character}" (U+{ord(character):04X})'
-            raise DataError(message, hint='Write the file with encoding="UTF-8".') from None
-
-    def _follow(self, draft: Draft) -> None:
-        """Prepares to add to a file: no second byte order mark, the same columns, and a line of its own."""
-        sink = self._sink
-        if self._encoder:
-            self._encoder.setstate(0)
-        if sink.header:
-            with draft.target.open(encoding=sink.encoding, errors="replace", newline="") as file:
-                first = file.read(1 << 20).removeprefix("\ufeff")
-            found = [name_key(name or "") for name in grammar(sink.separator).fields(first)]
-            if found != [name_key(column.name) for column in sink.columns]:
-                hint = "Append the same columns with the same separator, or set header=false if it has no header."
-                raise DataError(f"{sink.path} starts with other columns: {first.splitlines()[0][:200]}", hint=hint)
-        ends = tuple(self._encoder.encode(end) if self._encoder else end.encode() for end in "\n\r")
-        with draft.target.open("rb") as raw:
-            raw.seek(max(0, raw.seek(0, io.SEEK_END) - 4))
-            if not raw.read().endswith(ends):
-                self._file.write(ends[0])
+    def _require_same_columns(self) -> None:
+        first, separator = self.existing_start(), self._style.separator
+        found = grammar(NO_SEPARATOR).fields(first.replace(separator, NO_SEPARATOR))
+        names = [name_key((name or "").replace(NO_SEPARATOR, separator)) for name in found]
+        if names != [name_key(column.name) for column in self._sink.columns]:
+            hint = "Append the same columns with the same separator, or set header=false if it has no header."
+            shown = first.partition("\n")[0][:200].strip()
+            raise DataError(f"{self._sink.path} starts with other columns: {shown}", hint=hint)

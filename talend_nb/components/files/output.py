@@ -1,0 +1,22 @@
+"""What the components that write a file share."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from talend_nb.components.base import Output
+from talend_nb.components.options import option
+from talend_nb.runtime.plan import Sink
+from talend_nb.runtime.schema import Column
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileOutput(Output):
+    family = "Files"
+    icon = "file-out"
+    writer: ClassVar[type[Sink]]
+    """Its step, which takes every option of the same name."""
+
+    path: str = option("The file to write; missing folders are made", kind="path")
+
+    def step(self, node: str, input: str, columns: tuple[Column, ...]) -> Sink:
+        return self.as_step(self.writer, node=node, input=input, columns=columns)

@@ -1,0 +1,203 @@
+"""Readers of formats whose values are text. A format only cuts its files into cells; typing them is done here."""
+
+from __future__ import annotations
+
+import logging
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import islice
+from typing import ClassVar
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from talend_nb.errors import DataError, suggest
+from talend_nb.runtime import arrays
+from talend_nb.runtime.connectors.file_reader import FileReader, Progress, unexpected_column
+from talend_nb.runtime.connectors.files import InputFile
+from talend_nb.runtime.connectors.reader import Fault, bind, distinct_names, parse_texts
+from talend_nb.runtime.inference import Inferred, decimal_mark_of, infer, with_date_pattern
+from talend_nb.runtime.passes import Pass
+from talend_nb.runtime.plan import Batches, Task
+from talend_nb.runtime.pump import Worker
+from talend_nb.runtime.schema import Column, kind, name_key
+from talend_nb.runtime.spelling import Spelling
+
+CHUNK_ROWS = 20_000
+_SAMPLED_FILES = 50
+_GLANCE_ROWS = 5000
+
+
+@dataclass
+class Cells:
+    """Some rows of one file, as columns of text."""
+
+    origin: str
+    names: Sequence[str] | None
+    """None if the file does not name its columns."""
+    columns: Sequence[pa.Array]
+    place_of: Callable[[int], int]
+    """A row's number in the file, by its index here."""
+    faults: Mapping[int, Fault] = field(default_factory=dict)
+    quoted: frozenset[str] = frozenset()
+    """The columns that the format itself marks as text, and that are therefore never taken for numbers."""
+    notices: Sequence[str] = ()
+    detected: Mapping[str, object] = field(default_factory=dict)
+    """Options that were found from the file."""
+
+    @property
+    def labels(self) -> list[str]:
+        return distinct_names(self.names or [""] * len(self.columns))
+
+    def sound(self) -> list[pa.Array]:
+        """The columns without the rows that have faults."""
+        if not self.faults or not self.columns:
+            return list(self.columns)
+        keep = pc.invert(arrays.marks(len(self.columns[0]), self.faults))
+        return [column.filter(keep) for column in self.columns]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How one file spells the job's columns."""
+
+    columns: Sequence[Column]
+    spelling: Spelling
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextReader(FileReader):
+    unit: ClassVar[str] = "line"
+    """What the file's rows are counted in."""
+    sparse: ClassVar[bool] = False
+    """Whether rows name their own values, so that a column can be absent from some or all."""
+    native_dates: ClassVar[bool] = False
+    """Whether the format has dates of its own, which come as ISO text whatever pattern is declared."""
+
+    decimal_separator: str | None = None
+    dates: str = "strict"
+    trim: bool = False
+    nulls: tuple[str, ...] = ()
+
+    @abstractmethod
+    def sample(self, file: InputFile) -> Iterable[Cells]:
+        """Enough of the file to infer types from."""
+
+    def infer(self, files: Sequence[InputFile]) -> Inferred:
+        samples = [cells for file in files[:_SAMPLED_FILES] for cells in self.sample(file)]
+        names: dict[str, str] = {}
+        values: dict[str, list[pa.Array]] = {}
+        for cells in samples:
+            for name, text in zip(cells.labels, cells.sound(), strict=True):
+                values.setdefault(names.setdefault(name_key(name), name), []).append(self._cleaned(text))
+        if not values:
+            raise DataError(f"{self.path} is empty", hint="Declare its columns, so that the job can do without.")
+        found = infer(list(values), [pa.concat_arrays(parts) for parts in values.values()], self.decimal_separator)
+        quoted = {name_key(name) for cells in samples for name in cells.quoted}
+        columns = (
+            Column(c.name) if name_key(c.name) in quoted and kind(c.type) != "moment" else c for c in found.columns
+        )
+        notices = (*dict.fromkeys(notice for cells in samples for notice in cells.notices), *found.notices)
+        return Inferred(tuple(columns), found.decimal_mark, notices, samples[0].detected)
+
+    def reading(self, sample: Cells) -> Reading:
+        """What the job does not state about the spelling of numbers and dates is found from the first rows."""
+        pairs = [(c, text[:_GLANCE_ROWS]) for c, text in zip(self.columns, self._bound(sample), strict=True)]
+        mark = self.decimal_separator or self.decimal_mark([text for c, text in pairs if kind(c.type) == "number"])
+        spelling = Spelling(mark, lenient_dates=self.dates == "lenient", iso_too=self.native_dates)
+        return Reading([with_date_pattern(column, text) for column, text in pairs], spelling)
+
+    def decimal_mark(self, numbers: Sequence[pa.Array]) -> str | None:
+        return decimal_mark_of(numbers)
+
+    def typed(self, cells: Cells, reading: Reading, worker: Worker) -> Batches:
+        parsed = parse_texts(self._bound(cells), reading.columns, reading.spelling)
+        secret = any(column.type == "password" for column in self.columns)
+        parsed.faults |= {row: replace(fault, value=None) if secret else fault for row, fault in cells.faults.items()}
+        return self.sort_out(parsed, cells.origin, cells.place_of, worker, self.unit)
+
+    def _bound(self, cells: Cells) -> list[pa.Array]:
+        """The text of each of the job's columns."""
+        length = len(cells.columns[0]) if cells.columns else len(cells.faults)
+        places: Sequence[int | None]
+        if cells.names is None or self.binding == "position":
+            places = bind(self.columns, [""] * len(cells.columns), cells.origin, "position")
+        elif self.sparse:
+            known = {name_key(name): place for place, name in enumerate(cells.labels)}
+            places = [known.get(name_key(column.name)) for column in self.columns]
+        else:
+            places = bind(self.columns, cells.names, cells.origin)
+        for place in sorted(set(range(len(cells.columns))).difference(places)) if self.inferred else ():
+            if cells.columns[place].null_count < length:
+                raise unexpected_column(cells.origin, cells.labels[place])
+        return [pa.nulls(length, pa.string()) if p is None else self._cleaned(cells.columns[p]) for p in places]
+
+    def _cleaned(self, text: pa.Array) -> pa.Array:
+        text = pc.utf8_trim_whitespace(text) if self.trim else text
+        return arrays.where(pc.invert(pc.is_in(text, arrays.texts(self.nulls))), text) if self.nulls else text
+
+
+@dataclass(frozen=True, kw_only=True)
+class CellReader(TextReader):
+    """A format that is cut into cells on one thread."""
+
+    sampled_chunks: ClassVar[int | None] = 1
+
+    @abstractmethod
+    def chunks(self, file: InputFile, progress: Callable[[float], None]) -> Iterator[Cells]: ...
+
+    def sample(self, file: InputFile) -> Iterable[Cells]:
+        return islice(self.chunks(file, lambda share: None), self.sampled_chunks)
+
+    def read(self, file: InputFile, job: Pass, progress: Progress) -> Iterator[Task]:
+        readings: dict[str, Reading] = {}
+        seen: dict[str, str] = {}
+        for cells in self.chunks(file, progress):
+            if cells.origin not in readings:
+                readings[cells.origin] = self.reading(cells)
+            seen |= {name_key(name): name for name in cells.names or ()}
+            yield partial(self.typed, cells, readings[cells.origin])
+        if self.sparse and seen and not self.inferred and self.binding == "name":
+            self._report_absent(seen, file, job)
+
+    def _report_absent(self, seen: Mapping[str, str], file: InputFile, job: Pass) -> None:
+        """An optional value may be absent from a whole file. Beside a like name that nothing reads, it is a slip."""
+        wanted = {name_key(column.name): column.name for column in self.columns}
+        unread = [name for key, name in seen.items() if key not in wanted]
+        for name in (name for key, name in wanted.items() if key not in seen):
+            message, hint = f'no {self.unit} of {file.name} has "{name}"', suggest(name, unread, "other names") or ""
+            if hint.startswith("Did") or seen.keys().isdisjoint(wanted):
+                raise DataError(message, hint=hint)
+            job.session.log(logging.WARNING, self.node, message)
+
+
+Record = tuple[int, Mapping[str, str | None] | Fault]
+"""A row's number in its file, and its values by name or what is wrong with it."""
+
+
+def record_chunks(origin: str, records: Iterable[Record], after_each: Callable[[], None]) -> Iterator[Cells]:
+    """Cells from rows that name their own values."""
+    rest = iter(records)
+    while chunk := list(islice(rest, CHUNK_ROWS)):
+        faults = {index: row for index, (_, row) in enumerate(chunk) if isinstance(row, Fault)}
+        rows = [{} if isinstance(row, Fault) else row for _, row in chunk]
+        names = list(dict.fromkeys(name for shape in dict.fromkeys(map(tuple, rows)) for name in shape))
+        if len({name_key(name) for name in names}) < len(names):
+            names, rows = _case_merged(names, rows)
+        columns = [arrays.texts([row.get(name) for row in rows]) for name in names]
+        after_each()
+        if columns or faults:
+            yield Cells(origin, names, columns, [place for place, _ in chunk].__getitem__, faults)
+
+
+def _case_merged(
+    names: list[str], rows: list[Mapping[str, str | None]]
+) -> tuple[list[str], list[Mapping[str, str | None]]]:
+    """`ID` in some rows and `id` in others are one column, unless a row has both."""
+    usual = {name_key(name): name for name in reversed(names)}
+    merged = [{usual[name_key(name)]: value for name, value in row.items()} for row in rows]
+    if any(len(new) < len(old) for new, old in zip(merged, rows, strict=True)):
+        return names, rows
+    return [name for name in names if name in usual.values()], list(merged)

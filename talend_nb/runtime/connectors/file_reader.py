@@ -1,0 +1,79 @@
+"""What all readers of files share: patterns, archives, missing files, a limit, and the file's name as a column."""
+
+from __future__ import annotations
+
+import logging
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import pyarrow as pa
+
+from talend_nb.errors import DataError
+from talend_nb.runtime import arrays
+from talend_nb.runtime.connectors.files import InputFile, input_files
+from talend_nb.runtime.connectors.reader import Reader
+from talend_nb.runtime.inference import Inferred
+from talend_nb.runtime.passes import Pass
+from talend_nb.runtime.plan import Batches, Task
+from talend_nb.runtime.pump import Worker
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileReader(Reader):
+    path: str
+    on_missing: str = "fail"
+    binding: str = "name"
+    filename: str | None = None
+    inferred: bool = False
+    """Whether its columns were inferred. A file with more is then an error, since nobody chose to leave those out."""
+
+    @abstractmethod
+    def infer(self, files: Sequence[InputFile]) -> Inferred:
+        """The files' columns, for a job that declares none."""
+
+    @abstractmethod
+    def read(self, file: InputFile, job: Pass, progress: Progress) -> Iterator[Task]: ...
+
+    def tasks(self, job: Pass) -> Iterator[Task]:
+        files = input_files(self.path, job.session.environment, missing_ok=self.on_missing == "skip")
+        if not files:
+            job.session.log(logging.WARNING, self.node, f"skipped {self.path}, which does not exist")
+        started = False
+        for index, file in enumerate(files if self.limit != 0 else ()):
+            for task in self.read(file, job, Progress(job, self.node, index, len(files))):
+                started = True
+                yield partial(self._finished, task, file.name)
+                if self.is_full(job):
+                    return
+        if not started:
+            yield partial(self._finished, self.nothing(), "")
+
+    def _finished(self, task: Task, name: str, worker: Worker) -> Batches:
+        if self.limit is None:
+            batches = dict(task(worker))
+        else:
+            with worker.turn("limit"):  # what lies past the limit must not even fail
+                batches = dict((self.nothing() if self.is_full(worker.job) else task)(worker))
+        if self.filename:
+            rows = batches[self.node]
+            batches[self.node] = rows.append_column(self.filename, pa.repeat(arrays.text(name), len(rows)))
+        return batches
+
+
+def unexpected_column(origin: str, name: str) -> DataError:
+    hint = "Declare the columns that the job is to read."
+    return DataError(f'{origin} has a column "{name}" that the inferred schema lacks', hint=hint)
+
+
+@dataclass(frozen=True)
+class Progress:
+    job: Pass
+    node: str
+    index: int
+    files: int
+
+    def __call__(self, share: float) -> None:
+        """Tells how much of the current file has been read."""
+        self.job.session.run.progress[self.node] = (self.index + share) / self.files

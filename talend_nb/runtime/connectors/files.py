@@ -1,0 +1,97 @@
+"""The files that a path names: one, all that match a pattern, or the members of an archive."""
+
+from __future__ import annotations
+
+import glob
+import gzip
+import os
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import IO, cast
+
+from talend_nb.errors import DataError, suggest
+from talend_nb.runtime.session import Environment
+
+LARGEST_WHOLE = 2 << 30
+"""The most bytes that a format which cannot be streamed may unpack to."""
+
+
+@dataclass(frozen=True)
+class InputFile:
+    name: str
+    """As it is shown to people: the path as it was written, and then an archive's member."""
+    path: Path
+    member: str | None = None
+
+    @contextmanager
+    def open(self) -> Iterator[tuple[IO[bytes], Callable[[], float]]]:
+        """Its unpacked content, and a function that gives the share of it that has been read."""
+        with self.path.open("rb") as raw:
+            size = os.fstat(raw.fileno()).st_size
+
+            def share() -> float:
+                return min(1, raw.tell() / size) if size else 1
+
+            try:
+                if self.member is not None:
+                    with zipfile.ZipFile(raw) as archive, archive.open(self.member) as content:
+                        yield content, share
+                else:
+                    yield (
+                        cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if self.path.suffix.lower() == ".gz" else raw,
+                        share,
+                    )
+            except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
+                raise DataError(f"{self.name} cannot be unpacked: {error}") from None
+
+    def read(self) -> bytes:
+        with self.open() as (content, _):
+            pieces = list(islice(iter(lambda: content.read(1 << 24), b""), (LARGEST_WHOLE >> 24) + 1))
+        if sum(map(len, pieces)) > LARGEST_WHOLE:
+            raise too_large(self.name)
+        return b"".join(pieces)
+
+
+def too_large(name: str) -> DataError:
+    return DataError(f"{name} holds more than {LARGEST_WHOLE >> 30} GB, which is the limit for its format")
+
+
+def input_files(written: str, environment: Environment, missing_ok: bool = False) -> list[InputFile]:
+    """In name order. `*`, `?` and `**` are wildcards, unless a file has that very name."""
+    path = environment.path(written)
+    if not path.exists() and ("*" in written or "?" in written):
+        pattern = os.path.expanduser(written).replace("[", "[[]")
+        names = sorted(glob.glob(pattern, root_dir=environment.workdir, recursive=True))
+        found = [InputFile(name, environment.path(name)) for name in names]
+        found = [file for file in found if file.path.is_file() and not file.path.name.startswith("~$")]  # Excel's locks
+        if not found and not missing_ok:
+            raise DataError(f"no file matches {written}", hint=f"It was looked for under {environment.workdir}.")
+    else:
+        found = [] if missing_ok and not path.exists() else [InputFile(written, existing_file(path, written))]
+    return [one for file in found for one in (_members(file) if file.path.suffix.lower() == ".zip" else [file])]
+
+
+def _members(file: InputFile) -> list[InputFile]:
+    with file.open() as (content, _), zipfile.ZipFile(content) as archive:
+        entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+    if any(entry.flag_bits & 1 for entry in entries):
+        raise DataError(f"{file.name} is encrypted")
+    names = sorted(e.filename for e in entries if not e.filename.rpartition("/")[2].startswith((".", "~$")))
+    if not names:
+        raise DataError(f"{file.name} holds no file")
+    return [InputFile(f"{file.name}/{name}", file.path, name) for name in names]
+
+
+def existing_file(path: Path, written: str) -> Path:
+    if path.is_dir():
+        raise DataError(f"{written} is a folder, not a file", hint=f'To read its files, write "{written}/*".')
+    if not path.exists():
+        neighbours = [other.name for other in islice(path.parent.glob("*"), 2000)]
+        hint = suggest(path.name, neighbours, f"files in {path.parent}") or f"It was looked for at {path}."
+        raise DataError(f"the file {written} does not exist", hint=hint)
+    return path

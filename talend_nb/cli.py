@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from talend_nb import __version__
-from talend_nb.runtime.script import add_environment_flags, choices_of, exit_code_of, report
+from talend_nb.runtime.script import add_environment_flags, add_run_flags, choices_of, exit_code_of, report
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -98,12 +98,14 @@ def _parser() -> argparse.ArgumentParser:
             add_environment_flags(made)
         return made
 
-    command(_run, "run a job", nargs=None)
+    add_run_flags(command(_run, "run a job", nargs=None))
     command(_check, "report every error of some jobs", nargs="+")
     preview = command(_preview, "show the first rows of a component; writes nothing", nargs=None)
     preview.add_argument("ref", metavar="REF", help="component or component.port")
     preview.add_argument("--rows", type=_count, default=100, metavar="N", help="how many (default 100)")
-    command(_export, "write a job as a Python script", nargs=None).add_argument("out", metavar="OUT.py")
+    command(_export, "write a job as a Python script", nargs=None).add_argument(
+        "out", metavar="OUT", help="a .py file, or a .pyz file with the runtime inside"
+    )
     log = command(_log, "query the run log")
     log.add_argument("sql", metavar="SQL", nargs="?", help="a query of job_log (default: the latest runs)")
     log.add_argument("--workdir", metavar="DIR", type=Path, help="the folder whose log to read")

@@ -59,6 +59,8 @@ class JobError(Exception):
     """The base of every error of ours. `node` is the component at fault, where there is one."""
 
     exit_code = 1
+    awaits_data = False
+    """Whether it may go away once the earlier part of the job has run."""
     run: Any = None
     """The Run that it ended, when `Job.run` raises it."""
 
@@ -112,6 +114,10 @@ class Died(JobError):
         self.priority = priority
         # Systems keep one byte of an exit code, and 256 must not pass for success.
         self.exit_code = code if code is not None and 0 <= code < 256 else 1
+
+
+class NeedsRun(JobError):
+    """A preview or a test would need a component to do something outside the job."""
 
 
 class Unusable(JobError):

@@ -9,10 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from talend_nb.compiler.build import Compiled, compile_job, in_text_order
+from talend_nb.compiler.build import Aim, Compiled, compile_job, in_text_order
 from talend_nb.compiler.graph import Graph
+from talend_nb.compiler.joblets import flattened
 from talend_nb.compiler.preview import Preview, locate
-from talend_nb.errors import Document, JobError, Problems
+from talend_nb.errors import Document, JobError, Problems, suggest
 from talend_nb.language.files import Stored, read_jobs
 from talend_nb.language.parser import parse
 from talend_nb.results import to_pandas, to_relation
@@ -20,6 +21,7 @@ from talend_nb.runtime.passes import blame
 from talend_nb.runtime.plan import DEFAULT_CONTEXT
 from talend_nb.runtime.run import Message, Run
 from talend_nb.runtime.runner import execute, recorded
+from talend_nb.runtime.saved import Checkpoint, as_it_was, folder_of, read_checkpoint
 from talend_nb.runtime.session import Environment
 from talend_nb.runtime.settings import Settings
 
@@ -51,7 +53,24 @@ class Job:
         """Replaces the job's text."""
         self.document = document
         self.model, self.syntax_errors = parse(document)
-        self.graph = Graph(self.model)
+        self._graph: Graph | None = None
+
+    @property
+    def graph(self) -> Graph:
+        """Follows changes to the files that the job uses."""
+        if self._graph is None or self._graph.is_stale():
+            self._graph = Graph(self.model, self.path, Path(self.choices.get("workdir") or ""))
+        return self._graph
+
+    def joblet(self, name: str) -> Graph:
+        """The inside of a joblet, by its name or by that of a component that uses it.
+
+        Its spans point into the text that defines it. Its rows are previewed as `component/inner`.
+        """
+        graph = self.graph
+        if joblet := graph.vertices[name].joblet if name in graph.vertices else graph.joblets.get(name):
+            return graph.inside(joblet)
+        raise JobError(f'there is no joblet "{name}"', hint=suggest(name, graph.joblets, "joblets"))
 
     def readable(self) -> Job:
         if self.syntax_errors:
@@ -112,9 +131,13 @@ class Job:
         inputs: Mapping[str, object] | None = None,
         workdir: str | Path | None = None,
         settings: Settings | None = None,
+        resume: bool = False,
     ) -> Run:
-        """Runs the job and logs the run. A failure raises a JobError, whose `run` is the failed Run."""
-        run = self.attempt(self.environment(context, params, inputs, workdir, settings))
+        """Runs the job and logs the run. A failure raises a JobError, whose `run` is the failed Run.
+
+        With `resume`, it goes on from the latest checkpoint of the last failed run.
+        """
+        run = self.attempt(self.environment(context, params, inputs, workdir, settings, resume))
         if run.error:
             run.error.run = run
             raise run.error
@@ -123,7 +146,8 @@ class Job:
     def attempt(self, environment: Environment, on_start: Callable[[Run], object] | None = None) -> Run:
         """Like `run`, but a failure is only the `error` of the Run. `on_start` gets the Run, to watch or stop it."""
         try:
-            compiled = self.compile(environment).sound()
+            environment = as_it_was(self.name, replace(environment, inferred={}))
+            compiled = self.compile(environment, Aim(patient=True)).sound()
         except JobError as error:
             run = Run(self.name, environment.context or DEFAULT_CONTEXT)
             with recorded(run, environment):
@@ -135,24 +159,36 @@ class Job:
             locate(run.error, self.graph)
         return run
 
+    def checkpoint(self, **choices: Any) -> Checkpoint | None:
+        """Where `run(resume=True)` would start: see its `run_id` and `next`. None if there is nothing to resume."""
+        return read_checkpoint(folder_of(self.name, self.environment(**choices).workdir))
+
     def export(self, path: str | Path, **choices: Any) -> Path:
-        """Writes a Python script that runs the job. Inferred types are fixed in it, and passwords are left out."""
+        """Writes a Python script that runs the job. Inferred types are fixed in it, and passwords are left out.
+
+        A `.pyz` file holds the runtime too, and needs only duckdb, pyarrow and the job's drivers.
+        """
+        from talend_nb.compiler.bundle import bundle
         from talend_nb.compiler.export import script
 
         path = Path(path).expanduser()
-        if path.suffix.lower() != ".py":
-            raise JobError(f"{path} cannot be exported to", hint="Give a name that ends in .py.")
+        if path.suffix.lower() not in (".py", ".pyz"):
+            raise JobError(f"{path} cannot be exported to", hint="Give a name that ends in .py or .pyz.")
         environment = self.environment(**choices)
         plan = self.compile(environment).sound().plan
         plan = replace(plan, default_context=environment.context or plan.default_context)
-        titles = {name: f"{name}: {v.node.type}, line {v.node.span.line}" for name, v in self.graph.vertices.items()}
+        vertices = flattened(self.graph).vertices
+        text = script(plan, path.name, {n: f"{n}: {v.node.type}, line {v.node.span.line}" for n, v in vertices.items()})
         with blame("export"):
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(script(plan, path.name, titles), encoding="utf-8")
+            if path.suffix.lower() == ".pyz":
+                bundle(text, path)
+            else:
+                path.write_text(text, encoding="utf-8")
         return path
 
-    def compile(self, environment: Environment) -> Compiled:
-        compiled = compile_job(self.graph, environment)
+    def compile(self, environment: Environment, aim: Aim | None = None) -> Compiled:
+        compiled = compile_job(self.graph, environment, aim)
         compiled.errors = in_text_order([*self.syntax_errors, *compiled.errors])
         return compiled
 
@@ -163,6 +199,7 @@ class Job:
         inputs: Mapping[str, object] | None = None,
         workdir: str | Path | None = None,
         settings: Settings | None = None,
+        resume: bool = False,
     ) -> Environment:
         """The choices of one call, over those that the job was made with."""
         usual = self.choices
@@ -172,6 +209,7 @@ class Job:
             ChainMap(dict(inputs or {}), usual.get("inputs", {})),
             Path(workdir or usual.get("workdir") or Path.cwd()).absolute(),
             settings or usual.get("settings") or Settings(),
+            resume=resume,
         )
 
     def __repr__(self) -> str:

@@ -12,9 +12,18 @@ id,customer_id,ordered,amount,discount
 4,10,28/03/2024,80.25,0.00
 """
 CUSTOMERS = "id,name,country\n10,Ada,uk\n20,Blaise,fr\n30,Carl,de\n"
+BIG_ORDERS = """\
+context:
+    least: decimal(10,2) = 0
+orders = tFileInputDelimited(path="orders.csv")
+big = tFilterRow(orders):
+    where amount >= context.least
+result = tBufferOutput(big)
+"""
 
 
 def write_samples():
+    write("big_orders.tjob", BIG_ORDERS)
     for folder in (".", "data"):
         write(f"{folder}/orders.csv", ORDERS)
         write(f"{folder}/customers.csv", CUSTOMERS)

@@ -3,21 +3,36 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
+from typing import Any, NoReturn
 
+from talend_nb.compiler.children import find_child
 from talend_nb.compiler.declarations import Declarations
 from talend_nb.compiler.graph import Graph, Vertex, phase_of
+from talend_nb.compiler.joblets import flattened
+from talend_nb.compiler.paths import overwrite_notices, path_notices
 from talend_nb.components.actions import compile_test, with_row
-from talend_nb.components.base import Notice, Site, Surroundings
+from talend_nb.components.base import Notice, Ports, Site, Surroundings
 from talend_nb.components.options import configure
-from talend_nb.errors import Collector, DefinitionError, JobError, Problems, Unusable
+from talend_nb.errors import Collector, DefinitionError, JobError, Problems, Unusable, each
+from talend_nb.expressions.scope import Scope
 from talend_nb.flows.frame import Flow
 from talend_nb.flows.wiring import Wiring
 from talend_nb.model.job import port_ref
-from talend_nb.runtime.plan import Plan, Subjob, Trigger
-from talend_nb.runtime.session import Environment
+from talend_nb.runtime.connectors.fixed import FixedRows
+from talend_nb.runtime.keys import is_steady, read_by, reads_back
+from talend_nb.runtime.plan import Marker, Plan, Subjob, Trigger, Unfinished
+from talend_nb.runtime.replay import needed_before_last, replay
+from talend_nb.runtime.schema import Column
+from talend_nb.runtime.session import Environment, Session
 from talend_nb.runtime.state import State
+from talend_nb.runtime.stores import BUFFER
+
+_DEEPEST_CHILD = 16
+
+Port = tuple[str, str]
 
 
 @dataclass
@@ -28,18 +43,33 @@ class Compiled:
     errors: list[JobError] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     flows: dict[str, Flow] = field(default_factory=dict)
-    watched: str = ""
-    """For a preview, the flow that has the port's rows."""
+    watched: dict[str, str] = field(default_factory=dict)
+    """For each port that was asked for, the flow that has its rows."""
 
     def sound(self) -> Compiled:
         if self.errors:
-            raise self.errors[0] if len(self.errors) == 1 else Problems(self.errors)
+            _raise(self.errors)
         return self
 
 
-def compile_job(graph: Graph, environment: Environment, preview: tuple[str, str] | None = None) -> Compiled:
-    """With `preview`, a component and one of its ports, only what feeds that port is built, and no sink."""
-    return _Builder(graph, environment, preview).compile()
+@dataclass(frozen=True)
+class Aim:
+    """What a job is compiled for. By default, to check or export it."""
+
+    ports: Sequence[Port] = ()
+    """Those to watch. Unless `whole`, the Plan ends with the last of them, and has the errors of only their subjobs."""
+    whole: bool = True
+    stand_ins: Mapping[str, Mapping[str, FixedRows]] = field(default_factory=dict)
+    """The components that a test replaces, with the rows of their ports."""
+    patient: bool = False
+    """Whether a subjob whose columns come from data that is not there yet is left to be built when its turn comes."""
+    live: tuple[str, State] | None = None
+    """Such a subjob, when its turn has come, and the state of the run."""
+    ancestors: tuple[Graph, ...] = ()
+
+
+def compile_job(graph: Graph, environment: Environment, aim: Aim | None = None) -> Compiled:
+    return _Builder(graph, environment, aim or Aim()).compile()
 
 
 def in_text_order(errors: list[JobError]) -> list[JobError]:
@@ -47,83 +77,183 @@ def in_text_order(errors: list[JobError]) -> list[JobError]:
     return sorted(shown.values(), key=lambda error: error.span.start if error.span else -1)
 
 
+def _raise(errors: list[JobError]) -> NoReturn:
+    raise errors[0] if len(errors) == 1 else Problems(errors)
+
+
 class _Builder:
-    def __init__(self, graph: Graph, environment: Environment, preview: tuple[str, str] | None):
-        self._graph = graph
-        self._preview = preview
+    def __init__(self, graph: Graph, environment: Environment, aim: Aim):
+        self.original, self._graph = graph, (flat := flattened(graph))
+        self.aim = aim
         problems = Collector()
-        self._declared = declared = Declarations(graph, problems)
-        plan = Plan(
-            graph.model.document.name,
-            (),
-            declared.variables,
-            declared.contexts,
-            declared.options.context,
-            on_failure=declared.options.on_failure,
+        self._declared = declared = Declarations(flat, problems)
+        options = declared.options
+        name = graph.model.document.name
+        plan = Plan(name, (), declared.variables, declared.contexts, options.context, on_failure=options.on_failure)
+        self._result = Compiled(plan, [*(flat.errors if aim.whole else flat.library_errors), *problems.errors])
+        self.job = Surroundings(
+            environment,
+            State(plan, environment.context, environment.params),
+            declared.schemas,
+            notices=self._result.notices,
+            known=declared.known,
+            inferred={} if environment.inferred is None else environment.inferred,
+            foresee=self._foresee,
+            child=lambda name: _Child(find_child(name, graph, environment), self),
         )
-        self._result = Compiled(plan, [*([] if preview else graph.errors), *problems.errors])
-        state = State(plan, environment.context, environment.params)
-        self._job = Surroundings(
-            environment, state, declared.schemas, preview is not None, self._result.notices, declared.globals
-        )
-        self._linked: defaultdict[str, set[str]] = defaultdict(set)
-        for link in graph.links:
-            if graph.vertices[link.target].active:
-                self._linked[link.source].add(link.port)
-        if preview:
-            self._linked[preview[0]].add(preview[1])
+        self._subjobs: list[Subjob] = []
+        self._current = Subjob("", ())
+        self._linked = self._linked_ports()
 
     def compile(self) -> Compiled:
-        graph, result = self._graph, self._result
-        wanted = graph.upstream([self._preview[0]]) if self._preview else graph.vertices
-        groups = ([v for v in group if v.node.name in wanted] for group in graph.sequence)
-        subjobs = tuple(subjob for group in groups if group and (subjob := self._subjob(group)))
-        if self._preview and not result.watched and not in_text_order(result.errors):
-            why = "has errors" if graph.vertices[self._preview[0]].active else "is disabled"
-            result.errors.append(DefinitionError(f"{self._preview[0]}, or a component that feeds it, {why}"))
-        triggers = () if self._preview else tuple(self._triggers())
-        result.plan, result.errors = (
-            replace(result.plan, subjobs=subjobs, triggers=triggers),
-            in_text_order(result.errors),
-        )
+        graph, result, aim = self._graph, self._result, self.aim
+        waiting = {node for node, _ in aim.ports}
+        for node in waiting:
+            if not graph.vertices[node].active:
+                raise DefinitionError(f"{node}, or a component that feeds or triggers it, is disabled")
+        for group in graph.sequence:
+            watched = waiting.intersection(vertex.node.name for vertex in group)
+            waiting -= watched
+            last = bool(watched) and not waiting and not aim.whole
+            self._subjobs.append(self._subjob(group, watched, last))
+            if last or (aim.live and aim.live[0] == self._subjobs[-1].name):
+                break
+        problems = Collector()
+        result.plan = self._plan(self._subjobs, problems)
+        result.errors = in_text_order([*result.errors, *(problems.errors if aim.whole else ())])
+        for node, port in aim.ports:
+            if port_ref(node, port) not in result.watched and not result.errors:
+                result.errors.append(DefinitionError(f"{node}, or a component that it depends on, has errors"))
         for error in result.errors:
-            error.message = self._job.state.redact(error.message)
+            error.message = self.job.state.redact(error.message)
         return result
 
-    def _triggers(self) -> Iterator[Trigger]:
-        graph, problems = self._graph, Collector()
-        for one in graph.triggers:
-            if graph.vertices[one.source].active and graph.vertices[one.target].active:
+    def _linked_ports(self) -> defaultdict[str, set[str]]:
+        """A joblet's output counts as read only if its user reads it, so that no reject goes unseen."""
+        linked: defaultdict[str, set[str]] = defaultdict(set)
+        for node, port in self.aim.ports:
+            linked[node].add(port)
+        for vertex in reversed(self._graph.order):
+            for link in vertex.links if vertex.active else ():
+                if not (vertex.joblet and vertex.ports) or link.alias in linked[vertex.node.name]:
+                    linked[link.source].add(link.port)
+        return linked
+
+    def _plan(self, subjobs: Sequence[Subjob], problems: Collector) -> Plan:
+        nodes, triggers = {node for subjob in subjobs for node in subjob.nodes}, []
+        for one in self._graph.triggers:
+            if one.source in nodes and one.target in nodes:
                 with problems.attempt():
-                    condition = compile_test(one.condition, self._declared.scope) if one.condition else None
-                    yield Trigger(one.kind, one.source, one.target, condition, one.checkpoint)
-        self._result.errors += problems.errors
+                    scope = self._scope(self._graph.vertices[one.source])
+                    condition = compile_test(one.condition, scope) if one.condition else None
+                    triggers.append(Trigger(one.kind, one.source, one.target, condition, one.checkpoint))
+        return replace(self._result.plan, subjobs=tuple(subjobs), triggers=tuple(triggers))
 
-    def _subjob(self, group: list[Vertex]) -> Subjob | None:
-        wiring, sound = Wiring(), True
+    def _foresee(self, value: Any) -> Any:
+        """The value as the current subjob would first find it."""
+        if self.aim.live and self.aim.live[0] == self._current.name:
+            return self.aim.live[1].resolve(value)
+        keys = read_by(value)
+        if keys and self._subjobs:
+            plan = self._plan([*self._subjobs, self._current], Collector())
+            try:
+                if needed_before_last(plan, keys):
+                    with closing(Session(plan, replace(self.job.environment, dry=True))) as session:
+                        try:
+                            replay(session, keys)
+                        finally:
+                            self.job.state.secrets |= session.state.secrets
+                        return session.state.resolve(value)
+            except JobError:
+                # A run looks again when the values are there. A check makes do with the declared ones.
+                if self.aim.patient or not is_steady(keys):
+                    raise
+        return self.job.state.resolve(value)
+
+    def _subjob(self, group: list[Vertex], watched: set[str], last: bool) -> Subjob:
+        names = [vertex.node.name for vertex in group]
+        self._current = outline = Subjob(names[0], (), dict.fromkeys(names, ""), phase=phase_of(group))
+        fed = {link.source for vertex in group for link in vertex.links}
+        wanted = self._graph.upstream(watched if last else {*names} - fed | watched, self.aim.stand_ins)
+        job, wiring, errors = replace(self.job, previewing=last), Wiring(), []
         for vertex in group:
-            problems = Collector()
-            problems.errors += vertex.errors
+            name, problems = vertex.node.name, Collector()
             with problems.attempt():
-                self._build(vertex, wiring, problems)
+                if name in wanted:
+                    self._build(vertex, wiring, job, problems)
+                else:
+                    wiring.add(Marker(name))
             for error in problems.errors:
-                error.node, error.span = vertex.node.name, error.span or vertex.node.header_span
-            self._result.errors += problems.errors
-            sound = sound and not problems.errors
-        if sound and self._preview:
-            self._result.watched = wiring.tap(wiring.ports[port_ref(*self._preview)])
-        return replace(wiring.finish(group[0].node.name), phase=phase_of(group)) if sound else None
+                error.node, error.span = name, error.span or vertex.node.header_span
+            errors += problems.errors
+        if errors:
+            return self._unfinished(group, errors, self.aim.whole or bool(watched))
+        for node, port in self.aim.ports:
+            if node in watched and (ref := port_ref(node, port)) in wiring.ports:
+                self._result.watched[ref] = wiring.tap(wiring.ports[ref])
+        subjob = replace(wiring.finish(outline.name), phase=outline.phase)
+        self.job.note_files(subjob.steps)
+        self.job.notices.extend(overwrite_notices(subjob, self._graph))
+        return replace(subjob, row_by_row=reads_back(subjob))
 
-    def _build(self, vertex: Vertex, wiring: Wiring, problems: Collector) -> None:
+    def _unfinished(self, group: list[Vertex], errors: list[JobError], wanted: bool) -> Subjob:
+        outline, graph = self._current, self._graph
+        self.job.broken.update(outline.nodes)
+        steered = bool(graph.triggers) or self._result.plan.on_failure == "continue"
+        gathers = any(vertex.component and vertex.component.needs_loop for vertex in group)
+        shown = in_text_order(errors)
+        can_wait = self.aim.patient and steered and not gathers and all(error.awaits_data for error in shown)
+
+        def finish(session: Session) -> Subjob:
+            if not can_wait or self.aim.live:
+                _raise(shown or [DefinitionError(f"{outline.name} depends on a component that has errors")])
+            environment = replace(session.environment, inferred=self.job.inferred)
+            compiled = compile_job(self.original, environment, replace(self.aim, live=(outline.name, session.state)))
+            return compiled.plan.subjobs[-1].finished(session)
+
+        if wanted and not can_wait:
+            self._result.errors += errors
+        return replace(outline, steps=(Unfinished(outline.name, finish),))
+
+    def _scope(self, vertex: Vertex) -> Scope:
+        """Inside a joblet, its components go by their own names."""
+        scope = self._declared.scope
+        if not vertex.owners:
+            return scope
+        local = {name: self.job.known.setdefault(actual, {}) for name, actual in vertex.owners.items()}
+        return replace(scope, state={**scope.state, **local}, owners=vertex.owners, dialect=vertex.dialect)
+
+    def _build(self, vertex: Vertex, wiring: Wiring, job: Surroundings, problems: Collector) -> None:
         node, flows = vertex.node, self._result.flows
-        if vertex.component is None:
+        if node.name in self.aim.stand_ins:
+            ports: Ports = {
+                port: wiring.start(rows, rows.columns) for port, rows in self.aim.stand_ins[node.name].items()
+            }
+            wiring.totals[f"{node.name}.NB_LINE"] = tuple(port_ref(node.name, port) for port in ports)
+        else:
+            problems.errors += vertex.errors
+            ports = self._component(vertex, wiring, job, problems)
+        if not problems.errors:
+            built = {port_ref(node.name, port): ports[port] for port in vertex.ports if port in ports}
+            wiring.ports |= built
+            flows |= built
+
+    def _component(self, vertex: Vertex, wiring: Wiring, job: Surroundings, problems: Collector) -> Ports:
+        node, flows = vertex.node, self._result.flows
+        if vertex.component is None or (vertex.joblet and vertex.errors):
             raise Unusable(node.name)
-        scope = replace(self._declared.scope, dialect=self._graph.dialect(vertex))
+        scope = replace(self._scope(vertex), dialect=self._graph.dialect(vertex))
         if vertex.component.sees_row and vertex.links:
             if vertex.links[0].ref not in flows:
                 raise Unusable(node.name)
             scope = with_row(scope, node.name, vertex.links[0].alias, flows[vertex.links[0].ref].columns)
         component = configure(vertex.component, node.type, vertex.options, scope, node.type_span)
+        if component.needs_loop and not any(
+            t.kind == "Iterate" and t.target == node.name for t in self._graph.triggers
+        ):
+            raise DefinitionError(
+                f"no loop leads to {node.name}", node.name_span, f"Add Iterate a_loop -> {node.name}."
+            )
         links = [link for link in vertex.links if self._graph.vertices[link.source].active or link.role == "lookup"]
         for link in links:
             if not self._graph.vertices[link.source].active:
@@ -132,11 +262,62 @@ class _Builder:
             raise Unusable(node.name)
         inputs, lookups = ({k.alias: flows[k.ref] for k in links if k.role == role} for role in ("main", "lookup"))
         linked = frozenset(self._linked[node.name])
-        site = Site(node, vertex.entries, inputs, lookups, linked, scope, wiring, self._job, problems)
-        if "NB_LINE" in component.keys:
+        site = Site(node, vertex.entries, inputs, lookups, linked, scope, wiring, job, problems)
+        if "NB_LINE" in component.keys and vertex.ports:
             site.total("NB_LINE", *vertex.ports)
-        ports = component.build(site)
-        if not problems.errors:
-            built = {port_ref(node.name, port): ports[port] for port in vertex.ports}
-            wiring.ports |= built
-            flows |= built
+        elif "NB_LINE" in component.keys and links:
+            wiring.totals[f"{node.name}.NB_LINE"] = tuple(link.ref for link in links)
+        for notice in path_notices(component, site):
+            site.notice(notice)
+        return component.build(site)
+
+
+class _Child:
+    """A job that a tRunJob is about to compile."""
+
+    def __init__(self, graph: Graph, parent: _Builder):
+        self._graph, self._parent = graph, parent
+        self._ancestors = (*parent.aim.ancestors, parent.original)
+        chain = " -> ".join(one.model.document.name for one in (*self._ancestors, graph))
+        if any(
+            (one.model.document.text, one.folder) == (graph.model.document.text, graph.folder)
+            for one in self._ancestors
+        ):
+            raise DefinitionError(f"jobs run each other in a circle: {chain}")
+        if len(self._ancestors) > _DEEPEST_CHILD:
+            raise DefinitionError(f"jobs run each other more than {_DEEPEST_CHILD} deep, which is the limit")
+        self._declared = Declarations(flattened(graph), Collector())
+        self.variables = {variable.column.name: variable.column for variable in self._declared.variables}
+
+    def compile(self, context: str | None, params: Mapping[str, object], site: Site) -> tuple[Plan, tuple[Column, ...]]:
+        parent, unknown = self._parent, list[JobError]()
+        values = dict(self._foreseen(params, site, unknown))
+        context = context and site.now(context)
+        if not context and parent.job.state.context in self._declared.contexts:
+            context = parent.job.state.context
+        environment = replace(parent.job.environment, context=context, params=values, inferred=None)
+        builder = _Builder(self._graph, environment, Aim(patient=parent.aim.patient, ancestors=self._ancestors))
+        builder.job.written.update(parent.job.files_for_others())
+        compiled = builder.compile()
+        parent.job.written.update(builder.job.files_for_others())
+        parent.job.notices.extend(
+            Notice(site.name, f"in {compiled.plan.name}, {notice}") for notice in compiled.notices
+        )
+        compiled.sound()
+        returned = builder.job.stores.get(BUFFER, (BUFFER, ()))[1]
+        # Columns that were inferred without the values that the child will be given may be the wrong ones.
+        if unknown and builder.job.inferred and parent.aim.patient:
+            unknown[0].awaits_data = True
+            raise unknown[0]
+        if builder.job.broken and site.linked and not returned:
+            _Builder(self._graph, environment, Aim(ancestors=self._ancestors)).compile().sound()
+        return compiled.plan, returned
+
+    def _foreseen(
+        self, params: Mapping[str, object], site: Site, unknown: list[JobError]
+    ) -> Iterator[tuple[str, object]]:
+        for name, formula in params.items():
+            try:
+                yield name, site.now(formula)
+            except JobError as error:
+                unknown += each(error)

@@ -9,7 +9,7 @@ from typing import Literal
 from talend_nb.compiler.graph import Graph
 from talend_nb.components.columns import schema_columns
 from talend_nb.components.options import configure, dynamic, option
-from talend_nb.errors import Collector, DefinitionError, suggest
+from talend_nb.errors import Collector, DefinitionError, Document, suggest
 from talend_nb.expressions.compile import compile_formula
 from talend_nb.expressions.scope import Inline, Scope, spelt
 from talend_nb.expressions.types import declared_column
@@ -48,10 +48,10 @@ class Declarations:
             for name, vertex in graph.vertices.items()
             if vertex.component
         }
-        self.globals: dict[str, Column] = {}
-        state["global"] = self.globals
+        state["global"], state["context"] = {}, self._variables
         state["job"] = {name: Column(name) for name in ("name", "context", "run_id")}
-        self.scope = Scope(Inline(), {**state, "context": self._variables}, dialect=graph.dialect())
+        self.known = state
+        self.scope = Scope(Inline(), state, dialect=graph.dialect())
         contexts = sorted(model.all(Context), key=lambda context: (context.name or DEFAULT_CONTEXT) != DEFAULT_CONTEXT)
         self.contexts = tuple(dict.fromkeys([DEFAULT_CONTEXT, *(c.name or DEFAULT_CONTEXT for c in contexts)]))
         self._read_contexts(contexts)
@@ -89,6 +89,7 @@ class Declarations:
         """The unnamed context declares the variables, if there is one, so that a slip in another is noticed."""
         closed = any((context.name or DEFAULT_CONTEXT) == DEFAULT_CONTEXT for context in contexts)
         fields = [(context.name or DEFAULT_CONTEXT, field) for context in contexts for field in context.variables]
+        places: dict[tuple[str, str], Document] = {}
         for context, field in fields:
             with self._problems.attempt():
                 name = spelt(field.name, self._variables)
@@ -101,8 +102,9 @@ class Declarations:
                     name = field.name
                     self._variables[name], self._values[name] = Column(name), {}
                     self._variables[name] = self._declare(field, [f for _, f in fields if f.name == name])
-                if context in self._values[name]:
+                if places.get((context, name)) is field.span.document:  # a job may override what it uses
                     raise DefinitionError(f"{name} is set twice", field.name_span)
+                places[context, name] = field.span.document
                 if field.type and declared_column(field).type != self._variables[name].type:
                     raise DefinitionError(
                         f"{name} is already declared as {self._variables[name].type}", field.type_span

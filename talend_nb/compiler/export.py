@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import textwrap
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import MISSING, Field, fields, is_dataclass, replace
 from typing import Any
 
@@ -21,7 +21,7 @@ _INTRODUCTION = '''\
 #!/usr/bin/env python3
 """The job {name}, exported by talend_nb {version}.
 
-    python {file} [--context NAME] [--context_param NAME=VALUE ...] [--workdir DIR]
+    python {file} [--context NAME] [--context_param NAME=VALUE ...] [--workdir DIR] [--resume]
 
 Steps pass rows to each other as named flows, in batches that keep their order. A Statement's SQL runs on each batch;
 a Query sees all rows. To change the job, edit its text and export it again.{secrets}
@@ -35,18 +35,26 @@ def secret_variable(name: str) -> str:
 
 def script(plan: Plan, file: str, titles: Mapping[str, str]) -> str:
     """`titles` has a line about each component, for the comments."""
-    variables = tuple(map(_without_secrets, plan.variables))
-    hidden = [v.column.name for v, before in zip(variables, plan.variables, strict=True) if v != before]
+    plans = list(_with_children(plan))
+    hidden = dict.fromkeys(v.column.name for one in plans for v in one.variables if _without_secrets(v) != v)
     secrets = "".join(f"\n\ncontext.{name} is a password: set {secret_variable(name)} to it." for name in hidden)
     printer = _Printer(titles)
-    steps = [printer.step(step) for subjob in plan.subjobs for step in subjob.steps]
-    body = f"PLAN = {printer.value(replace(plan, variables=variables), 0, len('PLAN = '))}"
+    steps = [part for one in plans for part in printer.plan(one, one is plan)]
     printer.imports["talend_nb.runtime.script"].add("main")
     imports = [f"from {module} import {', '.join(sorted(names))}" for module, names in sorted(printer.imports.items())]
     texts = {"name": plan.name, "file": file, "secrets": secrets}
     introduction = _INTRODUCTION.format(version=__version__, **{key: _inert(text) for key, text in texts.items()})
     ending = '\nif __name__ == "__main__":\n    raise SystemExit(main(PLAN))\n'
-    return "\n\n".join([introduction + "\n" + "\n".join(imports), *printer.schemas, *steps, body, ending])
+    return "\n\n".join([introduction + "\n" + "\n".join(imports), *printer.schemas, *steps, ending])
+
+
+def _with_children(plan: Plan) -> Iterator[Plan]:
+    """Each after those that it runs."""
+    for subjob in plan.subjobs:
+        for step in subjob.steps:
+            if isinstance(child := getattr(step, "plan", None), Plan):
+                yield from _with_children(child)
+    yield plan
 
 
 def _without_secrets(variable: Variable) -> Variable:
@@ -78,16 +86,23 @@ class _Printer:
         self._known: dict[object, str] = {}
         self._node = ""
 
-    def step(self, step: Step) -> str:
+    def plan(self, plan: Plan, main: bool) -> Iterator[str]:
+        for step in (step for subjob in plan.subjobs for step in subjob.steps):
+            yield self.step(step, self._titles.get(step.node, step.node) if main else f"{step.node}, in {plan.name}")
+        name = "PLAN" if main else self._name(f"{plan.name}_plan").upper()
+        yield f"{name} = {self.value(replace(plan, variables=tuple(map(_without_secrets, plan.variables))), 0, _WIDTH)}"
+        self._known[id(plan)] = name
+
+    def step(self, step: Step, title: str) -> str:
         self._node = step.node
         text = self.value(step, 0, _WIDTH)
         self._known[id(step)] = name = self._name(f"{step.node}_{_verb(step)}")
-        title = " ".join(_inert(self._titles.get(step.node, step.node)).split())
+        title = " ".join(_inert(title).split())
         return f"# {title}\n{name} = {text}"
 
     def value(self, value: Any, depth: int, used: int = 0) -> str:
         """Python for the value, on one line if that fits after `used` characters."""
-        if isinstance(value, Step) and id(value) in self._known:
+        if isinstance(value, Step | Plan) and id(value) in self._known:
             return self._known[id(value)]
         if isinstance(value, Template | Formula):
             return f"{self._imported(type(value))}({_string(str(value), depth)})"
@@ -126,7 +141,7 @@ class _Printer:
         return kind.__name__
 
     def _name(self, wish: str) -> str:
-        return self._names.new("".join(c if c.isascii() else "_" for c in wish)).replace(" ", "_")
+        return self._names.new(re.sub(r"\W|^(?=\d)", "_", wish, flags=re.ASCII)).replace(" ", "_")
 
 
 def _verb(step: Step) -> str:

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+from typing import Any
 
 from talend_nb.compiler.triggers import sound_triggers
 from talend_nb.components import registry
 from talend_nb.components.base import ANY_NUMBER, Component
+from talend_nb.components.joblets import JobletInput, joblet_use
 from talend_nb.errors import Collector, DefinitionError, JobError, suggest
 from talend_nb.expressions.scope import spelt
 from talend_nb.language.bodies import entries
+from talend_nb.language.library import Library, at_home, stamp
 from talend_nb.language.parser import UNREADABLE
-from talend_nb.model.job import Defaults, JobModel, Link, Node, Settings
+from talend_nb.model.job import Defaults, Joblet, JobModel, Link, Node, Settings
 from talend_nb.model.values import Entry, Input, Name, Option, Value
 from talend_nb.runtime import plan
 from talend_nb.runtime.order import Order
@@ -39,6 +43,12 @@ class Vertex:
     linked: bool = True
     """Whether all its inputs were found."""
     active: bool = True
+    joblet: Joblet | None = None
+    """The joblet that it uses."""
+    owners: Mapping[str, str] = field(default_factory=dict)
+    """For a copy of a joblet's component, the full names of that joblet's components."""
+    dialect: str = ""
+    """For such a copy, the dialect of the joblet's file."""
 
     def option(self, name: str, default: Value = None) -> Value:
         value = next((option.value for option in reversed(self.options) if option.name == name), default)
@@ -46,15 +56,25 @@ class Vertex:
 
 
 class Graph:
-    def __init__(self, model: JobModel):
-        self.model = model
+    def __init__(self, model: JobModel, path: Path | None = None, folder: Path | None = None):
+        """The files that the job names are looked for in the folder of `path`, or else in `folder`."""
+        self.path = path
+        self.folder = (path.parent if path else folder or Path()).resolve()
+        problems = Collector()
+        library = Library(problems)
+        if path:
+            library.stamps[path.resolve()] = stamp(path)  # it may be used back
+        self.model = model = library.joined(model, self.folder)
+        self.library_errors = problems.errors
+        self._stamps = library.stamps
         self.vertices: dict[str, Vertex] = {}
-        self.errors: list[JobError] = []
+        self.errors = list(self.library_errors)
         """Those that belong to no one component."""
         nodes = model.all(Node)
         if len(nodes) > MOST_COMPONENTS:
             self.errors.append(DefinitionError(f"a job can have {MOST_COMPONENTS:,} components at most"))
             nodes = []
+        self.joblets = self._read_joblets()
         self._defaults = self._read_defaults()
         self._settings = {option.name: option.value for s in model.all(Settings) for option in s.options}
         taken = set(RESERVED)
@@ -73,17 +93,35 @@ class Graph:
         self.triggers = sound_triggers(self, problems)
         """Those that have no errors, in the order of the text."""
         self.errors += problems.errors
+        self.arrange()
+
+    def arrange(self) -> None:
+        """Works out what follows from the components, links and triggers."""
+        self.order = self._order()
         for vertex in self.order:
             self._settle_activity(vertex)
         self.sequence = self._sequence()
         """The active subjobs, in the order in which each can first run."""
+
+    def is_stale(self) -> bool:
+        """Whether a file that it uses has changed."""
+        return any(stamp(path) != known for path, known in self._stamps.items())
+
+    def inside(self, joblet: Joblet) -> Graph:
+        """The graph of a joblet's components, with one of the type INPUT for each of its inputs."""
+        places: dict[str, Any] = dict.fromkeys(("span", "header_span", "name_span", "type_span"), joblet.header_span)
+        inputs = (Node(name, JobletInput.talend_name, **places) for name in joblet.inputs)
+        statements = (*(joblet.home or ()), *inputs, *joblet.statements)
+        return Graph(JobModel(statements, joblet.span.document, tuple(self.joblets.values())), folder=self.folder)
 
     @property
     def links(self) -> list[Link]:
         return [link for vertex in self.vertices.values() for link in vertex.links]
 
     def dialect(self, vertex: Vertex | None = None) -> str:
-        value = (vertex and vertex.option("expressions")) or self._settings.get("expressions") or "sql"
+        value = (
+            (vertex and (vertex.option("expressions") or vertex.dialect)) or self._settings.get("expressions") or "sql"
+        )
         return str(value.text if isinstance(value, Name) else value).lower()
 
     def port(self, input: Input) -> tuple[str, str]:
@@ -142,14 +180,32 @@ class Graph:
     def _passes_on(self, trigger: plan.Trigger) -> bool:
         return self.vertices[trigger.source].active and self.vertices[trigger.target].active
 
-    def upstream(self, names: Iterable[str]) -> set[str]:
-        """The components, and all that feed them."""
+    def upstream(self, names: Iterable[str], ends: Container[str] = ()) -> set[str]:
+        """The components, and all that feed them, going no further back than the `ends`."""
         found, pending = set(), list(names)
         while pending:
             if (name := pending.pop()) not in found:
                 found.add(name)
-                pending += [link.source for link in self.vertices[name].links]
+                pending += [link.source for link in self.vertices[name].links if name not in ends]
         return found
+
+    def _read_joblets(self) -> dict[str, Joblet]:
+        joblets: dict[str, Joblet] = {}
+        for joblet in self.model.all(Joblet):
+            if joblet.name in joblets or registry.find(joblet.name):
+                kind = "joblet" if joblet.name in joblets else "component type"
+                message = f'"{joblet.name}" is already the name of a {kind}'
+                self.errors.append(DefinitionError(message, joblet.header_span, "Choose another name."))
+            else:
+                joblets[joblet.name] = at_home(joblet, self.model) if joblet.home is None else joblet
+        return joblets
+
+    def _component(self, node: Node) -> type[Component] | None:
+        if joblet := self.joblets.get(node.type):
+            return joblet_use(joblet.name, len(joblet.inputs), joblet.outputs)
+        if node.type == JobletInput.talend_name and node.type_span == node.header_span:
+            return JobletInput
+        return None if node.type == UNREADABLE else registry.find(node.type)
 
     def _read_defaults(self) -> dict[type[Component], list[Option]]:
         defaults: defaultdict[type[Component], list[Option]] = defaultdict(list)
@@ -161,10 +217,16 @@ class Graph:
         return defaults
 
     def _vertex(self, node: Node) -> Vertex:
-        component = None if node.type == UNREADABLE else registry.find(node.type)
+        component = self._component(node)
         if component is None:
-            return Vertex(node, options=node.options, errors=[] if node.type == UNREADABLE else [_unknown_type(node)])
-        vertex, problems = Vertex(node, component, (*self._defaults.get(component, ()), *node.options)), Collector()
+            return Vertex(
+                node,
+                options=node.options,
+                errors=[] if node.type == UNREADABLE else [_unknown_type(node, self.joblets)],
+            )
+        given = (*self._defaults.get(component, ()), *node.options)
+        options = tuple(replace(one, name=component.spellings.get(one.name, one.name)) for one in given)
+        vertex, problems = Vertex(node, component, options, joblet=self.joblets.get(node.type)), Collector()
         if component.body == "lines":
             java = self.dialect(vertex) == "java"
             vertex.entries = entries(node.body, problems, component.sections, java, component.verbatim_sections)
@@ -189,7 +251,11 @@ class Graph:
         fewest, most = component.input_count if component else (0, ANY_NUMBER)
         if len(node.inputs) < fewest:
             hint = f"Name it first in the brackets: {node.type}(orders, ...)."
-            problems.errors.append(DefinitionError(f"{node.type} needs an input", node.type_span, hint))
+            problems.errors.append(
+                DefinitionError(
+                    f"{node.type} needs {'an input' if fewest == 1 else f'{fewest} inputs'}", node.type_span, hint
+                )
+            )
         elif len(node.inputs) > most:
             hint = "Join flows with a lookup in a tMap, or with tUnite." if most else "An option is written name=value."
             amount = {0: "no input", 1: "one input"}.get(most, f"{most} inputs")
@@ -222,7 +288,7 @@ class Graph:
 
     def _settle_activity(self, vertex: Vertex) -> None:
         feeding = [self.vertices[link.source].active for link in vertex.links if link.role == "main"]
-        vertex.active = vertex.option("enabled", True) not in (False, 0) and (any(feeding) or not feeding)
+        vertex.active &= vertex.option("enabled", True) not in (False, 0) and (any(feeding) or not feeding)
 
 
 def phase_of(group: list[Vertex]) -> str:
@@ -234,6 +300,6 @@ def _alias(source: str, port: str, inputs: list[Input]) -> str:
     return port if sum(one.node == source and not one.alias for one in inputs) > 1 else source
 
 
-def _unknown_type(statement: Node | Defaults) -> DefinitionError:
-    hint = suggest(statement.type, registry.all_components(), "components")
+def _unknown_type(statement: Node | Defaults, joblets: Iterable[str] = ()) -> DefinitionError:
+    hint = suggest(statement.type, [*registry.all_components(), *joblets], "components")
     return DefinitionError(f'there is no component type "{statement.type}"', statement.type_span, hint)

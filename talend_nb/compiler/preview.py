@@ -7,8 +7,9 @@ from contextlib import contextmanager
 
 import pyarrow as pa
 
-from talend_nb.compiler.build import compile_job
+from talend_nb.compiler.build import Aim, compile_job
 from talend_nb.compiler.graph import Graph
+from talend_nb.compiler.joblets import flattened
 from talend_nb.errors import JobError
 from talend_nb.flows.fusion import flow_sql
 from talend_nb.model.job import port_ref
@@ -32,22 +33,22 @@ def located(graph: Graph) -> Iterator[None]:
 
 
 def locate(error: JobError, graph: Graph) -> None:
-    if error.span is None and error.node in graph.vertices:
-        error.span = graph.vertices[error.node].node.name_span
+    if error.span is None and (vertex := flattened(graph).vertices.get(error.node or "")):
+        error.span = vertex.node.name_span
 
 
 class Preview:
     def __init__(self, graph: Graph, ref: str, environment: Environment):
         node, _, port = ref.partition(".")
         try:
-            self.node, self.port = graph.port(Input(node, port or None))
+            self.node, self.port = flattened(graph).port(Input(node, port or None))
         except JobError as error:
             error.span = None
             raise
         self.ref = port_ref(self.node, self.port)
         self._graph = graph
         self._environment = environment
-        self._compiled = compile_job(graph, environment, (self.node, self.port)).sound()
+        self._compiled = compile_job(graph, environment, Aim([(self.node, self.port)], whole=False)).sound()
         self.plan = self._compiled.plan
         self.notices = self._compiled.notices
         self.columns = self._compiled.flows[self.ref].columns
@@ -55,12 +56,14 @@ class Preview:
     def rows(self, limit: int | None = None, on_start: Callable[[Run], object] | None = None) -> pa.Table:
         """The true first rows, or all. Passwords are masked."""
         with located(self._graph):
-            return masked(collect(self.plan, self._compiled.watched, self._environment, limit, on_start), self.columns)
+            return masked(
+                collect(self.plan, self._compiled.watched[self.ref], self._environment, limit, on_start), self.columns
+            )
 
     def stream(self, watcher: Writer, on_start: Callable[[Run], object] | None = None) -> None:
         """Gives all rows to the watcher, batch by batch."""
         with located(self._graph):
-            watch(self.plan, self._compiled.watched, self._environment, watcher, on_start=on_start)
+            watch(self.plan, self._compiled.watched[self.ref], self._environment, watcher, on_start=on_start)
 
     def sql(self) -> str:
         """The component's own queries, then the SELECT that gives the port's rows from one batch."""

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from sqlglot import exp
 
 from talend_nb.components.base import Component, Ports, Site
 from talend_nb.expressions import trees
-from talend_nb.expressions.compile import boolean, compile_formula
-from talend_nb.expressions.scope import Scope, Value
-from talend_nb.model.values import Code
+from talend_nb.expressions.compile import boolean, compile_field, compile_formula
+from talend_nb.expressions.scope import Inline, Scope, Value
+from talend_nb.model.values import Code, Field
 from talend_nb.runtime.each_row import EachRow
 from talend_nb.runtime.plan import Action, Formula
 from talend_nb.runtime.schema import Column
@@ -30,6 +30,13 @@ def with_row(scope: Scope, node: str, alias: str, columns: Sequence[Column]) -> 
         for c in columns
     }
     return scope.with_table(alias, row)
+
+
+def computed_once(field: Field, scope: Scope) -> tuple[Column, Formula]:
+    """The value of `name: type = expression`, outside any flow."""
+    binder = Inline()
+    column, value = compile_field(field, replace(scope, binder=binder))
+    return column, Formula(trees.to_sql(binder.whole(value.tree)))
 
 
 def compile_test(code: Code, scope: Scope) -> Formula:
@@ -68,5 +75,6 @@ class OnceOrEachRow(Once):
         if not site.inputs:
             return super().build(site)
         input, alias = site.wiring.tap(site.input), row_owner(site.name)
-        step = EachRow(site.name, input, output=site.name, alias=alias, action=self.action(site))
+        secrets = tuple(column.name for column in site.input.columns if column.type == "password")
+        step = EachRow(site.name, input, output=site.name, alias=alias, action=self.action(site), secrets=secrets)
         return {"main": site.wiring.start(step, site.input.columns)}

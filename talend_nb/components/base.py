@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar, Literal, TypeVar
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Protocol, TypeVar
 
 from talend_nb.components.options import option
-from talend_nb.errors import Collector, DefinitionError, Span, Unusable, suggest
+from talend_nb.errors import Collector, DefinitionError, JobError, Span, Unusable, suggest
 from talend_nb.expressions.scope import Scope, spelt
 from talend_nb.flows.frame import Flow
 from talend_nb.flows.rows import Rows
 from talend_nb.flows.wiring import Wiring
 from talend_nb.model.job import Node, port_ref
-from talend_nb.model.values import Clause, Entry, Input
-from talend_nb.runtime.plan import Sink
+from talend_nb.model.values import Clause, Entry, Field, Input
+from talend_nb.runtime.inference import Inferred
+from talend_nb.runtime.keys import is_steady, read_by
+from talend_nb.runtime.plan import Plan, Sink, Step
 from talend_nb.runtime.schema import Column
 from talend_nb.runtime.session import Environment
 from talend_nb.runtime.state import State
@@ -37,6 +42,15 @@ class Notice:
         return f"{self.node}: {self.text}"
 
 
+class Child(Protocol):
+    """Another job, which this one is to run."""
+
+    variables: dict[str, Column]
+
+    def compile(self, context: str | None, params: Mapping[str, object], site: Site) -> tuple[Plan, tuple[Column, ...]]:
+        """Its Plan, and the columns of the rows that it returns."""
+
+
 @dataclass(frozen=True)
 class Surroundings:
     """What all the components of a job share while it is compiled."""
@@ -46,10 +60,45 @@ class Surroundings:
     """The context's values, for looking at files."""
     schemas: Mapping[str, tuple[Column, ...] | None]
     """None for one that has errors."""
-    previewing: bool
     notices: list[Notice]
-    globals: dict[str, Column]
-    """What `global.x` can name. Subjobs are built in the order in which they run."""
+    known: dict[str, dict[str, Column]]
+    """The state that expressions can name, by owner. It grows: subjobs are built in the order in which they run."""
+    inferred: dict[str, Inferred]
+    """By component. What is here already is not inferred again."""
+    foresee: Callable[[Any], Any]
+    child: Callable[[str], Child]
+    previewing: bool = False
+    stores: dict[str, tuple[str, tuple[Column, ...]]] = field(default_factory=dict)
+    """For each component that keeps rows, its store and their columns."""
+    written: dict[str | Path, Sink] = field(default_factory=dict)
+    """The sinks of earlier subjobs, by their files."""
+    broken: set[str] = field(default_factory=set)
+    """The components of the subjobs that could not be built."""
+
+    @property
+    def globals(self) -> dict[str, Column]:
+        return self.known["global"]
+
+    def settled(self, text: str) -> str | None:
+        """An option's text, if the declared context is enough to work it out."""
+        with suppress(JobError):
+            if is_steady(read_by(text)):
+                return self.state.resolve(text)
+        return None
+
+    def file(self, path: str) -> str | Path:
+        """What all the spellings of one file have in common, as far as can be told before a run."""
+        settled = self.settled(path)
+        return Path(os.path.abspath(self.environment.path(settled))) if settled else path
+
+    def note_files(self, steps: Sequence[Step]) -> None:
+        for step in steps:
+            if isinstance(step, Sink) and hasattr(step, "path") and hasattr(step, "columns"):
+                self.written[self.file(step.path)] = step
+
+    def files_for_others(self) -> dict[str | Path, Sink]:
+        """Those of `written` whose paths mean the same in another job."""
+        return {file: sink for file, sink in self.written.items() if isinstance(file, Path)}
 
 
 @dataclass(frozen=True)
@@ -89,16 +138,20 @@ class Site:
 
     def declare_global(self, column: Column) -> str:
         """Lets what runs later read `global.name`, and gives the key to set."""
-        name = spelt(column.name, self.job.globals) or column.name
-        self.job.globals[name] = Column(name, column.type, column.pattern)
-        return f"global.{name}"
+        return self.declare("global", column)
+
+    def declare(self, owner: str, column: Column) -> str:
+        known = self.job.known.setdefault(owner, {})
+        name = spelt(column.name, known) or column.name
+        known[name] = Column(name, column.type, column.pattern)
+        return f"{owner}.{name}"
 
     def notice(self, text: str) -> None:
         self.job.notices.append(Notice(self.name, text))
 
     def now(self, value: T) -> T:
-        """An option's value, or a step, as it is in the context that the job is compiled for."""
-        return self.job.state.resolve(value)
+        """An option's value, or a step, as it would be when this component first runs."""
+        return self.job.foresee(value)
 
     def span_of(self, option_name: str) -> Span:
         return next((o.value_span for o in self.node.options if o.name == option_name), self.node.type_span)
@@ -118,6 +171,17 @@ class Site:
                 yield entry
             else:
                 self.unexpected(entry, example)
+
+    def assignments(self, example: str, required: bool = True) -> list[Field]:
+        """The lines of a body that has only `name = expression`."""
+        if required and not self.entries:
+            raise DefinitionError(
+                f"{self.node.type} needs lines under it", self.node.type_span, f"For example: {example}"
+            )
+        for entry in self.entries:
+            if not isinstance(entry, Field):
+                self.unexpected(entry, example)
+        return [entry for entry in self.entries if isinstance(entry, Field)]
 
     def unexpected(self, entry: Entry, example: str) -> None:
         error = DefinitionError(f"{self.node.type} cannot use this line here", entry.span, f"For example: {example}")
@@ -145,6 +209,12 @@ class Component(ABC):
     verbatim_sections: ClassVar[bool] = False
     keys: ClassVar[Mapping[str, str]] = {"NB_LINE": "int"}
     """The types of the values that it leaves behind as `name.KEY`. NB_LINE counts all its ports unless it says so."""
+    spellings: ClassVar[Mapping[str, str]] = {}
+    """Other names that are taken for its options."""
+    listed: ClassVar[bool] = True
+    """Whether it is in the palette and the reference."""
+    needs_loop: ClassVar[bool] = False
+    """Whether it takes a row from each round of an Iterate."""
     iterates: ClassVar[bool] = False
     """Whether Iterate triggers can start at it."""
     phase: ClassVar[str] = "main"

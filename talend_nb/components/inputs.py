@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Literal
 from talend_nb.components.base import Component, Ports, Site
 from talend_nb.components.columns import schema_columns
 from talend_nb.components.options import option
-from talend_nb.errors import DefinitionError, JobError
+from talend_nb.errors import DefinitionError, JobError, NeedsRun
 from talend_nb.expressions.scope import spelt
 from talend_nb.expressions.sql import placed
 from talend_nb.language.lines import literal
@@ -80,6 +80,18 @@ class Input(Component):
     def infer(self, step: Any, site: Site) -> Inferred:
         """Looks at the data through its step, whose options have been filled in."""
 
+    def look(self, step: Any, site: Site) -> Inferred:
+        try:
+            with blame(site.name):
+                return self.infer(site.now(step), site)
+        except JobError as error:
+            if error.node != site.name:
+                hint = f"Declare the columns of {site.name}."
+                kind = NeedsRun if isinstance(error, NeedsRun) else JobError
+                error = kind(f"the columns of {site.name} are not known: {error.message}", hint=hint)
+            error.awaits_data = True
+            raise error from None
+
     def step(self, site: Site, **given: Any) -> Reader:
         return self.as_step(self.reader, **given)
 
@@ -96,8 +108,7 @@ class Input(Component):
         given["columns"] = declared_schema(site, self.schema, queried=bool(check))
         step = self.step(site, node=site.name, on_error="reject" if "reject" in site.linked else self.on_error, **given)
         if not step.columns:
-            with blame(site.name):
-                inferred = self.infer(site.now(step), site)
+            inferred = site.job.inferred[site.name] = site.job.inferred.get(site.name) or self.look(step, site)
             for notice in inferred.notices:
                 site.notice(notice)
             step = self.settle(step, inferred)
@@ -121,6 +132,21 @@ class FileInput(Input):
 
     def step(self, site: Site, **given: Any) -> Reader:
         return super().step(site, binding=self.columns, **given)
+
+    def build(self, site: Site) -> Ports:
+        file = site.job.file(self.path)
+        if site.job.previewing and (writer := site.job.written.get(file)):
+            if not site.job.environment.path(site.now(self.path)).exists():
+                raise NeedsRun(f"{writer.node} needs a run: it writes the file that {site.name} reads")
+            site.notice(f"these rows are from the file as {writer.node} last wrote it")
+        return super().build(site)
+
+    def look(self, step: Any, site: Site) -> Inferred:
+        """A file that the job writes earlier has the columns of its writer, whatever is on disk now."""
+        if writer := site.job.written.get(site.job.file(self.path)):
+            columns = tuple(Column(c.name, c.type, c.pattern) for c in writer.columns)  # type: ignore[attr-defined]
+            return Inferred(columns, getattr(writer, "decimal_separator", None) or ".")
+        return super().look(step, site)
 
     def infer(self, step: FileReader, site: Site) -> Inferred:
         try:

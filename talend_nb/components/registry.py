@@ -16,7 +16,7 @@ ENTRY_POINTS = "talend_nb.components"
 
 def _declared(base: Any) -> Iterator[type[Component]]:
     for subclass in base.__subclasses__():
-        if "talend_name" in vars(subclass):
+        if "talend_name" in vars(subclass) and subclass.listed:
             yield subclass
         yield from _declared(subclass)
 

@@ -7,11 +7,27 @@ from typing import Any
 
 from talend_nb.errors import Collector, DefinitionError, Document, JobError, Span
 from talend_nb.language.bodies import fields
-from talend_nb.language.lines import Line
+from talend_nb.language.cases import read_cases
+from talend_nb.language.lines import Line, unquote
 from talend_nb.language.outline import Item, outline
 from talend_nb.language.triggers import TRIGGER_EXAMPLE, read_trigger
-from talend_nb.model.job import Context, Defaults, JobModel, Layout, Node, Position, Schema, Settings, Statement
-from talend_nb.model.values import Code
+from talend_nb.model.job import (
+    Context,
+    Defaults,
+    Joblet,
+    JobletOutput,
+    JobModel,
+    Layout,
+    Node,
+    Position,
+    Schema,
+    Settings,
+    Statement,
+    Test,
+    Trigger,
+    Use,
+)
+from talend_nb.model.values import Code, Input
 
 LONGEST_TEXT = 5_000_000
 UNREADABLE = "?"
@@ -30,11 +46,11 @@ def parse(document: Document) -> tuple[JobModel, list[JobError]]:
     return JobModel(statements, document), problems.errors
 
 
-def read_statements(code: Code, problems: Collector) -> tuple[Statement, ...]:
+def read_statements(code: Code, problems: Collector, in_joblet: bool = False) -> tuple[Statement, ...]:
     statements = []
     for item in outline(code):
         try:
-            statements.append(_statement(item, problems))
+            statements.append(_in_its_place(item, problems, in_joblet))
         except JobError as error:
             problems.errors.append(error)
             if named := re.match(r"([^\W\d]\w*)\s*=", item.header.text):
@@ -43,6 +59,35 @@ def read_statements(code: Code, problems: Collector) -> tuple[Statement, ...]:
                     Node(named[1], UNREADABLE, span=item.span, header_span=item.header.span, name_span=name)
                 )
     return tuple(statements)
+
+
+def _in_its_place(item: Item, problems: Collector, in_joblet: bool) -> Statement:
+    misplaced = DefinitionError(
+        "this cannot stand inside a joblet", item.header.span, "Move it out, to the left margin."
+    )
+    if in_joblet and re.match(r"joblet\s+\w", item.header.text):
+        raise misplaced
+    statement = _statement(item, problems)
+    if in_joblet and not isinstance(statement, Node | Trigger | JobletOutput | Defaults | Layout):
+        raise misplaced
+    if isinstance(statement, JobletOutput) and not in_joblet:
+        raise DefinitionError("an output stands inside a joblet or a tMap", item.header.span, "Indent it.")
+    return statement
+
+
+def _joblet(line: Line, item: Item, problems: Collector) -> Joblet:
+    parts: list[Any] = line.tree.children
+    inputs, options = line.arguments(parts[2])
+    if odd := [*options, *(one for one in inputs if one.port or one.alias)]:
+        hint = "Settings come from context variables."
+        raise DefinitionError("a joblet's brackets hold only names for its inputs", odd[0].span, hint)
+    statements = read_statements(item.body, problems, in_joblet=True) if item.body else ()
+    outputs = [one for one in statements if isinstance(one, JobletOutput)]
+    for place, output in enumerate(outputs):
+        if output.name.casefold() in (other.name.casefold() for other in outputs[:place]):
+            problems.errors.append(DefinitionError(f'there are two outputs "{output.name}"', output.span))
+    names = tuple(one.node for one in inputs)
+    return Joblet(str(parts[1]), names, statements, item.body, span=item.span, header_span=item.header.span)
 
 
 def _statement(item: Item, problems: Collector) -> Statement:
@@ -58,12 +103,21 @@ def _statement(item: Item, problems: Collector) -> Statement:
             return Context(parts[1] and str(parts[1]), fields(item.body, problems), **places)
         case "schema":
             return Schema(str(parts[1]), fields(item.body, problems), **places)
+        case "joblet":
+            return _joblet(line, item, problems)
+        case "test":
+            return Test(str(parts[1]), item.body, read_cases(str(parts[1]), item, problems), **places)
         case "layout":
             return Layout(_positions(item.body, problems), **places)
     if item.body:
         raise DefinitionError("this statement takes no indented lines", item.header.span)
     if line.tree.data == "trigger":
         return read_trigger(line, item)
+    if line.tree.data == "use":
+        return Use(unquote(parts[1]), **places)
+    if line.tree.data == "output":
+        source = line.input(parts[2]) if parts[2] else Input(str(parts[1]), span=line.span(parts[1]))
+        return JobletOutput(str(parts[1]), source, **places)
     if line.tree.data == "settings":
         return Settings(line.options(parts[1]), **places)
     return Defaults(str(parts[1]), line.options(parts[2]), type_span=line.span(parts[1]), **places)

@@ -11,6 +11,8 @@ from talend_nb.errors import DefinitionError
 from talend_nb.model.job import (
     Context,
     Defaults,
+    Joblet,
+    JobletOutput,
     JobModel,
     Layout,
     Node,
@@ -18,7 +20,9 @@ from talend_nb.model.job import (
     Schema,
     Settings,
     Statement,
+    Test,
     Trigger,
+    Use,
 )
 from talend_nb.model.values import Clause, Code, Entry, Field, Input, Name, Option, Value
 
@@ -46,6 +50,15 @@ def print_statement(statement: Statement) -> str:
             condition = f" when {_continued(statement.condition)}" if statement.condition else ""
             ending = condition + " checkpoint" * statement.checkpoint
             return f"{statement.kind} {statement.source} -> {statement.target}{ending}"
+        case Use():
+            return f"use {print_value(statement.path)}"
+        case Joblet():
+            inside = print_job(JobModel(statement.statements)).rstrip("\n")
+            return block(f"joblet {statement.name}({', '.join(statement.inputs)})", [inside])
+        case JobletOutput():
+            return f"output {statement.name} = {statement.source.ref}"
+        case Test():
+            return block(f"test {statement.name}", [textwrap.dedent(statement.body.text)] if statement.body else [])
         case Context():
             return block(f"context {statement.name or ''}".strip(), map(print_entry, statement.variables))
         case Schema():

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 from talend_nb.errors import Document, Span
+from talend_nb.model.cases import Case
 from talend_nb.model.values import NOWHERE, Code, Field, Input, Located, Option, Value, place
 
 
@@ -13,12 +14,17 @@ from talend_nb.model.values import NOWHERE, Code, Field, Input, Located, Option,
 class Statement(Located):
     """`span` covers it with its body, and `header_span` its first logical line."""
 
+    shared: ClassVar[bool] = True
+    """Whether the jobs that `use` its file have it too."""
+
     header_span: Span = place()
 
 
 @dataclass(frozen=True)
 class Node(Statement):
     """A component. Its body stays text here, since only its type knows whether that is lines or code."""
+
+    shared = False
 
     name: str
     type: str
@@ -48,11 +54,15 @@ class Schema(Statement):
 class Settings(Statement):
     """`job(...)`."""
 
+    shared = False
+
     options: tuple[Option, ...]
 
 
 @dataclass(frozen=True)
 class Defaults(Statement):
+    shared = False
+
     type: str
     options: tuple[Option, ...]
     type_span: Span = place()
@@ -65,6 +75,8 @@ TRIGGER_KINDS = ("OnSubjobOk", "OnSubjobError", "OnComponentOk", "OnComponentErr
 class Trigger(Statement):
     """`OnSubjobOk source -> target`. Only a RunIf has a condition."""
 
+    shared = False
+
     kind: str
     source: str
     target: str
@@ -72,6 +84,45 @@ class Trigger(Statement):
     checkpoint: bool = False
     source_span: Span = place()
     target_span: Span = place()
+
+
+@dataclass(frozen=True)
+class Use(Statement):
+    shared = False
+
+    path: str
+
+
+@dataclass(frozen=True)
+class Joblet(Statement):
+    name: str
+    inputs: tuple[str, ...] = ()
+    statements: tuple[Statement, ...] = ()
+    body: Code | None = field(default=None, compare=False, repr=False)
+    home: tuple[Statement, ...] | None = field(default=None, compare=False, repr=False)
+    """The settings and defaults of its file, once it has left that."""
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return tuple(one.name for one in self.statements if isinstance(one, JobletOutput))
+
+
+@dataclass(frozen=True)
+class JobletOutput(Statement):
+    """`output name = component.port`, in a joblet."""
+
+    name: str
+    source: Input
+
+
+@dataclass(frozen=True)
+class Test(Statement):
+    __test__ = False
+    shared = False
+
+    name: str
+    body: Code | None = None
+    cases: tuple[Case, ...] = field(default=(), compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -83,6 +134,8 @@ class Position(Located):
 
 @dataclass(frozen=True)
 class Layout(Statement):
+    shared = False
+
     positions: tuple[Position, ...]
 
 
@@ -114,9 +167,11 @@ S = TypeVar("S", bound=Statement)
 class JobModel:
     statements: tuple[Statement, ...]
     document: Document = field(default=NOWHERE.document, compare=False, repr=False)
+    shared: tuple[Statement, ...] = ()
+    """Those of other files. Only the model of a Graph has them."""
 
     def all(self, kind: type[S]) -> list[S]:
-        return [statement for statement in self.statements if isinstance(statement, kind)]
+        return [statement for statement in (*self.shared, *self.statements) if isinstance(statement, kind)]
 
     def node(self, name: str) -> Node | None:
         return next((node for node in self.all(Node) if node.name == name), None)

@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 from talend_nb.errors import JobError
 from talend_nb.runtime.locks import try_lock
+from talend_nb.runtime.undo import UndoLog
 
 
 class Commit:
@@ -29,9 +30,11 @@ class Commit:
         self._drafts[target] = Draft(target, node, append, self._cleanup)
         return self._drafts[target]
 
-    def apply(self) -> None:
+    def apply(self, undo: UndoLog | None = None) -> None:
         for draft in self._drafts.values():
             draft.file.close()
+            if undo:
+                undo.writing(draft.target, Path(draft.file.name), draft.appending)
         with ExitStack() as rollback:
             for draft in self._drafts.values():
                 rollback.callback(draft.undo)

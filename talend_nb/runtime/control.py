@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from talend_nb.errors import Died, JobError, Stopped
@@ -38,9 +38,11 @@ class Control:
         self._seen: JobError | None = None
         self._culprit = ""
         self._handled = False
+        self._built: dict[str, Subjob] = {}
 
     def run(self) -> None:
         """Raises the job's first failure, once tPostjob has run."""
+        self.session.state.load()
         self.run_roots(self.order.roots("prejob"))
         if self._continues or not self.failures:
             self.run_main()
@@ -71,7 +73,19 @@ class Control:
             resumed = ()
 
     def run_pass(self, subjob: Subjob) -> None:
-        Pass(self.session, subjob).run()
+        Pass(self.session, self.finished(subjob)).run()
+
+    def finished(self, subjob: Subjob) -> Subjob:
+        if subjob.name not in self._built:
+            try:
+                self._built[subjob.name] = subjob.finished(self.session)
+            except JobError as error:
+                self.session.mark([error.node or subjob.name], "FAILED")
+                raise
+        return self._built[subjob.name]
+
+    def rounds(self, loop: Loop, first: int) -> Iterator[Mapping[str, object]]:
+        return loop.rounds(self.session, first)
 
     def follows(self, trigger: Trigger) -> bool:
         with blame(trigger.source):
@@ -107,7 +121,8 @@ class Control:
         if resumed:
             groups = groups[next(n for n, group in enumerate(groups) if resumed[0].trigger in group) :]
         for triggers in groups:
-            loop = next((s for s in subjob.steps if isinstance(s, Loop) and s.node == triggers[0].source), None)
+            steps = self._built.get(subjob.name, subjob).steps
+            loop = next((s for s in steps if isinstance(s, Loop) and s.node == triggers[0].source), None)
             yield self._repeat(loop, triggers, resumed)
             resumed = ()
 
@@ -120,7 +135,7 @@ class Control:
             yield self._round(triggers, 0, ())
         elif loop:
             with blame(loop.node):
-                for number, values in enumerate(loop.rounds(self.session, first), first):
+                for number, values in enumerate(self.rounds(loop, first), first):
                     self.session.check_stop()
                     self.session.state.update(values)
                     yield self._round(triggers, number, ())

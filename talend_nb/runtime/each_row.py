@@ -18,6 +18,8 @@ class EachRow(Transform):
     output: str
     alias: str
     action: Action
+    secrets: tuple[str, ...] = ()
+    """The columns that hold passwords."""
 
     def gives(self) -> tuple[str, ...]:
         return (self.output,)
@@ -26,13 +28,14 @@ class EachRow(Transform):
         return self.action.harmless()
 
     def writes(self) -> tuple[str, ...]:
-        return self.action.writes()
+        return (*self.action.writes(), f"{self.node}.*")
 
     def apply(self, batch: pa.Table, worker: Worker) -> Iterator[Batches]:
         session = worker.job.session
         with worker.turn(id(self)):
             for row in batch.to_pylist():
                 session.check_stop()
+                session.state.conceal(row[name] for name in self.secrets)
                 session.state.update({f"{self.alias}.{name}": value for name, value in row.items()})
                 worker.job.act(self.action)
         yield {self.output: batch}

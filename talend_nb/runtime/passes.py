@@ -88,7 +88,7 @@ class Pass:
                             writer.close()
                 self.session.check_stop()
                 with blame(self._subjob.name):
-                    self.commit.apply()
+                    self.commit.apply(self.session.undo)
         except BaseException as error:
             stopped = self.session.run.stopping.is_set()
             failed = [error.node] if isinstance(error, JobError) and error.node and not stopped else []
@@ -180,12 +180,21 @@ class Pass:
         with blame(step.node):
             tasks = step.tasks(self) if isinstance(step, Source) else step.apply_to_all(self) or self._replay(step)
             try:
-                pump = Pump(self, self._deliver)
-                pump.run(tasks, 1 if self._ramp else self.settings.threads)
+                pump = Pump(self, self._start)
+                pump.run(tasks, 1 if self._ramp or self._subjob.row_by_row else self.settings.threads)
             finally:
                 if isinstance(tasks, Generator):
                     tasks.close()
         self._complete.update(flows)
+
+    def _start(self, batches: Batches, worker: Worker) -> None:
+        if not self._subjob.row_by_row:
+            self._deliver(batches, worker)
+            return
+        for flow, batch in batches.items():
+            for start in range(len(batch) or 1):
+                self.session.check_stop()
+                self._deliver({flow: batch.slice(start, 1)}, worker)
 
     def _replay(self, step: Transform) -> Iterator[Task]:
         def task(batch: pa.Table) -> Task:
@@ -195,14 +204,17 @@ class Pass:
 
             return apply
 
-        return (task(unnumbered(batch)) for batch in self.kept[step.input].batches())
+        batches = map(unnumbered, self.kept[step.input].batches())
+        if self._subjob.row_by_row:
+            return (task(batch.slice(start, 1)) for batch in batches for start in range(len(batch) or 1))
+        return map(task, batches)
 
     def _apply(self, step: Transform, batch: pa.Table, worker: Worker) -> None:
         worker.may_return |= step.multiplies()
         with blame(step.node):
             for batches in step.apply(batch, worker):
                 self.session.check_stop()
-                self._deliver(batches, worker)
+                self._start(batches, worker)
 
     def _deliver(self, batches: Batches, worker: Worker) -> None:
         run = self.session.run

@@ -90,6 +90,17 @@ class Loop(Step):
     def rounds(self, session: Session, first: int) -> Iterator[Mapping[str, object]]:
         """The state to set for each round, counting from 0. A resumed run starts at a later one."""
 
+    def own(self, values: Mapping[str, object]) -> dict[str, object]:
+        """The values, under its component's keys."""
+        return {f"{self.node}.{key}": value for key, value in values.items()}
+
+
+@dataclass(frozen=True)
+class Unfinished(Step):
+    """The one step of a subjob that could not be built yet. A Plan that has one is never exported."""
+
+    finish: Callable[[Session], Subjob] = field(compare=False, repr=False)
+
 
 @dataclass(frozen=True)
 class Source(Step):
@@ -196,6 +207,11 @@ class Subjob:
     """For each key such as `save.NB_LINE`, the ports whose counts it adds up."""
     phase: str = "main"
     """When it starts if nothing triggers it: `prejob`, `main` or `postjob`. In any other phase, it does not."""
+    row_by_row: bool = False
+    """Whether each row must go all the way before the next starts, as when a flow reads back the state that it sets."""
+
+    def finished(self, session: Session) -> Subjob:
+        return self.steps[0].finish(session) if self.steps and isinstance(self.steps[0], Unfinished) else self
 
     @cached_property
     def nodes(self) -> tuple[str, ...]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
+from dataclasses import replace
 from datetime import datetime
 
 import pyarrow as pa
@@ -19,19 +20,33 @@ from talend_nb.runtime.session import Environment, Session
 
 def execute(plan: Plan, environment: Environment, on_start: Callable[[Run], object] | None = None) -> Run:
     """A failure of the job is not raised: it is the `error` of the Run."""
-    session = Session(plan, environment)
-    with closing(session), recorded(session.run, environment, session.state.redact):
+    with closing(Session(plan, environment)) as session:
+        return perform(session, on_start)
+
+
+def perform(session: Session, on_start: Callable[[Run], object] | None = None) -> Run:
+    with recorded(session.run, session.environment, session.state.redact):
         if on_start:
             on_start(session.run)
-        session.state.load()
-        Control(session).run()
+        _control(session).run()
     return session.run
+
+
+def _control(session: Session) -> Control:
+    """A child job saves no checkpoints: it is run again whole."""
+    environment = session.environment
+    wanted = environment.resume or any(trigger.checkpoint for trigger in session.plan.triggers)
+    if not wanted or environment.parent_run_id or environment.dry:
+        return Control(session)
+    from talend_nb.runtime.recovery import Recovering
+
+    return Recovering(session)
 
 
 @contextmanager
 def recorded(run: Run, environment: Environment, redact: Callable[[str], str] = str) -> Iterator[None]:
     """Logs the run as RUNNING, and then with the ending that the block gives it."""
-    with Journal(log_path(environment.workdir), run):
+    with nullcontext() if environment.dry else Journal(log_path(environment.workdir), run):
         try:
             yield
         except BaseException as error:
@@ -55,7 +70,7 @@ def _explained(error: BaseException, redact: Callable[[str], str]) -> JobError:
     return error
 
 
-class _Collector(Writer):
+class Collector(Writer):
     def __init__(self, limit: int | None):
         self.batches: list[pa.Table] = []
         self._limit = limit
@@ -75,8 +90,8 @@ def collect(
     limit: int | None = None,
     on_start: Callable[[Run], object] | None = None,
 ) -> pa.Table:
-    """The first rows of a flow of the plan's last subjob, or all. The plan has no sinks, and nothing is logged."""
-    collector = _Collector(limit)
+    """The first rows of a flow of the plan's last subjob, or all. Nothing is written or logged."""
+    collector = Collector(limit)
     watch(plan, flow, environment, collector, limit is not None, on_start)
     return pa.concat_tables(collector.batches, promote_options="permissive").slice(0, limit)
 
@@ -90,10 +105,14 @@ def watch(
     on_start: Callable[[Run], object] | None = None,
 ) -> None:
     """Gives the rows of a flow to the watcher, batch by batch, until it raises Enough."""
-    with closing(Session(plan, environment)) as session, suppress(Enough):
+    from talend_nb.runtime.keys import read_by
+    from talend_nb.runtime.replay import replay
+
+    with closing(Session(plan, replace(environment, dry=True))) as session, suppress(Enough):
         if on_start:
             on_start(session.run)
         try:
+            replay(session, read_by(plan.subjobs[-1]))
             Pass(session, plan.subjobs[-1], {flow: watcher}, glimpse).run()
         except JobError as error:
             raise _explained(error, session.state.redact) from None

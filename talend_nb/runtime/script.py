@@ -11,9 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from talend_nb.errors import JobError
+from talend_nb.runtime.passes import blame
 from talend_nb.runtime.plan import Plan
 from talend_nb.runtime.run import Run
 from talend_nb.runtime.runner import execute
+from talend_nb.runtime.saved import as_it_was
 from talend_nb.runtime.session import Environment
 
 
@@ -46,12 +48,24 @@ def add_environment_flags(parser: argparse.ArgumentParser) -> None:
         default=[],
         help="a Parquet or delimited file for a tDataFrameInput; may be repeated",
     )
+    parser.add_argument("--context_file", metavar="FILE", help="a file of NAME=VALUE lines for context variables")
     parser.add_argument("--workdir", metavar="DIR", type=Path, help="the folder that relative paths start from")
+
+
+def add_run_flags(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--resume", action="store_true", help="go on from the last failed run's latest checkpoint")
 
 
 def choices_of(flags: argparse.Namespace) -> dict[str, Any]:
     """The flags as keywords of an Environment."""
     choices = {"context": flags.context, "params": dict(flags.context_param)}
+    if flags.context_file:
+        from talend_nb.runtime.actions.values import read_context_file
+
+        with blame("--context_file"):
+            choices["params"] = read_context_file(Path(flags.context_file), flags.context_file) | choices["params"]
+    if getattr(flags, "resume", False):
+        choices["resume"] = True
     choices["inputs"] = {name: Path(file).absolute() for name, file in flags.input}
     if flags.workdir:
         if not flags.workdir.is_dir():
@@ -89,5 +103,6 @@ def report(run: Run) -> int:
 def main(plan: Plan, argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(description=f"Run the job {plan.name}.", allow_abbrev=False)
     add_environment_flags(parser)
+    add_run_flags(parser)
     flags = parser.parse_args(argv)
-    return exit_code_of(lambda: report(execute(plan, Environment(**choices_of(flags)))))
+    return exit_code_of(lambda: report(execute(plan, as_it_was(plan.name, Environment(**choices_of(flags))))))

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import duckdb
 
@@ -20,6 +21,11 @@ from talend_nb.runtime.plan import Plan
 from talend_nb.runtime.run import Message, Run, RunState
 from talend_nb.runtime.settings import Settings
 from talend_nb.runtime.state import State
+from talend_nb.runtime.stores import Stores
+from talend_nb.runtime.undo import UndoLog
+
+if TYPE_CHECKING:
+    from talend_nb.runtime.inference import Inferred
 
 logger = logging.getLogger("talend_nb")
 
@@ -39,13 +45,16 @@ class Environment:
     parent_run_id: str | None = None
     dry: bool = False
     """For previews and tests: steps that are not harmless are left out, and nothing is printed or logged."""
+    resume: bool = False
+    inferred: dict[str, Inferred] | None = None
+    """Keeps the columns that are inferred, by component, for the checkpoints of a run."""
 
     def path(self, text: str) -> Path:
         return self.workdir / Path(text).expanduser()
 
 
 class Session:
-    def __init__(self, plan: Plan, environment: Environment):
+    def __init__(self, plan: Plan, environment: Environment, parent: Session | None = None):
         self.plan = plan
         self.environment = environment
         self.settings = environment.settings
@@ -58,6 +67,16 @@ class Session:
         self.listeners: list[Callable[[Event], object]] = []
         self.cleanup = ExitStack()
         """For what lives as long as the run."""
+        self.stores = Stores(self.settings.spool_bytes)
+        self.temporary: list[str] = []
+        """Files to remove when the run ends."""
+        self.undo: UndoLog | None = parent.undo if parent else None
+        """Is told of changes to files while the job has a checkpoint to go back to."""
+        if parent:
+            parent.state.secrets |= self.state.secrets
+            self.state.secrets, self.run.stopping = parent.state.secrets, parent.run.stopping
+            parent.run.on_stop.append(self._interrupt)
+            self.cleanup.callback(parent.run.on_stop.remove, self._interrupt)
         self._idle: list[Cursor] = []
         self._busy: set[Cursor] = set()
         self._lock = threading.Lock()
@@ -107,6 +126,9 @@ class Session:
             if self.listeners:
                 self.emit(Event("start" if state == "RUNNING" else "end", node, ok=state in ("RUNNING", "COMPLETED")))
 
+    def note(self, origin: str, text: str) -> None:
+        self.log(logging.INFO, origin, text)
+
     def warn(self, origin: str, text: str) -> None:
         self.log(logging.WARNING, origin, text)
 
@@ -123,6 +145,10 @@ class Session:
     def close(self) -> None:
         self.pool.shutdown()
         self.cleanup.close()
+        self.stores.close()
+        for path in self.temporary:
+            with suppress(OSError):
+                Path(path).unlink()
         self.run.on_stop.clear()
         while self._idle:
             self._idle.pop().close()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from dataclasses import fields, is_dataclass, replace
 from datetime import datetime
@@ -79,6 +79,16 @@ class State:
     def update(self, values: Mapping[str, object]) -> None:
         for key, value in values.items():
             self.set(key, value)
+
+    def conceal(self, values: Iterable[object]) -> None:
+        self.secrets.update(str(value) for value in values if value)
+
+    def values(self) -> dict[str, object]:
+        return dict(self._values)
+
+    def restore(self, values: Mapping[str, object]) -> None:
+        """Takes values that were once set, as they are."""
+        self._values.update(values)
 
     def load(self) -> None:
         """Works out every context variable now, so that a bad one fails before anything is written."""

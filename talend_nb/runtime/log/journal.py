@@ -57,7 +57,7 @@ class Journal:
         self._write_record()
         with self._warning():
             self._held.close()
-            if self._file:
+            if self._file and not self._run.parent_run_id:  # a parent folds once for all its children
                 fold(self._log)
 
     def write(self, table: str, row: Mapping[str, object]) -> None:

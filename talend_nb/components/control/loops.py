@@ -1,0 +1,199 @@
+"""What Iterate triggers start from, and what turns their rounds into rows."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from talend_nb.components.actions import computed_once
+from talend_nb.components.base import Component, Ports, Site
+from talend_nb.components.columns import computed_columns, require_distinct
+from talend_nb.components.options import option
+from talend_nb.expressions.scope import require_no_secret
+from talend_nb.runtime import sql
+from talend_nb.runtime.actions import loops
+from talend_nb.runtime.schema import carrier
+from talend_nb.runtime.stores import Keep
+
+_EACH_FILE = """
+    files = tFileList(directory="data", mask="*.csv")
+    names = tIterateToFlow():
+        number = files.NB_FILE
+        file = files.CURRENT_FILE
+    show = tLogRow(names)
+    Iterate files -> names
+"""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Repeater(Component):
+    family = "Iteration"
+    icon = "loop"
+    input_count = (0, 0)
+    ports = ()
+    iterates = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileList(Repeater):
+    """Iterate over the files in a folder. The list is fixed before the first round."""
+
+    talend_name = "tFileList"
+    icon = "folder"
+    keys = {
+        **dict.fromkeys(
+            ("CURRENT_FILE", "CURRENT_FILEPATH", "CURRENT_FILEDIRECTORY", "CURRENT_FILEEXTENSION"), "varchar"
+        ),
+        "NB_FILE": "int",
+    }
+    spellings = {
+        **dict.fromkeys(("path", "folder"), "directory"),
+        **dict.fromkeys(("pattern", "filemask", "masks", "files", "glob"), "mask"),
+    }
+    example = """
+        files = tFileList(directory="data", mask="orders*.csv")
+        orders = tFileInputDelimited(path="${files.CURRENT_FILEPATH}")
+        save = tFileOutputDelimited(orders, path="out/all.csv", append=true)
+        Iterate files -> orders
+    """
+
+    directory: str = option("The folder to look in", kind="path")
+    mask: tuple[str, ...] = option('Patterns for names, such as "*.csv"; all names if not given', ())
+    exclude: tuple[str, ...] = option("Patterns for names to leave out", ())
+    recursive: bool = option("Whether to look in the folders inside it too", False)
+    include: Literal["files", "folders", "both"] = option("What to list", "files")
+    case_sensitive: bool = option("Whether letter case counts in patterns", True)
+    order: Literal["path", "name", "size", "modified"] = option("What the list is sorted by", "path")
+    descending: bool = option("Whether that order is reversed", False)
+    on_missing: Literal["fail", "skip"] = option("What a missing folder does", "fail")
+    on_empty: Literal["skip", "fail"] = option("What an empty list does", "skip")
+
+    def build(self, site: Site) -> Ports:
+        site.wiring.add(
+            loops.ListFiles(
+                site.name,
+                directory=self.directory,
+                masks=self.mask,
+                excluded=self.exclude,
+                recursive=self.recursive,
+                include=self.include,
+                case_sensitive=self.case_sensitive,
+                order=self.order,
+                descending=self.descending,
+                on_missing=self.on_missing,
+                on_empty=self.on_empty,
+            )
+        )
+        site.wiring.add(loops.EachFile(site.name))
+        return {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Foreach(Repeater):
+    """Iterate over a list of values, as text."""
+
+    talend_name = "tForeach"
+    keys = {"CURRENT_VALUE": "varchar", "CURRENT_ITERATION": "int"}
+    example = """
+        regions = tForeach(values=["north", "south"])
+        tell = tWarn(message="now ${regions.CURRENT_VALUE}")
+        Iterate regions -> tell
+    """
+
+    values: tuple[str, ...] = option("The values")
+
+    def build(self, site: Site) -> Ports:
+        site.wiring.add(loops.EachValue(site.name, values=self.values))
+        return {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Loop(Repeater):
+    """Iterate over whole numbers, or as long as a condition holds."""
+
+    talend_name = "tLoop"
+    keys = {"CURRENT_VALUE": "int", "CURRENT_ITERATION": "int"}
+    spellings = {"from": "start", "end": "to", "while": "condition"}
+    example = """
+        count = tLoop(start=1, to=3)
+        tell = tWarn(message="round ${count.CURRENT_VALUE}")
+        Iterate count -> tell
+    """
+
+    start: float = option("The first value", 1)
+    to: float | None = option("The last value; 10 if neither this nor a condition is given", None)
+    step: float = option("What is added after each round", 1)
+    condition: bool | None = option("An `expression` that is tested before each round", None)
+
+    def build(self, site: Site) -> Ports:
+        end = 10 if self.to is None and self.condition is None else self.to
+        condition = True if self.condition is None else self.condition
+        site.wiring.add(loops.Count(site.name, start=self.start, end=end, step=self.step, condition=condition))
+        return {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class FlowToIterate(Repeater):
+    """Iterate over the rows of a flow, once they are all there.
+
+    A round reads the column `id` as `each.id`, where `each` is this component. As in Talend, it is also the global
+    `input.id`, and lines of `name = expression` set globals of your own naming.
+    """
+
+    talend_name = "tFlowToIterate"
+    input_count = (1, 1)
+    body = "lines"
+    keys = {"NB_LINE": "int", "CURRENT_ITERATION": "int"}
+    example = """
+        customers = tFileInputDelimited(path="customers.csv")
+        each = tFlowToIterate(customers)
+        tell = tWarn(message="customer ${each.id} is ${each.name}")
+        Iterate each -> tell
+    """
+
+    def build(self, site: Site) -> Ports:
+        (rows, scope), alias, keys = site.work(), next(iter(site.inputs)), {}
+        own = computed_columns(site.assignments("customer = id", required=False), scope, site.problems)
+        rows.stop_on_error()
+        columns = list(zip(site.input.columns, site.input.trees, strict=True))
+        for column, _ in columns:
+            keys[site.declare_global(replace(column, name=f"{alias}.{column.name}"))] = column.name
+            for owner in (site.name, site.scope.owners.get(alias, alias)):
+                keys[site.declare(owner, column)] = column.name
+        for column, value in own:
+            keys[site.declare_global(column)] = name = f"global {column.name}"
+            columns.append((replace(column, name=name), value.tree))
+        input = site.wiring.tap(rows.flow(columns), f"{site.name} rows")
+        site.wiring.add(Keep(site.name, input, store=site.name, append=False))
+        secrets = tuple(column.name for column, _ in columns if column.type == "password")
+        site.wiring.add(loops.EachStoredRow(site.name, keys=keys, secrets=secrets))
+        return {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class IterateToFlow(Component):
+    """Make a row in each round of a loop. The rows flow once, when the outermost loop has ended.
+
+    Each line is `name = expression`.
+    """
+
+    talend_name = "tIterateToFlow"
+    family = "Iteration"
+    icon = "loop"
+    input_count = (0, 0)
+    body = "lines"
+    needs_loop = True
+    example = _EACH_FILE
+
+    def build(self, site: Site) -> Ports:
+        made = []
+        for field in site.assignments("file = files.CURRENT_FILE"):
+            with site.problems.attempt():
+                column, formula = computed_once(field, site.scope)
+                require_no_secret(column.type, field.name, field.name_span)
+                made.append((column, formula, field.name_span))
+        require_distinct(((column, span) for column, _, span in made), site.problems)
+        site.problems.raise_any()
+        select = ", ".join(f"CAST({formula} AS {carrier(c.type)}) AS {sql.name(c.name)}" for c, formula, _ in made)
+        columns = tuple(column for column, _, _ in made)
+        return {
+            "main": site.wiring.start(loops.GatherRounds(site.name, sql=f"SELECT {select}", columns=columns), columns)
+        }

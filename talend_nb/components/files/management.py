@@ -1,0 +1,229 @@
+"""Components that handle files as a whole."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from talend_nb.components.actions import Once, OnceOrEachRow
+from talend_nb.components.base import Component, Ports, Site
+from talend_nb.components.options import option
+from talend_nb.errors import DefinitionError
+from talend_nb.runtime.actions import archives, files
+from talend_nb.runtime.connectors.delimited.options import codec_of
+from talend_nb.runtime.schema import Column
+
+_FAMILY = "File management"
+_PATH = dict.fromkeys(("file", "filename", "source"), "path")
+_DESTINATION = dict.fromkeys(("to", "target", "directory"), "destination")
+_PACKED = """
+    pack = tFileArchive(path="data", destination="out/data.zip", mask="*.csv")
+    unpack = tFileUnarchive(path="out/data.zip", destination="out/again")
+    OnSubjobOk pack -> unpack
+"""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileAction(OnceOrEachRow):
+    family = _FAMILY
+    icon = "file"
+    spellings = _PATH
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileExist(FileAction):
+    """Find out whether a file or a folder exists."""
+
+    talend_name = "tFileExist"
+    keys = {"EXISTS": "boolean", "FILENAME": "varchar"}
+    example = """
+        look = tFileExist(path="orders.csv")
+        stop = tDie(message="${look.FILENAME} is missing")
+        RunIf look -> stop when not look.EXISTS
+    """
+
+    path: str = option("The file or folder", kind="path")
+
+    def action(self, site: Site) -> files.FileExists:
+        return files.FileExists(site.name, path=self.path)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileCopy(FileAction):
+    """Copy or move a file or a folder. The copy appears whole, or not at all."""
+
+    talend_name = "tFileCopy"
+    keys = dict.fromkeys(
+        ("DESTINATION_FILENAME", "DESTINATION_FILEPATH", "SOURCE_DIRECTORY", "DESTINATION_DIRECTORY"), "varchar"
+    )
+    spellings = {**_PATH, **_DESTINATION, "remove_source": "move", "replace": "overwrite", "name": "rename"}
+    example = 'keep = tFileCopy(path="orders.csv", destination="archive", rename="orders-${job.context}.csv")'
+
+    path: str = option("What to copy", kind="path")
+    destination: str = option("The folder to put it in, or a new path with the same extension", kind="path")
+    rename: str | None = option("Its name in that folder", None)
+    move: bool = option("Whether the original is removed", False)
+    overwrite: bool = option("Whether a file that is there already is replaced; if not, it fails", True)
+
+    def action(self, site: Site) -> files.CopyFile:
+        return files.CopyFile(
+            site.name,
+            path=self.path,
+            destination=self.destination,
+            rename=self.rename,
+            move=self.move,
+            overwrite=self.overwrite,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileDelete(FileAction):
+    """Remove a file, or a folder with all that it holds."""
+
+    talend_name = "tFileDelete"
+    keys = {"DELETE_PATH": "varchar", "CURRENT_STATUS": "varchar"}
+    spellings = {**_PATH, "recursive": "folder"}
+    example = 'clear = tFileDelete(path="out/all.csv")'
+
+    path: str = option("What to remove", kind="path")
+    folder: bool = option("Whether it may be a folder", False)
+    on_missing: Literal["skip", "fail"] = option("What a missing file does", "skip")
+
+    def action(self, site: Site) -> files.DeleteFile:
+        return files.DeleteFile(site.name, path=self.path, folder=self.folder, on_missing=self.on_missing)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileTouch(FileAction):
+    """Make an empty file, or set the time of an existing one to now."""
+
+    talend_name = "tFileTouch"
+    example = 'flag = tFileTouch(path="out/ready")'
+
+    path: str = option("The file; missing folders are made", kind="path")
+
+    def action(self, site: Site) -> files.TouchFile:
+        return files.TouchFile(site.name, path=self.path)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileRowCount(FileAction):
+    """Count the lines of a text file, its header included."""
+
+    talend_name = "tFileRowCount"
+    keys = {"COUNT": "int"}
+    example = """
+        lines = tFileRowCount(path="orders.csv")
+        tell = tWarn(message="${lines.COUNT} lines")
+        OnSubjobOk lines -> tell
+    """
+
+    path: str = option("The file", kind="path")
+    encoding: str = option("The file's character encoding", "UTF-8", check=codec_of)
+    ignore_empty: bool = option("Whether empty lines are left out", False)
+
+    def action(self, site: Site) -> files.CountLines:
+        return files.CountLines(site.name, path=self.path, encoding=self.encoding, ignore_empty=self.ignore_empty)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileArchive(FileAction):
+    """Pack a file, or the files of a folder, as zip, tar or gzip."""
+
+    talend_name = "tFileArchive"
+    icon = "archive"
+    keys = {"ARCHIVE_FILEPATH": "varchar", "ARCHIVE_FILENAME": "varchar", "NB_FILE": "int"}
+    spellings = {**_PATH, **_DESTINATION, "directory": "path", "archive": "destination"}
+    example = _PACKED
+
+    path: str = option("The file or folder to pack", kind="path")
+    destination: str = option("The archive; its ending tells the kind", kind="path", check=archives.archive_format)
+    mask: tuple[str, ...] = option('Patterns for names, such as "*.csv"; all names if not given', ())
+    recursive: bool = option("Whether folders inside it are packed too", True)
+    overwrite: bool = option("Whether an archive that is there already is replaced; if not, it fails", True)
+
+    def action(self, site: Site) -> archives.Archive:
+        return archives.Archive(
+            site.name,
+            path=self.path,
+            destination=self.destination,
+            masks=self.mask,
+            recursive=self.recursive,
+            overwrite=self.overwrite,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileUnarchive(FileAction):
+    """Unpack a zip, tar or gzip file. One with a member that would land outside the folder is refused whole."""
+
+    talend_name = "tFileUnarchive"
+    icon = "archive"
+    keys = {"NB_FILE": "int"}
+    spellings = {**_PATH, **_DESTINATION, "archive": "path"}
+    example = _PACKED
+
+    path: str = option("The archive", kind="path")
+    destination: str = option("The folder to unpack into", kind="path")
+    password: str | None = option("For a zip file; take it from a context variable or `env('NAME')`", None)
+    overwrite: bool = option("Whether files that are there already are replaced; if not, it fails", True)
+    most_megabytes: int = option("An archive that unpacks to more is refused", 50_000)
+
+    def action(self, site: Site) -> archives.Unarchive:
+        if type(self.password) is str:
+            hint = 'Declare "secret: password" under context:, and write password="${context.secret}".'
+            raise DefinitionError("a password cannot be written here, since it would be exported", None, hint)
+        return archives.Unarchive(
+            site.name,
+            path=self.path,
+            destination=self.destination,
+            password=self.password,
+            overwrite=self.overwrite,
+            most_megabytes=self.most_megabytes,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CreateTemporaryFile(Once):
+    """Make an empty file with a name of its own, which is removed when the job ends."""
+
+    talend_name = "tCreateTemporaryFile"
+    family = _FAMILY
+    icon = "file"
+    keys = {"FILEPATH": "varchar"}
+    example = """
+        scratch = tCreateTemporaryFile(suffix="csv")
+        orders = tFileInputDelimited(path="orders.csv")
+        save = tFileOutputDelimited(orders, path="${scratch.FILEPATH}")
+        again = tFileInputDelimited(path="${scratch.FILEPATH}")
+        OnSubjobOk scratch -> orders
+        OnSubjobOk orders -> again
+    """
+
+    directory: str | None = option("Its folder; the system's if not given", None, kind="path")
+    prefix: str = option("The start of its name", "talend_")
+    suffix: str = option("Its extension", "tmp")
+    keep: bool = option("Whether it stays after the job", False)
+
+    def action(self, site: Site) -> files.TemporaryFile:
+        return files.TemporaryFile(
+            site.name, directory=self.directory, prefix=self.prefix, suffix=self.suffix, keep=self.keep
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileProperties(Component):
+    """Give one row about a file: abs_path, dirname, basename, mode_string, size, mtime and mtime_string."""
+
+    talend_name = "tFileProperties"
+    family = _FAMILY
+    icon = "file"
+    input_count = (0, 0)
+    spellings = _PATH
+    example = 'facts = tFileProperties(path="orders.csv", md5=true)'
+
+    path: str = option("The file or folder", kind="path")
+    md5: bool = option("Whether to add the column md5", False, fixed=True)
+
+    def build(self, site: Site) -> Ports:
+        names = ("abs_path", "dirname", "basename", "mode_string", "size", "mtime", "mtime_string", *["md5"] * self.md5)
+        columns = tuple(Column(name, "bigint" if name in ("size", "mtime") else "varchar") for name in names)
+        return {"main": site.wiring.start(files.DescribeFile(site.name, path=self.path, columns=columns), columns)}

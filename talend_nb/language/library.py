@@ -1,0 +1,63 @@
+"""`use`: the statements that a job takes from other files."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from talend_nb.errors import Collector, DefinitionError, JobError
+from talend_nb.language.files import read_jobs
+from talend_nb.language.parser import parse
+from talend_nb.model.job import Defaults, Joblet, JobModel, Settings, Statement, Use
+
+_DEEPEST = 32
+
+
+def stamp(path: Path) -> tuple[int, int] | None:
+    with suppress(OSError, ValueError):
+        return (facts := path.stat()).st_mtime_ns, facts.st_size
+    return None
+
+
+class Library:
+    """Every kind of statement is shared unless its class says `shared = False`. A file is read once."""
+
+    def __init__(self, problems: Collector):
+        self.stamps: dict[Path, tuple[int, int] | None] = {}
+        """Tells whether a file has changed since it was read."""
+        self._problems = problems
+
+    def joined(self, model: JobModel, folder: Path) -> JobModel:
+        return replace(model, shared=(*model.shared, *self._used(model, folder, 0)))
+
+    def _used(self, model: JobModel, folder: Path, depth: int) -> list[Statement]:
+        found = []
+        for use in model.all(Use):
+            with self._problems.attempt():
+                found += self._read(use, folder / Path(use.path).expanduser(), depth)
+        return found
+
+    def _read(self, use: Use, path: Path, depth: int) -> list[Statement]:
+        if depth >= _DEEPEST:
+            raise DefinitionError(f"files use each other more than {_DEEPEST} deep, which is the limit", use.span)
+        if "\0" in use.path or (path := path.resolve()) in self.stamps:
+            return []
+        self.stamps[path] = stamp(path)
+        try:
+            stored = read_jobs(path)
+        except JobError as error:
+            hint = error.hint or "The path starts at the folder of the file that uses it."
+            raise DefinitionError(error.message, use.span, hint) from None
+        found = []
+        for one in stored:
+            model, errors = parse(one.document if one.in_notebook else replace(one.document, name=path.name))
+            self._problems.errors += errors
+            found += self._used(model, path.parent, depth + 1)
+            found += [at_home(s, model) if isinstance(s, Joblet) else s for s in model.statements if s.shared]
+        return found
+
+
+def at_home(joblet: Joblet, model: JobModel) -> Joblet:
+    """The joblet with the dialect and the defaults of the file that defines it, wherever it is used."""
+    return replace(joblet, home=(*model.all(Settings), *model.all(Defaults)))

@@ -1,0 +1,160 @@
+"""Loops, and the way from their rounds back to rows."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from itertools import count
+from pathlib import Path
+
+import pyarrow as pa
+
+from talend_nb.errors import DataError, JobError
+from talend_nb.runtime import arrays
+from talend_nb.runtime.passes import Pass
+from talend_nb.runtime.plan import Gatherer, Harmless, Loop
+from talend_nb.runtime.schema import Column
+from talend_nb.runtime.session import Session
+
+_OUR_OWN = (".tjob", ".ipynb_checkpoints", ".*.tjob-*")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListFiles(Harmless):
+    """Fixes the list before the first round."""
+
+    directory: str
+    masks: tuple[str, ...] = ()
+    excluded: tuple[str, ...] = ()
+    recursive: bool = False
+    include: str = "files"
+    case_sensitive: bool = True
+    order: str = "path"
+    descending: bool = False
+    on_missing: str = "fail"
+    on_empty: str = "skip"
+
+    def act(self, job: Pass) -> None:
+        folder = job.session.environment.path(self.directory)
+        if not folder.is_dir() and self.on_missing == "fail":
+            problem = "is not a folder" if folder.exists() else "does not exist"
+            raise DataError(f"the folder {self.directory} {problem}", hint='Put a pattern such as "*.csv" in mask=.')
+        paths = sorted(self.find(folder)) if folder.is_dir() else []
+        if not paths and self.on_empty == "fail":
+            raise DataError(f"nothing in {self.directory} matches {', '.join(self.masks) or '*'}")
+        if self.order != "path":
+            paths.sort(key=os.path.basename)
+        if self.order in ("size", "modified"):
+            paths.sort(key=os.path.getsize if self.order == "size" else os.path.getmtime)
+        job.session.stores.clear(self.node)
+        listed = arrays.texts([os.fsencode(path).hex() for path in (paths[::-1] if self.descending else paths)])
+        job.session.stores.add(self.node, pa.Table.from_arrays([listed], ["path"]))  # in hex: a name need not be UTF-8
+        job.session.leave(self.node, NB_FILE=0)
+
+    def find(self, folder: Path) -> Iterator[str]:
+        for parent, folders, files in os.walk(os.path.abspath(folder), onerror=_raise):
+            folders[:] = [name for name in folders if name not in _OUR_OWN]
+            names = {"files": files, "folders": folders, "both": files + folders}[self.include]
+            for name in names:
+                if self._matches(name, self.masks or ("*",)) and not self._matches(name, (*self.excluded, *_OUR_OWN)):
+                    yield os.path.join(parent, name)
+            if not self.recursive:
+                return
+
+    def _matches(self, name: str, masks: tuple[str, ...]) -> bool:
+        fold = str if self.case_sensitive else str.lower
+        return any(fnmatchcase(fold(name), fold(mask)) for mask in masks)
+
+
+def _raise(error: OSError) -> None:
+    raise error
+
+
+@dataclass(frozen=True)
+class EachFile(Loop):
+    def rounds(self, session: Session, first: int) -> Iterator[Mapping[str, object]]:
+        for number, row in enumerate(session.stores.rows(self.node, first), first + 1):
+            path = os.fsdecode(bytes.fromhex(str(row["path"])))
+            folder, name = os.path.split(path)
+            values = {
+                "CURRENT_FILE": name,
+                "CURRENT_FILEPATH": path,
+                "CURRENT_FILEDIRECTORY": folder,
+                "CURRENT_FILEEXTENSION": os.path.splitext(name)[1][1:],
+                "NB_FILE": number,
+            }
+            yield self.own(values)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EachStoredRow(Loop):
+    keys: Mapping[str, str] = field(default_factory=dict)
+    """For each key of the state, the column that fills it."""
+    secrets: tuple[str, ...] = ()
+    """The columns that hold passwords."""
+
+    def rounds(self, session: Session, first: int) -> Iterator[Mapping[str, object]]:
+        for number, row in enumerate(session.stores.rows(self.node, first), first + 1):
+            session.state.conceal(row[name] for name in self.secrets)
+            yield {key: row[column] for key, column in self.keys.items()} | self.own({"CURRENT_ITERATION": number})
+
+    def writes(self) -> tuple[str, ...]:
+        return tuple(self.keys)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EachValue(Loop):
+    values: tuple[str, ...]
+
+    def rounds(self, session: Session, first: int) -> Iterator[Mapping[str, object]]:
+        for number, value in enumerate(session.state.resolve(self.values)[first:], first + 1):
+            yield self.own({"CURRENT_VALUE": value, "CURRENT_ITERATION": number})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Count(Loop):
+    start: float = 1
+    end: float | None = None
+    step: float = 1
+    condition: bool = True
+    """Tested before each round, with that round's values."""
+
+    def rounds(self, session: Session, first: int) -> Iterator[Mapping[str, object]]:
+        start, step = (_whole(session.state.resolve(value)) for value in (self.start, self.step))
+        end = None if self.end is None else _whole(session.state.resolve(self.end))
+        if not step:
+            raise JobError("a loop's step cannot be 0")
+        for number in count(first):
+            value = start + number * step
+            if end is not None and (value - end) * step > 0:
+                return
+            values = self.own({"CURRENT_VALUE": value, "CURRENT_ITERATION": number + 1})
+            before = {key: session.state.get(key) for key in values}
+            session.state.update(values)
+            if not session.state.resolve(self.condition):
+                session.state.update(before)
+                return
+            yield values
+
+
+def _whole(value: float | None) -> int:
+    if value is None or value != int(value):
+        raise JobError(f"a loop counts in whole numbers, and was given {'null' if value is None else value}")
+    return int(value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class GatherRounds(Gatherer):
+    sql: str
+    """A query for the row of one round."""
+    columns: tuple[Column, ...]
+
+    def gather(self, session: Session) -> None:
+        with session.cursor() as cursor:
+            session.stores.add(self.node, cursor.table(self.sql))
+
+    def batches(self, job: Pass) -> Iterator[pa.Table]:
+        yield from job.session.stores.all_rows(self.node, self.columns, job.settings.batch_rows)
+        job.session.stores.clear(self.node)

@@ -1,0 +1,61 @@
+"""Which keys of the state a part of a Plan reads and writes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import fields, is_dataclass
+
+from talend_nb.runtime import sql
+from talend_nb.runtime.plan import Plan, Step, Subjob, Template, Transform
+from talend_nb.runtime.schema import Column
+from talend_nb.runtime.state import HOLE
+
+
+def read_by(value: object) -> set[str]:
+    return set(_reads(value))
+
+
+def _reads(value: object) -> Iterator[str]:
+    if isinstance(value, Template):
+        yield from HOLE.findall(value)
+    elif isinstance(value, str):
+        yield from sql.variables_in(value)
+    elif isinstance(value, tuple | Mapping):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _reads(item)
+    elif is_dataclass(value) and not isinstance(value, type | Column | Plan):
+        yield from value.reads() if isinstance(value, Step) else ()
+        for field in fields(value):
+            yield from _reads(getattr(value, field.name))
+
+
+def is_steady(keys: Iterable[str]) -> bool:
+    """Whether they all have values before any component has run."""
+    return all(key.startswith(("context.", "job.", "env.")) for key in keys)
+
+
+def overlap(written: Iterable[str], read: Iterable[str]) -> set[str]:
+    """The keys that are read and may be written. Either side may hold `owner.*`."""
+    exact = set(written)
+    owners = {key.partition(".")[0] for key in exact}
+    return {
+        key
+        for key in read
+        if key in exact or f"{key.partition('.')[0]}.*" in exact or (key.endswith(".*") and key[:-2] in owners)
+    }
+
+
+def supplied(step: Step, keys: Iterable[str]) -> set[str]:
+    """Those of the keys that the step may set."""
+    return overlap([f"{step.node}.*", *step.writes()], keys)
+
+
+def reads_back(subjob: Subjob) -> bool:
+    """Whether one step sets state for each row, and another reads it."""
+    writers = [step for step in subjob.steps if isinstance(step, Transform) and step.writes()]
+    return any(
+        overlap(writer.writes(), read_by(other))
+        for writer in writers
+        for other in subjob.steps
+        if other is not writer and isinstance(other, Transform)
+    )

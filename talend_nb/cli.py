@@ -55,6 +55,34 @@ def _preview(flags: argparse.Namespace) -> int:
     return 0
 
 
+def _test(flags: argparse.Namespace) -> int:
+    from talend_nb.compiler.testing.junit import junit
+    from talend_nb.compiler.testing.run import Outcome
+    from talend_nb.errors import JobError
+    from talend_nb.job import stored_job
+    from talend_nb.language.files import find_jobs
+    from talend_nb.runtime.passes import blame
+
+    outcomes, choices = [], choices_of(flags)
+    for job in [stored_job(stored) for place in flags.path for stored in find_jobs(place)]:
+        try:
+            own = job.test(**choices)
+        except JobError as error:
+            own = [Outcome(job.name, "its text", "broken", str(error))]
+        outcomes += own
+        for outcome in own:
+            print(outcome, flush=True)
+    if flags.junit:
+        with blame("--junit"):
+            flags.junit.parent.mkdir(parents=True, exist_ok=True)
+            flags.junit.write_bytes(junit(outcomes))
+    if not outcomes:
+        raise JobError(f"there is no test in {', '.join(flags.path)}", hint='Add a "test name:" block to a job.')
+    passed = sum(outcome.passed for outcome in outcomes)
+    print(f"{passed} passed, {len(outcomes) - passed} failed")
+    return int(passed < len(outcomes))
+
+
 def _export(flags: argparse.Namespace) -> int:
     from talend_nb.job import load
 
@@ -106,6 +134,10 @@ def _parser() -> argparse.ArgumentParser:
     command(_export, "write a job as a Python script", nargs=None).add_argument(
         "out", metavar="OUT", help="a .py file, or a .pyz file with the runtime inside"
     )
+    test = command(_test, "run the test blocks of some jobs; writes nothing")
+    test.add_argument("path", metavar="PATH", nargs="*", default=["."], help=f"a folder, {_JOB}")
+    test.add_argument("--junit", "--junit-xml", "--junitxml", metavar="FILE", type=Path, help="write JUnit XML")
+    add_environment_flags(test)
     log = command(_log, "query the run log")
     log.add_argument("sql", metavar="SQL", nargs="?", help="a query of job_log (default: the latest runs)")
     log.add_argument("--workdir", metavar="DIR", type=Path, help="the folder whose log to read")

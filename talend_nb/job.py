@@ -16,6 +16,7 @@ from talend_nb.compiler.preview import Preview, locate
 from talend_nb.errors import Document, JobError, Problems, suggest
 from talend_nb.language.files import Stored, read_jobs
 from talend_nb.language.parser import parse
+from talend_nb.model.job import Test
 from talend_nb.results import to_pandas, to_relation
 from talend_nb.runtime.passes import blame
 from talend_nb.runtime.plan import DEFAULT_CONTEXT
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     import duckdb
     import pandas as pd
 
+    from talend_nb.compiler.testing.run import Outcome
     from talend_nb.components.base import Notice
 
 
@@ -158,6 +160,22 @@ class Job:
         if run.error:
             locate(run.error, self.graph)
         return run
+
+    def test(self, name: str | None = None, **choices: Any) -> list[Outcome]:
+        """Runs the job's `test` blocks, or the one test or `test.instance` that is named. Nothing is written."""
+        from talend_nb.compiler.testing.run import run_case
+
+        cases = [case for test in self.readable().model.all(Test) for case in test.cases]
+        chosen = [case for case in cases if name in (None, case.name, case.name.partition(".")[0])]
+        if name and not chosen:
+            raise JobError(f'there is no test "{name}"', hint=suggest(name, (case.name for case in cases), "tests"))
+        return [run_case(case, self.graph, self.environment(**choices)) for case in chosen]
+
+    def capture_test(self, component: str, name: str | None = None, rows: int = 20, **choices: Any) -> str:
+        """The text of a `test` block with the component's first input rows, and what it makes of them now."""
+        from talend_nb.compiler.testing.capture import capture
+
+        return capture(self.readable().graph, component, self.environment(**choices), rows, name)
 
     def checkpoint(self, **choices: Any) -> Checkpoint | None:
         """Where `run(resume=True)` would start: see its `run_id` and `next`. None if there is nothing to resume."""

@@ -25,7 +25,7 @@ def split_cell(source: str) -> tuple[str, str] | None:
     return (magic["line"], source[magic.end() :]) if magic else None
 
 
-def read_jobs(place: str | Path) -> list[Stored]:
+def read_jobs(place: str | Path, required: bool = True) -> list[Stored]:
     """The job of a `.tjob` file, every job of a notebook, or the one that `notebook.ipynb:name` names."""
     named = re.fullmatch(r"(.*\.ipynb):(\w+)", str(place), re.IGNORECASE)
     path = Path(named[1] if named else place)
@@ -41,9 +41,19 @@ def read_jobs(place: str | Path) -> list[Stored]:
     jobs = _notebook_jobs(text, path)
     if named and named[2] not in jobs:
         raise JobError(f'{path} has no job "{named[2]}"', hint=suggest(named[2], jobs, "jobs"))
-    if not jobs:
+    if required and not jobs:
         raise JobError(f"{path} has no %%tjob cell")
     return [Stored(job, path, True) for name, job in jobs.items() if not named or name == named[2]]
+
+
+def find_jobs(place: str) -> list[Stored]:
+    """Like `read_jobs`, or every job in a folder and the folders inside it that are not hidden."""
+    if not (folder := Path(place)).is_dir():
+        return read_jobs(place)
+    paths = sorted([*folder.rglob("*.tjob"), *folder.rglob("*.ipynb")])
+    visible = (path for path in paths if not any(part.startswith(".") for part in path.relative_to(folder).parts))
+    holding = (path for path in visible if path.suffix == ".tjob" or b"%%tjob" in path.read_bytes())
+    return [job for path in holding for job in read_jobs(path, required=False)]
 
 
 def _notebook_jobs(text: str, path: Path) -> dict[str, Document]:

@@ -100,7 +100,7 @@ def _body(job: Job, vertex: Vertex, line: str) -> Iterator[Word]:
     with suppress(JobError):
         compiled = job.compile(job.environment())
     yield from expression_words(job, compiled, vertex)
-    yield from functions()
+    yield from functions(job.graph.dialect(vertex) == "java")
 
 
 def _arguments(specs: Mapping[str, OptionSpec], before: str, job: Job) -> Iterator[Word]:
@@ -147,7 +147,9 @@ def expression_words(job: Job, compiled: Compiled | None, vertex: Vertex) -> Ite
 
 
 @cache
-def functions() -> tuple[Word, ...]:
+def functions(java: bool) -> tuple[Word, ...]:
+    if java:
+        return ()
     query = """
         SELECT function_name, first(parameters ORDER BY description IS NULL, len(parameters)), min(description)
         FROM duckdb_functions()

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from copy import copy
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,10 @@ from talend_nb.compiler.build import Compiled
 from talend_nb.errors import JobError
 from talend_nb.job import Job
 from talend_nb.model.job import Layout
+from talend_nb.notebook import commands, details, trials
+from talend_nb.notebook.commands import clipboard, links
+from talend_nb.notebook.commands.bench import Bench
+from talend_nb.notebook.completion import functions
 from talend_nb.notebook.homes import Cell, File
 from talend_nb.notebook.lineage import trace
 from talend_nb.notebook.previews import Previews
@@ -33,13 +37,16 @@ class Editor:
         self.publish: Callable[[str, Json], object] = lambda name, value: None
         self.previews = Previews()
         self.watched: Watched | None = None
-        self.held = False
-        """Whether there are edits that the browser could not write into the cell."""
         self._past: list[str] = []
         self._future: list[str] = []
         self._typing = False
         self._compiled: tuple[object, Compiled] | None = None
         self._editing, self._compiling = threading.RLock(), threading.Lock()
+
+    @property
+    def held(self) -> bool:
+        """Whether there are edits that the browser could not write into the cell."""
+        return isinstance(self.home, Cell) and self.home.text != self.job.text
 
     def snapshot(self) -> Job:
         """The job as it is now, for work on another thread."""
@@ -53,13 +60,14 @@ class Editor:
                 "text": self.job.text,
                 "logic": str(hash(self._logic(self.job))),
                 "context": self.job.choices.get("context") or usual_context(self.job.graph),
+                "held": self.held,
                 "undo": bool(self._past),
                 "redo": bool(self._future),
             }
 
     def compiled(self) -> tuple[Job, Compiled]:
+        job = self.snapshot()
         with self._compiling:
-            job = self.snapshot()
             key = self._logic(job), self.previews.epoch
             if self._compiled is None or self._compiled[0] != key:
                 try:
@@ -83,6 +91,51 @@ class Editor:
             if self._adopt(cell):
                 self.publish("scene", self.scene())
             return {}
+
+    def edit(self, command: str, values: Json, cell: str | None = None) -> Json:
+        """`cell` is what the cell holds, where the browser can tell. The browser then writes the new `text` into it."""
+        with self._editing:
+            try:
+                self._adopt(cell)
+                past, future, result = self._past, self._future, {}
+                if command == "undo" and past:
+                    text, past, future = past[-1], past[:-1], [*future, self.job.text]
+                    job = self._rewritten(text)
+                elif command == "redo" and future:
+                    text, past, future = future[-1], [*past, self.job.text], future[:-1]
+                    job = self._rewritten(text)
+                else:
+                    bench = self._bench()
+                    result = {} if command in ("undo", "redo") else commands.apply(bench, command, values)
+                    if (job := bench.job).text != self.job.text:
+                        past, future = [*past[-_UNDO_DEPTH:], self.job.text], []
+                self._store(job, written=cell is not None)
+                self._past, self._future, self._typing = past, future, False
+                return {**result, "text": self.job.text}
+            finally:
+                self.publish("scene", self.scene())
+
+    def link_choices(self, source: str, target: str) -> Json:
+        return links.choices(self._bench(), source, target)
+
+    def copy(self, nodes: list[str]) -> Json:
+        return {"text": clipboard.copied(self._bench(), nodes)}
+
+    def details(self, node: str) -> Json:
+        job, compiled = self.compiled()
+        return details.details(Bench(job, lambda: compiled), node)
+
+    def try_expression(self, **values: Any) -> Json:
+        return trials.try_expression(self._bench(), **values)
+
+    def try_body(self, node: str, text: str) -> Json:
+        return trials.try_body(self._bench(), node, text)
+
+    def files(self, typed: str) -> Json:
+        return details.files(self.job.environment().workdir, typed)
+
+    def functions(self, java: bool) -> Json:
+        return {"words": [asdict(word) for word in functions(java)]}
 
     def choose_context(self, context: str) -> Json:
         self.job.choices = {**self.job.choices, "context": context}
@@ -140,6 +193,18 @@ class Editor:
         self.stop()
         self.previews.clear()
 
+    def _bench(self) -> Bench:
+        return Bench(self.snapshot(), lambda: self.compiled()[1])
+
+    def _store(self, job: Job, written: bool) -> None:
+        if isinstance(self.home, File):
+            if job.text != self.job.text:
+                self.home.write(job.text)
+        elif written:
+            self.home.text = job.text
+        # The notebook's variable holds this very Job, so it is changed in place.
+        vars(self.job).update(vars(job))
+
     def _adopt(self, cell: str | None) -> bool:
         text = self.home.read() if isinstance(self.home, File) else cell
         if text is None:
@@ -150,16 +215,14 @@ class Editor:
             return False
         # A spell of typing is one step to undo. IPython ends a cell with a line break, which is none.
         if not self._typing and text.rstrip() != self.job.text.rstrip():
-            self._remember()
-            self._typing = True
-        self._rewrite(text)
+            self._past, self._future, self._typing = [*self._past[-_UNDO_DEPTH:], self.job.text], [], True
+        self.job.rewrite(replace(self.job.document, text=text))
         return True
 
-    def _remember(self) -> None:
-        self._past, self._future = [*self._past[-_UNDO_DEPTH:], self.job.text], []
-
-    def _rewrite(self, text: str) -> None:
-        self.job.rewrite(replace(self.job.document, text=text))
+    def _rewritten(self, text: str) -> Job:
+        job = self.snapshot()
+        job.rewrite(replace(job.document, text=text))
+        return job
 
     @staticmethod
     def _logic(job: Job) -> tuple[str, object]:

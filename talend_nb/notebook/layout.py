@@ -25,12 +25,19 @@ def places(graph: Graph) -> dict[str, Point]:
     if not found:
         return tidy
     for name, (x, y) in tidy.items():
-        while name not in found:
-            if any(abs(x - other[0]) < _WIDTH and abs(y - other[1]) < _HEIGHT for other in found.values()):
-                y += ROW
-            else:
-                found[name] = x, y
+        found[name] = found.get(name) or _free(found, x, y)
     return found
+
+
+def beside(taken: dict[str, Point], name: str) -> Point:
+    """A free place for what a component feeds."""
+    return _free(taken, taken[name][0] + COLUMN, taken[name][1])
+
+
+def _free(taken: dict[str, Point], x: int, y: int) -> Point:
+    while any(abs(x - other[0]) < _WIDTH and abs(y - other[1]) < _HEIGHT for other in taken.values()):
+        y += ROW
+    return x, y
 
 
 def _tidy(graph: Graph) -> dict[str, Point]:

@@ -8,6 +8,7 @@ from textwrap import shorten
 from typing import Any
 
 from talend_nb.compiler.graph import Graph, Vertex
+from talend_nb.components.inputs import Input
 from talend_nb.errors import JobError, each
 from talend_nb.model.job import Context, Link, Settings, Trigger, port_ref
 from talend_nb.model.values import Name
@@ -55,8 +56,14 @@ def _node(vertex: Vertex, at: Point, box: str) -> Json:
         "active": vertex.active,
         "enabled": vertex.option("enabled", True) not in (False, 0),
         "ports": ports,
+        "reads": has_schema(vertex),
         "mapper": has_mapper(vertex),
     }
+
+
+def has_schema(vertex: Vertex) -> bool:
+    """Whether its lines declare the columns that it reads."""
+    return vertex.component is not None and issubclass(vertex.component, Input) and vertex.component.body == "lines"
 
 
 def has_mapper(vertex: Vertex) -> bool:
@@ -81,7 +88,7 @@ def _link(link: Link, graph: Graph) -> Json:
 
 
 def trigger_id(trigger: Trigger) -> str:
-    return f"{trigger.kind} {trigger.source}>{trigger.target} {trigger.span.start}"
+    return f"{trigger.kind} {trigger.source}>{trigger.target} {trigger.condition.text if trigger.condition else ''}"
 
 
 def _trigger(trigger: Trigger) -> Json:

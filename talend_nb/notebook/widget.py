@@ -16,13 +16,27 @@ import traitlets
 from ipycytoscape import CytoscapeWidget
 
 from talend_nb.errors import JobError, Stopped
+from talend_nb.notebook.details import catalog
 from talend_nb.notebook.editor import Editor
 from talend_nb.notebook.homes import Cell
 from talend_nb.notebook.scene import Json, problem
 
-_AT_ONCE = ("sync", "choose_context", "refresh", "stop")
+_AT_ONCE = ("sync", "edit", "link_choices", "copy", "choose_context", "refresh", "stop")
 """Requests that are answered in order, on the kernel's thread."""
-_IN_TIME = ("findings", "rows", "profiles", "sql", "lineage", "start", "export")
+_IN_TIME = (
+    "findings",
+    "rows",
+    "profiles",
+    "sql",
+    "lineage",
+    "start",
+    "export",
+    "details",
+    "files",
+    "functions",
+    "try_expression",
+    "try_body",
+)
 """Those that read data, and so are answered on other threads."""
 
 
@@ -56,7 +70,7 @@ class EditorView(ipywidgets.Box):
         """The class of the static picture that this view hides."""
         home = editor.home
         where = {"cell": home.id} if isinstance(home, Cell) else {"file": home.path.name}
-        setup = {"name": editor.job.name, "variable": variable, "mark": self.mark, **where}
+        setup = {"name": editor.job.name, "variable": variable, "mark": self.mark, "catalog": catalog(), **where}
         self.companion = Companion(setup=setup, scene=editor.scene())
         # Its Node and Edge widgets cannot carry an editor, so its graph stays empty and the companion fills the canvas.
         self.canvas = CytoscapeWidget(

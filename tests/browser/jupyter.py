@@ -7,13 +7,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import nbformat
 from playwright.sync_api import expect, sync_playwright
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=20_000)
 SETTINGS = {
     "@jupyterlab/apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     "@jupyterlab/docmanager-extension/plugin": {"autosave": False},
@@ -72,6 +72,7 @@ class Server:
     def open(self, path, app="lab", width=1280, height=1200, scale=1):
         context = self.browser.new_context(viewport={"width": width, "height": height}, device_scale_factor=scale)
         page = context.new_page()
+        page.set_default_timeout(20_000)
         notebook = Notebook(page, path)
         page.on("pageerror", lambda error: "talend_nb/" in (error.stack or "") and notebook.errors.append(error.stack))
         page.on("request", lambda request: notebook.requests.append(request.url))
@@ -84,6 +85,10 @@ class Server:
             yield notebook
             assert notebook.errors == []
             assert [url for url in notebook.requests if not url.startswith((self.url, "blob:", "data:"))] == []
+        except Exception:
+            page.screenshot(path=(shot := Path(tempfile.gettempdir(), "tjob-browser-failure.png")))
+            print(f"The page is in {shot}. Its errors: {notebook.errors}")
+            raise
         finally:
             page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
             context.close()
@@ -116,6 +121,12 @@ class Notebook:
     def source(self, index):
         return self.page.evaluate(f"jupyterapp.shell.currentWidget.model.cells.get({index}).sharedModel.getSource()")
 
+    def holds(self, index, text):
+        """Waits until a cell has the text."""
+        with suppress(AssertionError):
+            until(lambda: text in self.source(index), 15)
+        assert text in self.source(index)
+
     def save(self):
         self.command("docmanager:save")
         return nbformat.read(self.path, 4)
@@ -130,6 +141,12 @@ class Notebook:
         root.wait_for(timeout=60_000)
         root.evaluate("root => root.scrollIntoView({block: 'center'})")
         return Editor(self.page, root)
+
+
+def middle(locator):
+    locator.wait_for()
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
 class Editor:
@@ -168,6 +185,53 @@ class Editor:
 
     def click(self, name, **options):
         self.page.mouse.click(*self.at(name), **options)
+
+    def drag(self, start, end):
+        self.page.mouse.move(*start)
+        self.page.mouse.down()
+        self.page.mouse.move(*end, steps=6)
+        self.page.mouse.move(*end)
+        self.page.mouse.up()
+
+    def drop(self, type, place):
+        """Finds a component in the palette, and drags it to a place on the screen."""
+        count = len(self.components())
+        self.root.get_by_label("Find a component").fill(type)
+        self.drag(middle(self.root.locator(".tj-palette .tj-item").first), place)
+        until(lambda: len(self.components()) > count)
+
+    def link(self, source, target, choice=None, handle=".tj-handle:not(.tj-trigger)"):
+        end = self.at(target)
+        self.page.mouse.move(*self.at(source), steps=2)
+        self.drag(middle(self.root.locator(handle)), end)
+        if choice:
+            self.choose(choice)
+
+    def choose(self, label):
+        self.root.get_by_role("menuitem").filter(has=self.page.get_by_text(label, exact=True)).click()
+
+    def answer(self, text):
+        """Types into the dialog that is open."""
+        expect(self.root.locator(".tj-popup input")).to_be_focused()
+        self.page.keyboard.type(text)
+        self.page.keyboard.press("Enter")
+
+    def form(self, node):
+        form = self.root.locator(f'.tj-form[data-node="{node}"]')
+        form.wait_for()
+        return form
+
+    def table(self, id):
+        return self.root.locator(f'.tj-mapper [data-table="{id}"]')
+
+    def entry(self, table, column):
+        return self.table(table).locator(f'[data-column="{column}"]')
+
+    def map(self, table, column, to, onto=None):
+        """Drags a column of the mapper to a table, or onto one of its columns."""
+        target = self.entry(to, onto) if onto else self.table(to).locator(".tj-landing")
+        self.entry(table, column).drag_to(target)
+        expect(self.entry(to, onto or column).locator(".tj-formula")).to_contain_text(f".{column}")
 
     def button(self, name):
         return self.root.get_by_role("button", name=name, exact=True)

@@ -6,7 +6,7 @@ import { debounced, h, problemBox, turns } from "./dom.js";
 /**
  * @typedef {{name: string, ref: string, reject: boolean}} Port
  * @typedef {{name: string, type: string, label: string, x: number, y: number, box: string, colour: string,
- *   drawing: string, active: boolean, enabled: boolean, mapper: boolean, ports: Port[]}} Node
+ *   drawing: string, active: boolean, enabled: boolean, mapper: boolean, reads: boolean, ports: Port[]}} Node
  * @typedef {{id: string, source: string, target: string, ref?: string, kind: string, label: string,
  *   bend: number}} Link
  * @typedef {{message: string, hint?: string, line?: number, node?: string, text?: string}} Problem
@@ -35,6 +35,12 @@ export class App {
     this.canvas = null;
     /** @type {any} */
     this.panel = null;
+    /** @type {HTMLElement | undefined} */
+    this.palette = undefined;
+    /** @type {{clientX: number, clientY: number} | undefined} where the pointer is, while it is on the canvas */
+    this.pointer = undefined;
+    /** What was last copied here, since a menu may not read the system's clipboard. */
+    this.clipboard = "";
     this.checking = turns();
     this.logic = this.scene.logic;
     const recheck = debounced(() => this.recheck(), 40);
@@ -117,6 +123,13 @@ export class App {
     }
   }
 
+  /** Adds a component, and opens its settings. @param {string} type @param {object} where */
+  async add(type, where) {
+    if (where.at && !where.link) this.canvas.following = false;
+    const [name] = (await this.edit("add", { type, ...where }))?.select ?? [];
+    if (name) this.panel.show(name, this.node(name).mapper ? "Mapper" : "Settings");
+  }
+
   /** Asks for the job's errors, after which all that shows data looks again. */
   async recheck() {
     const current = this.checking();
@@ -136,8 +149,7 @@ export class App {
 
   /** @param {Problem} problem @returns {undefined} */
   refuse(problem) {
-    const message = problem.message.replace(/^[a-z]+ (?=a |no |is |are )/, (word) => word[0].toUpperCase() + word.slice(1));
-    this.toast(problemBox({ message, hint: problem.hint }), 7000);
+    this.toast(problemBox({ message: problem.message, hint: problem.hint }), 7000);
   }
 
   /** @param {string | Element} content */

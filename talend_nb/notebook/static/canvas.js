@@ -3,7 +3,7 @@
 import { compact, fill, h, plural, problemBox } from "./dom.js";
 import { colours, curve, face, stylesheet, TILE } from "./look.js";
 
-const [LOWEST, HIGHEST] = [280, 520];
+const [LOWEST, HIGHEST] = [300, 520];
 const MARGIN = 22;
 
 export class Canvas {
@@ -196,13 +196,22 @@ export class Canvas {
     cy.panBy({ x: x * cy.zoom(), y: y * cy.zoom() });
   }
 
+  selected() {
+    const ids = (selector) => this.cy.$(selector).map((element) => element.id());
+    return { nodes: ids(".component:selected"), links: ids("edge:selected") };
+  }
+
+  /** @param {{x: number, y: number}} place */
+  snap({ x, y }) {
+    return [x, y].map((value) => Math.round(value / 10) * 10);
+  }
+
   /** One gesture selects and unselects several elements, so the app hears of it once they are done. */
   selectionChanged() {
     clearTimeout(this.settling);
     this.settling = setTimeout(() => {
       if (this.cy.destroyed()) return;
-      const ids = (selector) => this.cy.$(selector).map((element) => element.id());
-      const selection = { nodes: ids(".component:selected"), links: ids("edge:selected") };
+      const selection = this.selected();
       if (JSON.stringify(selection) === JSON.stringify(this.app.selection)) return;
       this.app.selection = selection;
       this.app.emit("selection");
@@ -227,8 +236,8 @@ export class Canvas {
     return this.cy.$(".component").filter((node) => near(node) < TILE / 2 + slack)[0];
   }
 
-  /** The data link that passes near a place. @param {{x: number, y: number}} place */
-  linkAt({ x, y }) {
+  /** The link that passes near a place. @param {{x: number, y: number}} place */
+  linkAt({ x, y }, selector = 'edge[kind != "trigger"]', slack = 26) {
     const distance = (edge) => {
       const points = [edge.sourceEndpoint(), edge.midpoint(), edge.targetEndpoint()];
       const spots = [0, 1].flatMap((leg) =>
@@ -236,8 +245,8 @@ export class Canvas {
       );
       return Math.min(...spots.map((spot) => Math.hypot(spot[0] - x, spot[1] - y)));
     };
-    const { ele, value } = this.cy.$('edge[kind != "trigger"]').min(distance);
-    return value < 26 ? ele : undefined;
+    const { ele, value } = this.cy.$(selector).min(distance);
+    return value < slack ? ele : undefined;
   }
 }
 

@@ -109,7 +109,9 @@ export class Grid {
     Object.assign(this.body, { scrollTop, scrollLeft });
     if (focused) this.body.focus({ preventScroll: true });
     const [back, on] = [-PAGE, PAGE].map((step) =>
-      tool(step < 0 ? "left" : "right", step < 0 ? "Previous page" : "Next page", () => this.look({ start: start + step })),
+      tool(step < 0 ? "left" : "right", step < 0 ? "Previous page" : "Next page", () =>
+        this.look({ start: start + step }),
+      ),
     );
     back.disabled = !start;
     on.disabled = count !== null && start + PAGE >= count;
@@ -148,7 +150,8 @@ export class Grid {
     const place = lineage ? this.page.columns.findIndex((column) => column.name === this.traced) + 1 : -1;
     for (const one of this.body.querySelectorAll("td, th")) one.classList.toggle("tj-traced", one.cellIndex === place);
     const origin = lineage && `${this.traced} comes from ${lineage.origins.join(", ") || "no input column"}`;
-    const sample = this.profiles && !this.profiles.exact && `Figures are from the first ${plural(this.profiles.rows, "row")}`;
+    const sample =
+      this.profiles && !this.profiles.exact && `Figures are from the first ${plural(this.profiles.rows, "row")}`;
     fill(this.note, origin && h("span.origin", { title: origin }, origin), sample && h("span.sample", {}, sample));
   }
 }
@@ -172,8 +175,16 @@ function figures(profile, all) {
     title.textContent = `${top ? `${top[index][0]}: ` : ""}${plural(count, "row")}`;
     return svg("rect", { x: index * width, y: 20 - height, width: width - 1.2, height }, title);
   });
-  const chart = svg("svg", { viewBox: "0 0 100 20", preserveAspectRatio: "none", class: bins ? "" : "tj-top" }, ...bars);
-  const range = h(".range", { title: `From ${min} to ${max}` }, min !== null && [h("span", {}, min), h("span", {}, max)]);
+  const chart = svg(
+    "svg",
+    { viewBox: "0 0 100 20", preserveAspectRatio: "none", class: bins ? "" : "tj-top" },
+    ...bars,
+  );
+  const range = h(
+    ".range",
+    { title: `From ${min} to ${max}` },
+    min !== null && [h("span", {}, min), h("span", {}, max)],
+  );
   const tally = `${compact(distinct)} distinct · ${compact(nulls)} null`;
   return h(all.exact ? ".figures" : ".figures.sampled", {}, chart, range, h(".tally", {}, tally));
 }

@@ -50,7 +50,11 @@ export function face(node, mark, theme) {
 /** @param {Record<string, string>} theme */
 export function stylesheet(theme) {
   const inked = (colour) => ({ "line-color": colour, "target-arrow-color": colour });
-  const glow = (colour, padding) => ({ "underlay-color": colour, "underlay-opacity": 0.3, "underlay-padding": padding });
+  const glow = (colour, padding) => ({
+    "underlay-color": colour,
+    "underlay-opacity": 0.3,
+    "underlay-padding": padding,
+  });
   const rules = {
     core: { "active-bg-opacity": 0, "selection-box-color": theme.accent, "selection-box-opacity": 0.15 },
     "node, edge": { "overlay-opacity": 0, "font-family": theme.font, "min-zoomed-font-size": 5 },

@@ -3,7 +3,11 @@
 import { App } from "./app.js";
 import { Canvas } from "./canvas.js";
 import { h } from "./dom.js";
+import { attachGestures } from "./gestures.js";
 import { Kernel } from "./kernel.js";
+import { attachKeys } from "./keys.js";
+import { banner, welcome } from "./notices.js";
+import { palette } from "./palette.js";
 import { Panel } from "./panel.js";
 import { toolbar } from "./toolbar.js";
 
@@ -38,7 +42,14 @@ function attach(app, el, host) {
   root.classList.add("tex2jax_ignore", "mathjax_ignore");
   app.canvas = new Canvas(app, host._cyreg.cy, host);
   app.panel = new Panel(app);
-  el.append(toolbar(app), app.stage, app.panel.element, app.layer);
+  app.palette = palette(app);
+  app.palette.hidden = root.parentElement.clientWidth < 640 && app.scene.nodes.length > 0;
+  app.stage.append(welcome(app));
+  el.append(toolbar(app), banner(app), app.palette, app.stage, app.panel.element, app.layer);
+  attachKeys(app);
+  attachGestures(app);
+  // A file has nobody to say that it was saved elsewhere.
+  if (app.setup.file) root.addEventListener("pointerenter", () => kernel.sync(), { signal });
 
   // Where no kernel answers, as in a converted notebook, the static picture stays and this does not show.
   const hideStill = h("style", {}, `.${app.setup.mark} { display: none }`);

@@ -1,7 +1,9 @@
 /** The panel under the canvas: the selected component's rows and SQL, the job's problems, and its last run. */
 
 import { copyText, fill, h, problemBox, tile, tool, turns } from "./dom.js";
+import { Form } from "./form.js";
 import { Grid } from "./grid.js";
+import { Mapper } from "./mapper.js";
 
 export class Panel {
   /** @param {import("./app.js").App} app */
@@ -12,6 +14,8 @@ export class Panel {
     this.ref = app.setup.first;
     this.turn = turns();
     this.grid = new Grid(app);
+    this.form = new Form(app);
+    this.mapper = new Mapper(app);
     this.head = h(".head");
     this.body = h(".body", { role: "tabpanel" });
     this.element = h(".panel", {}, this.grip(), this.head, this.body);
@@ -39,6 +43,7 @@ export class Panel {
     const { nodes, links } = this.app.selection;
     const link = this.app.scene.links.find(({ id }) => id === links[0]);
     if (nodes.length + links.length !== 1 || (link && !link.ref)) return this.app.trace(null);
+    if (nodes[0] === this.ref && this.tabs().includes(this.tab)) return;
     this.ref = link ? link.ref : nodes[0];
     if (link || !this.tabs().includes(this.tab)) this.tab = this.tab === "SQL" ? "SQL" : this.tabs()[0];
     this.draw();
@@ -50,9 +55,22 @@ export class Panel {
     this.draw();
   }
 
+  /** @param {string} ref @param {string} tab */
+  show(ref, tab) {
+    this.ref = ref;
+    this.open(tab);
+  }
+
   /** The tabs about the component. */
   tabs() {
-    return this.port ? ["Rows", "SQL"] : [];
+    const { node, port } = this;
+    return [
+      port && "Rows",
+      node?.mapper && "Mapper",
+      node && "Settings",
+      node?.reads && "Schema",
+      port && "SQL",
+    ].filter(Boolean);
   }
 
   drawHead() {
@@ -82,15 +100,32 @@ export class Panel {
 
   draw() {
     const current = this.turn();
-    if (![...this.tabs(), "Problems", "Run"].includes(this.tab)) this.tab = this.tabs()[0] ?? "Rows";
+    if (this.node && ![...this.tabs(), "Problems", "Run"].includes(this.tab)) this.tab = this.tabs()[0];
+    if (this.tab !== "Mapper") {
+      this.mapper.editor.leave();
+      this.mapper.editor.close();
+    }
     this.element.dataset.tab = this.tab;
     this.drawHead();
     if (this.tab === "Problems") return this.put(this.problems());
     if (this.tab === "Run") return this.put(this.run());
     if (!this.node) return this.put(h(".blank", {}, "Click a component or a link to see its rows."));
     if (this.tab === "SQL") return this.sql(current);
+    if (this.tab !== "Rows") return this.details(current);
     this.put(this.grid.element);
     this.grid.show(this.port.ref);
+  }
+
+  /** The mapper; or the settings, with the rows that they give beside them. */
+  async details(current) {
+    const details = await this.app.ask("details", { node: this.node.name }).catch((problem) => problem);
+    if (!current() || !this.node) return;
+    if (!details.options) return this.put(h(".blank", {}, problemBox(this.app.errorsOf(this.node.name)[0] ?? details)));
+    const part = this.tab === "Mapper" ? this.mapper : this.form;
+    const beside = part === this.form && this.port && !this.app.errorsOf(details.node).length;
+    this.put(part.element, ...(beside ? [this.grid.element] : []));
+    part.show(details, this.tab === "Schema");
+    if (beside) this.grid.show(this.port.ref);
   }
 
   /** Leaves in place what is there already, so that it keeps its focus and its scroll position. */
@@ -106,7 +141,9 @@ export class Panel {
     if (sql === undefined) return this.put(h(".blank", {}, problemBox(error)));
     const tokens = sql.split(/("(?:[^"]|"")*"|'(?:[^']|'')*'|--.*|\b[A-Z_]{2,}\b)/);
     const kinds = { '"': "span", "'": "span.string", "-": "span.comment" };
-    const coloured = tokens.map((token, index) => (index % 2 ? h(kinds[token[0]] ?? "span.keyword", {}, token) : token));
+    const coloured = tokens.map((token, index) =>
+      index % 2 ? h(kinds[token[0]] ?? "span.keyword", {}, token) : token,
+    );
     const copy = tool("copy", "Copy the SQL", () => copyText(sql));
     this.put(h(".sheet.sql", {}, copy, h("pre", {}, coloured)));
   }

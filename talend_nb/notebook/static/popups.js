@@ -12,7 +12,9 @@ import { fill, h, icon, tile } from "./dom.js";
 export function position(app, element, anchor) {
   const frame = app.root.getBoundingClientRect();
   const box = anchor instanceof Element ? anchor.getBoundingClientRect() : null;
-  const [x, top, bottom] = box ? [box.left, box.top - 3, box.bottom + 3] : [anchor.clientX, anchor.clientY, anchor.clientY];
+  const [x, top, bottom] = box
+    ? [box.left, box.top - 3, box.bottom + 3]
+    : [anchor.clientX, anchor.clientY, anchor.clientY];
   const floor = Math.min(frame.bottom, window.innerHeight) - 4;
   const y = bottom + element.offsetHeight > floor ? top - element.offsetHeight : bottom;
   element.style.left = `${Math.max(4, Math.min(x - frame.left, frame.width - element.offsetWidth - 6))}px`;
@@ -50,7 +52,12 @@ function entry({ label, note, glyph, look, action, disabled }, close) {
     close();
     action();
   };
-  const parts = [look && tile(look), glyph && icon(glyph), h("span.label", {}, label), note && h("span.note", {}, note)];
+  const parts = [
+    look && tile(look),
+    glyph && icon(glyph),
+    h("span.label", {}, label),
+    note && h("span.note", {}, note),
+  ];
   return h("button.item", { role: "menuitem", disabled, onclick }, parts);
 }
 
@@ -104,7 +111,13 @@ export function chooser(app, anchor, properties, find) {
   const oninput = () => {
     searching = search();
   };
-  const input = h("input", { ...properties, "aria-label": properties.placeholder, spellcheck: false, oninput, onkeydown });
+  const input = h("input", {
+    ...properties,
+    "aria-label": properties.placeholder,
+    spellcheck: false,
+    oninput,
+    onkeydown,
+  });
   const close = popup(app, anchor, input, list);
   oninput();
 }

@@ -1,7 +1,31 @@
 /** The toolbar: running, exporting, undoing, and the view. */
 
+import { tidy } from "./actions.js";
 import { fill, h, icon, plural, select, tool } from "./dom.js";
-import { menu, prompt } from "./popups.js";
+import { menu, popup, prompt } from "./popups.js";
+
+const KEYS = {
+  "Add a component": "Type its name, or drag it from the palette",
+  "Link rows": "Drag the arrow on a component, or press >",
+  "Add a trigger": "Drag the bolt on a component",
+  Settings: "Double-click, or Enter",
+  Rename: "F2",
+  "Select several": "Shift+drag, or Ctrl+A",
+  "Go to a neighbour": "Arrow keys; with Shift they move it",
+  "Copy, paste, duplicate": "Ctrl+C, Ctrl+V, Ctrl+D",
+  Disable: "Ctrl+/",
+  Zoom: "Ctrl+wheel, +, -; 0 fits",
+  Run: "Ctrl+Enter, or F6",
+  "Back to the notebook": "Escape",
+};
+
+function help() {
+  return h(
+    "dl.keys",
+    {},
+    Object.entries(KEYS).map(([what, how]) => [h("dt", {}, what), h("dd", {}, how)]),
+  );
+}
 
 /** @param {import("./app.js").App} app */
 export function toolbar(app) {
@@ -10,6 +34,9 @@ export function toolbar(app) {
   const status = h("button.status", { "aria-live": "polite" });
   const bar = h(".progress", { role: "progressbar", "aria-label": "Progress of the run" }, h("span"));
   status.addEventListener("click", () => app.panel.open(status.dataset.opens));
+
+  const undo = tool("undo", "Undo (Ctrl+Z)", () => app.edit("undo").then(() => app.focus()));
+  const redo = tool("redo", "Redo (Ctrl+Y)", () => app.edit("redo").then(() => app.focus()));
 
   const showRun = () => {
     const share = app.progress.share;
@@ -24,6 +51,8 @@ export function toolbar(app) {
   };
   const showScene = () => {
     const { contexts: names, context } = app.scene;
+    undo.disabled = !app.scene.undo;
+    redo.disabled = !app.scene.redo;
     const properties = { value: context, title: "Context", "aria-label": "Context" };
     const choices = names.map((name) => [name, name]);
     const choose = (context) => app.request("choose_context", { context });
@@ -34,19 +63,28 @@ export function toolbar(app) {
   showRun();
   showScene();
 
+  const togglePalette = () => {
+    app.palette.hidden = !app.palette.hidden;
+  };
   const exporting = (event) => askToExport(app, event.currentTarget);
   return h(
     ".toolbar",
     { role: "toolbar" },
+    tool("side", "Show or hide the palette", togglePalette),
     h("b.title", {}, app.setup.file ?? app.setup.name),
     run,
     contexts,
     status,
     h(".spacer"),
+    undo,
+    redo,
+    h(".divider"),
+    tool("tidy", "Tidy the layout", () => tidy(app)),
     tool("minus", "Zoom out (-)", () => app.canvas.zoom(1 / 1.25)),
     tool("plus", "Zoom in (+)", () => app.canvas.zoom(1.25)),
     tool("fit", "Fit (0)", () => app.canvas.fit()),
     tool("full", "Full screen", () => toggleFullScreen(app)),
+    tool("help", "Keys and gestures", (event) => popup(app, event.currentTarget, help())),
     h(".divider"),
     h("button.button", { onclick: exporting }, icon("export"), "Export"),
     bar,
@@ -72,7 +110,8 @@ function toggleFullScreen(app) {
 function summary(app) {
   const { state, seconds, share, written, logic } = app.progress;
   const errors = app.findings.errors.length;
-  if (app.running) return [state, "Run", `Running ${share ? `${Math.floor(share * 100)}% ` : ""}· ${seconds.toFixed(1)} s`];
+  if (app.running)
+    return [state, "Run", `Running ${share ? `${Math.floor(share * 100)}% ` : ""}· ${seconds.toFixed(1)} s`];
   if (errors) return ["FAILED", "Problems", plural(errors, "problem")];
   if (!state || logic !== app.scene.logic) return ["", "Run", ""];
   const words = { COMPLETED: `Completed in ${seconds.toFixed(2)} s`, FAILED: "Failed", STOPPED: "Stopped" };

@@ -1,0 +1,130 @@
+"""What the forms edit: options, bodies and schemas."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from pathlib import PurePath
+
+from talend_nb.compiler.graph import Vertex
+from talend_nb.components.options import OptionSpec, options_of
+from talend_nb.errors import JobError
+from talend_nb.expressions.scope import spelt
+from talend_nb.model.job import Schema
+from talend_nb.model.values import Code, Field, Name, Option, Value
+from talend_nb.notebook.commands.bench import Bench, refusal, require_plain, unused
+from talend_nb.notebook.commands.renames import rename, usual_name
+from talend_nb.notebook.scene import Json
+
+Typed = str | bool | Sequence[str] | None
+"""A value as a form gives it. None and empty text mean that the option is not set."""
+NAMING_KINDS = ("schema", "component", "connection")
+
+
+def set_options(bench: Bench, node: str, values: Mapping[str, Typed]) -> Json | None:
+    vertex = bench.known(node)
+    assert vertex.component
+    inherited = {option.name for option in vertex.options[: len(vertex.options) - len(vertex.node.options)]}
+    options = with_options(vertex.node.options, options_of(vertex.component), values, inherited)
+    with bench.step() as draft:
+        draft.change(vertex.node, replace(vertex.node, options=options))
+    path = values.get("path")
+    if (
+        isinstance(path, str)
+        and not vertex.option("path")
+        and re.fullmatch(rf"{usual_name(vertex.node.type)}\d+", node)
+    ):
+        # A component that has not been named yet is named after its file.
+        stem = re.sub(r"\W+", "_", PurePath(path).name.partition(".")[0]).strip("_")
+        if stem.isidentifier() and "$" not in PurePath(path).name and stem != "as":
+            return rename(bench, node, unused(stem, bench.graph.vertices))
+    return None
+
+
+def with_options(
+    options: Sequence[Option], specs: Mapping[str, OptionSpec], values: Mapping[str, Typed], inherited: set[str]
+) -> tuple[Option, ...]:
+    """An option that is set to its default is left out, unless the job gives its type another default."""
+    found = {option.name: option for option in options}
+    for name, typed in values.items():
+        value = _value(specs[name], typed) if name in specs else None
+        if value is None or (value == specs[name].default and name not in inherited):
+            found.pop(name, None)
+        else:
+            found[name] = replace(found.get(name, Option(name, None)), value=value)
+    return tuple(found.values())
+
+
+def _value(spec: OptionSpec, typed: Typed) -> Value:
+    if typed is None or isinstance(typed, bool):
+        return typed
+    if not isinstance(typed, str):
+        return (typed[0] if len(typed) == 1 else tuple(typed)) if typed else None
+    if formula := re.fullmatch(r"`([^`]+)`", typed.strip()):
+        return Code(formula[1])
+    if spec.kind in ("integer", "number") and re.fullmatch(r"-?\d+(\.\d+)?", typed.strip()):
+        return Decimal(typed) if "." in typed else int(typed)
+    if spec.kind == "list":
+        return tuple(item.strip() for item in typed.split(",") if item.strip()) or None
+    return Name(typed) if spec.kind in NAMING_KINDS and typed.isidentifier() else typed or None
+
+
+def set_body(bench: Bench, node: str, text: str) -> None:
+    with bench.step() as draft:
+        draft.set_body(bench.known(node).node, text)
+
+
+def named_schema(bench: Bench, vertex: Vertex) -> Schema | None:
+    return next((one for one in bench.model.all(Schema) if one.name == vertex.option("schema")), None)
+
+
+def declared_fields(bench: Bench, vertex: Vertex) -> list[Field]:
+    named = named_schema(bench, vertex)
+    return list(named.fields) if named else [entry for entry in vertex.entries if isinstance(entry, Field)]
+
+
+def set_schema(bench: Bench, node: str, columns: Sequence[Json]) -> None:
+    """Each column has a `name`, a `type` and maybe more. `was` is the name of the column that it is a change of."""
+    vertex = bench.known(node)
+    old = {field.name: field for field in declared_fields(bench, vertex)}
+    fields = []
+    for column in columns:
+        if not column["name"].strip() or not column["type"].strip():
+            raise JobError("a column needs a name and a type")
+        parts = {"name": column["name"], "type": column["type"], "pattern": column.get("pattern") or None}
+        flags = {"key": column.get("key", False), "nullable": column.get("nullable", True)}
+        fields.append(replace(old.get(column.get("was", ""), Field("")), **parts, **flags))
+    if named := named_schema(bench, vertex):
+        with bench.step() as draft:
+            draft.change(named, replace(named, fields=tuple(fields)))
+    else:
+        bench.set_entries(vertex, [*fields, *(entry for entry in vertex.entries if not isinstance(entry, Field))])
+
+
+def infer_schema(bench: Bench, node: str) -> None:
+    """Writes the types that the data has now into the text."""
+    blank = Bench(bench.job)
+    set_options(blank, node, {"schema": None})
+    set_schema(blank, node, [])
+    try:
+        columns = blank.job.port(node).columns
+    except JobError as error:
+        raise refusal(error) from None
+    set_schema(bench, node, [{"name": c.name, "was": c.name, "type": c.type, "pattern": c.pattern} for c in columns])
+
+
+def name_schema(bench: Bench, node: str, name: str) -> None:
+    """Makes the component's columns a schema that others can use too."""
+    require_plain(name)
+    if spelt(name, [schema.name for schema in bench.model.all(Schema)]):
+        raise JobError(f'there is already a schema "{name}"')
+    if not declared_fields(bench, bench.known(node)):
+        infer_schema(bench, node)
+    vertex = bench.known(node)
+    with bench.step() as draft:
+        draft.add_before(Schema(name, tuple(declared_fields(bench, vertex))), vertex.node)
+    vertex = bench.known(node)
+    bench.set_entries(vertex, [entry for entry in vertex.entries if not isinstance(entry, Field)])
+    set_options(bench, node, {"schema": name})

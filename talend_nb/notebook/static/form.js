@@ -1,0 +1,171 @@
+/** A component's settings. The fields come from its declaration. */
+
+import { complete, insert } from "./completion.js";
+import { debounced, field, fill, h, problemBox, redraw, select, tool, turns } from "./dom.js";
+import { chooser } from "./popups.js";
+import { schemaEditor } from "./schema.js";
+
+/** @typedef {import("./app.js").App} App */
+
+export class Form {
+  /** @param {App} app */
+  constructor(app) {
+    this.app = app;
+    this.element = h(".form", { "aria-label": "Settings" });
+  }
+
+  /** @param {any} details @param {boolean} schema whether to show the schema instead of the options */
+  show(details, schema) {
+    const { app, element } = this;
+    const { node, options } = details;
+    const [summary, ...more] = details.help.split("\n\n");
+    const set = (name) => (value) => app.edit("set_options", { node, values: { [name]: value } });
+    const row = (option) =>
+      labelled(option.name, option.required, control(app, option, details, set(option.name)), option.help);
+    const name = field("input", { value: node, "data-key": "name" }, (name) => app.edit("rename", { node, name }));
+    const top = this.shown === `${node} ${schema}` ? element.scrollTop : 0;
+    this.shown = `${node} ${schema}`;
+    element.dataset.node = node;
+    const settings = () => [
+      h("p.about", { title: more.join("\n\n").replace(/(?<!\n)\n(?!\n)/g, " ") }, summary.replaceAll("`", "")),
+      labelled("name", false, name),
+      options.filter((option) => option.required).map(row),
+      details.body && body(app, details),
+      options.filter((option) => !option.required).map(row),
+    ];
+    redraw(element, app.errorsOf(node).map(problemBox), schema ? schemaEditor(app, details) : settings());
+    element.scrollTop = top;
+  }
+}
+
+function labelled(name, required, input, help) {
+  const label = h("span.caption", {}, name, required && h("span.failure", { title: "Required" }, " *"));
+  const target = input.matches("input, select") ? input : input.querySelector("input, select");
+  target?.setAttribute("aria-label", name);
+  return h(".field", {}, label, input, help && h(".help", {}, help));
+}
+
+/** The field for one option. @param {App} app @param {(value: any) => any} send */
+export function control(app, option, details, send, key = `option:${option.name}`) {
+  const { kind, value, choices, help } = option;
+  const common = { "data-key": key, "aria-label": option.name, title: help };
+  const computed = typeof value === "string" && /^`|\$\{/.test(value);
+  if (kind === "boolean" && !computed) {
+    const checked = Boolean(Number(value ?? option.default));
+    return h("input", { ...common, type: "checkbox", checked, onchange: (event) => send(event.target.checked) });
+  }
+  const names = kind === "choice" ? choices : details.names[kind];
+  if (names) {
+    const shown = value ?? option.default ?? "";
+    const all = [...new Set([...(option.default === null ? [""] : []), ...names, shown])];
+    const blank = kind === "choice" ? "automatic" : "none";
+    return select(
+      { ...common, value: shown },
+      all.map((name) => [name, name || blank]),
+      send,
+    );
+  }
+  const text = (given) => [given ?? ""].flat().join(", ");
+  const type = kind === "password" && !computed ? "password" : "text";
+  const input = field("input", { ...common, type, value: text(value), placeholder: text(option.default) }, send);
+  if (kind === "path")
+    return h(
+      ".row",
+      {},
+      input,
+      tool("folder", "Choose a file", () => pickFile(app, input, send)),
+    );
+  if (!/^(list|columns?)$/.test(kind) || !details.columns.length) return input;
+  const pick = (name) => send(kind === "column" ? name : toggled([value ?? []].flat(), name));
+  return h(
+    ".row",
+    {},
+    input,
+    tool("down", "Choose a column", () => pickColumn(app, input, details.columns, pick)),
+  );
+}
+
+/** @param {string[]} list @param {string} item */
+export function toggled(list, item) {
+  return list.includes(item) ? list.filter((one) => one !== item) : [...list, item];
+}
+
+function pickColumn(app, anchor, columns, pick) {
+  const fitting = (text) => columns.filter((name) => name.toLowerCase().includes(text.toLowerCase()));
+  chooser(app, anchor, { placeholder: "Column" }, (text) =>
+    fitting(text).map((label) => ({ label, action: () => pick(label) })),
+  );
+}
+
+function pickFile(app, anchor, send, start = /[$`]/.test(anchor.value) ? "" : anchor.value.replace(/[^/]*$/, "")) {
+  chooser(app, anchor, { placeholder: "File", value: start }, async (typed) => {
+    const { files } = (await app.request("files", { typed })) ?? { files: [] };
+    const enter = (path) => () => pickFile(app, anchor, send, path);
+    const items = files.map(({ name, path, folder }) => ({
+      label: name,
+      glyph: folder ? "folder" : "file",
+      action: folder ? enter(`${path}/`) : () => send(path),
+    }));
+    const up = {
+      label: "..",
+      glyph: "up",
+      action: enter(/(^|\.\.\/)$/.test(typed) ? `${typed}../` : typed.replace(/[^/]+\/$/, "")),
+    };
+    if (/(^|\/)$/.test(typed)) return [...items, up];
+    return files.some(({ path }) => path === typed)
+      ? items
+      : [...items, { label: `Use ${typed}`, glyph: "plus", action: () => send(typed) }];
+  });
+}
+
+/** The lines under the component, checked as they are typed, with its input's columns to click. @param {App} app */
+function body(app, details) {
+  const { node, columns } = details;
+  const { text, example } = details.body;
+  const save = (text) => app.edit("set_body", { node, text });
+  const rows = Math.min(14, Math.max(3, (text || example).split("\n").length + 1));
+  const properties = { value: text, placeholder: example, rows, wrap: "off", "data-key": "body", "aria-label": "Body" };
+  const input = field("textarea.code", properties, save);
+  const verdict = h("div");
+  const turn = turns();
+  const check = async () => {
+    const current = turn();
+    const { errors } = await app.ask("try_body", { node, text: input.value }).catch((error) => ({ errors: [error] }));
+    if (current()) fill(verdict, errors.map(problemBox));
+  };
+  input.addEventListener("input", debounced(check, 350));
+  complete(app, input, details);
+
+  const quoted = (name) => (/^[\p{L}_][\p{L}\p{N}_]*$/u.test(name) ? name : `"${name.replaceAll('"', '""')}"`);
+  const hasKeys = /^by /m.test(example);
+  const keys = text.match(/^by (.*)/m)?.[1].split(/,\s*/) ?? [];
+  const keyOf = (name) => keys.find((key) => key === name || key.startsWith(`${name} `));
+  const pick = (name) => {
+    if (!hasKeys || document.activeElement === input) {
+      const opening = !input.value.trim() && /^where /.test(example) ? "where " : "";
+      return insert(input, opening + name);
+    }
+    const chosen = toggled(keys, keyOf(name) ?? name);
+    const line = chosen.length ? `by ${chosen.join(", ")}\n` : "";
+    save(keys.length ? text.replace(/^by .*\n?/m, () => line) : line + text);
+  };
+  const chip = (name) =>
+    h(
+      "button.port",
+      {
+        "aria-pressed": Boolean(keyOf(quoted(name))),
+        onpointerdown: (event) => event.preventDefault(),
+        onclick: () => pick(quoted(name)),
+      },
+      name,
+    );
+  const help = columns.length ? (hasKeys ? "Click a column to make it a key. " : "Click a column to insert it. ") : "";
+  return h(
+    ".block",
+    {},
+    input,
+    verdict,
+    h(".chips", {}, columns.map(chip)),
+    h(".help", {}, `${help}Ctrl+Enter applies.`),
+  );
+}

@@ -97,7 +97,7 @@ class TextReader(FileReader):
         found = infer(list(values), [pa.concat_arrays(parts) for parts in values.values()], self.decimal_separator)
         quoted = {name_key(name) for cells in samples for name in cells.quoted}
         columns = (
-            Column(c.name) if name_key(c.name) in quoted and kind(c.type) != "moment" else c for c in found.columns
+            Column(c.name) if name_key(c.name) in quoted and not (self.sparse and kind(c.type) == "moment") else c for c in found.columns
         )
         notices = (*dict.fromkeys(notice for cells in samples for notice in cells.notices), *found.notices)
         return Inferred(tuple(columns), found.decimal_mark, notices, samples[0].detected)
@@ -177,7 +177,7 @@ Record = tuple[int, Mapping[str, str | None] | Fault]
 """A row's number in its file, and its values by name or what is wrong with it."""
 
 
-def record_chunks(origin: str, records: Iterable[Record], after_each: Callable[[], None]) -> Iterator[Cells]:
+def record_chunks(origin: str, records: Iterable[Record]) -> Iterator[Cells]:
     """Cells from rows that name their own values."""
     rest = iter(records)
     while chunk := list(islice(rest, CHUNK_ROWS)):
@@ -187,7 +187,6 @@ def record_chunks(origin: str, records: Iterable[Record], after_each: Callable[[
         if len({name_key(name) for name in names}) < len(names):
             names, rows = _case_merged(names, rows)
         columns = [arrays.texts([row.get(name) for row in rows]) for name in names]
-        after_each()
         if columns or faults:
             yield Cells(origin, names, columns, [place for place, _ in chunk].__getitem__, faults)
 

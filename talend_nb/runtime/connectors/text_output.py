@@ -5,6 +5,7 @@ from __future__ import annotations
 import gzip
 import io
 import zipfile
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from typing import IO, cast
@@ -13,17 +14,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from talend_nb.errors import DataError, JobError
-from talend_nb.runtime import arrays
+from talend_nb.runtime import arrays, sql
+from talend_nb.runtime.database import scratch
 from talend_nb.runtime.connectors.delimited.options import codec_of
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Sink, Writer
-from talend_nb.runtime.schema import Column
+from talend_nb.runtime.schema import Column, sql_type
 
 
 def joined(pieces: list[pa.Array | str], separator: str = "") -> pa.Array:
     """Text for each row, of columns and constants end to end. A null adds nothing."""
     parts = [arrays.text(piece) if isinstance(piece, str) else piece for piece in (*pieces, separator)]
     return pc.binary_join_element_wise(*parts, null_handling="replace")
+
+
+def each_row(batch: pa.Table, columns: Sequence[Column], expression: Callable[[list[str]], str]) -> pa.Array:
+    """Computes SQL for each row. `expression` makes it from the SQL of the columns' values."""
+    values = [f"CAST({sql.name(column.name)} AS {sql_type(column.type)})" for column in columns]
+    return arrays.flat(scratch().table(f"SELECT {expression(values)} FROM rows", {"rows": batch}).column(0))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,14 +47,14 @@ class TextSink(Sink):
 class TextWriter(Writer):
     """`write` takes UTF-8."""
 
-    def __init__(self, sink: TextSink, job: Pass):
+    def __init__(self, sink: TextSink, job: Pass, unknown_characters: str = "strict"):
         self._path, self._encoding = sink.path, sink.encoding
         codec, path = codec_of(sink.encoding), job.session.environment.path(sink.path)
         self._packing, self._suffix = ExitStack(), path.suffix.lower()
         if sink.append and self._suffix == ".zip":
             raise JobError("rows cannot be appended to a zip file", hint="Use .gz, or a plain file.")
         self.draft = job.commit.draft(path, sink.node, sink.append)
-        self._encoder = None if codec.name == "utf-8" else codec.incrementalencoder()
+        self._encoder = None if codec.name == "utf-8" else codec.incrementalencoder(unknown_characters)
         self._file = self._packed(self.draft.file, path.stem)
         job.cleanup.callback(self._abandon)
         if self.draft.appending:

@@ -47,8 +47,11 @@ class Utf8Input:
         data, self._ahead = b"".join([start, middle, tail[:cut]]), tail[cut:]
         return data if not data or data.endswith((b"\n", b"\r")) else data + b"\n"
 
-    def everything(self) -> bytes:
-        return self._ahead + b"".join(iter(lambda: self._more(1 << 24), b""))
+    def take(self, size: int) -> bytes:
+        """Some bytes, wherever they end."""
+        ahead = self._ahead or self._more(size)
+        data, self._ahead = ahead[:size], ahead[size:]
+        return data
 
     def unread(self, data: bytes) -> None:
         self._ahead = data + self._ahead
@@ -126,7 +129,7 @@ def text_lines(text: Utf8Input, size: int = 1 << 20) -> Iterator[tuple[int, list
 def whole_text(file: InputFile, encoding: str) -> str:
     data = file.read()
     text = Utf8Input(io.BytesIO(data), lambda: 1, encoding, file.name, 0)
-    return text.decode(text.everything(), 1)
+    return text.decode(b"".join(iter(lambda: text.take(1 << 24), b"")), 1)
 
 
 def line_of_bad_byte(error: UnicodeDecodeError) -> int:

@@ -1,0 +1,57 @@
+"""Properties, LDIF and EDIFACT files."""
+
+from dataclasses import dataclass
+
+from talend_nb.components.inputs import TextInput, encoding_option
+from talend_nb.components.options import option
+from talend_nb.runtime.connectors.edifact import ReadEdifact, place_of
+from talend_nb.runtime.connectors.entries import ReadLdif, ReadProperties
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileInputProperties(TextInput):
+    """Read a Java properties file as the columns `key` and `value`."""
+
+    talend_name = "tFileInputProperties"
+    reader = ReadProperties
+    suffixes = (".properties",)
+    example = 'settings = tFileInputProperties(path="shop.properties")'
+
+    encoding: str = encoding_option()
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileInputLdif(TextInput):
+    """Read the entries of an LDIF file: `dn`, and a column for each attribute. Binary values come as Base64."""
+
+    talend_name = "tFileInputLDIF"
+    reader = ReadLdif
+    suffixes = (".ldif",)
+    example = 'people = tFileInputLDIF(path="people.ldif")'
+
+    separator: str = option("The text between the values of one attribute", "|")
+    encoding: str = encoding_option()
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileInputEdifact(TextInput):
+    """Read a UN/EDIFACT interchange.
+
+    With `loop`, a row is one such segment and those that follow it. A column's place is `SEGMENT.element.component`,
+    perhaps with a qualifier; what the row lacks is taken from the rest of its message. With no loop and no places,
+    each segment is a row.
+    """
+
+    talend_name = "tFileInputEDIFACT"
+    reader = ReadEdifact
+    check_query = place_of
+    suffixes = (".edi", ".edifact")
+    example = """
+        items = tFileInputEDIFACT(path="order.edi", loop="LIN"):
+            order: varchar = "BGM.2"
+            article: varchar = "LIN.3.1"
+            quantity: int = "QTY[21].1.2"
+    """
+
+    loop: str | None = option("The tag of the segment that starts each row, such as LIN", None)
+    encoding: str = encoding_option()

@@ -1,0 +1,64 @@
+"""Workbooks."""
+
+from dataclasses import dataclass
+
+from talend_nb.components.base import ANY_NUMBER, Component, Ports, Site
+from talend_nb.components.inputs import TextInput
+from talend_nb.components.options import option
+from talend_nb.errors import DefinitionError
+from talend_nb.runtime.connectors.excel.read import ReadExcel, range_of
+from talend_nb.runtime.connectors.excel.write import WriteSheet, sheet_name_of
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileInputExcel(TextInput):
+    """Read a sheet of an xlsx, xls or ods workbook.
+
+    A title above the header is found, and types are inferred from all rows. A formula gives its stored result, and an
+    error such as `#N/A` is read as that text.
+    """
+
+    talend_name = "tFileInputExcel"
+    icon = "sheet-in"
+    reader = ReadExcel
+    suffixes = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+    example = 'orders = tFileInputExcel(path="orders.xlsx", sheet="Orders")'
+
+    sheet: tuple[str, ...] = option('A name, a place from 1, a pattern such as "*", or a list; else the first', ())
+    range: str | None = option("The cells to read, such as B3:F100 or A:D", None, check=range_of)
+    header: int | None = option("Rows before the data, the last with the names; 0 for none; found if not given", None)
+    footer: int = option("Filled rows to leave out at the end", 0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileOutputExcel(Component):
+    """Write an xlsx workbook, with a sheet for each input, named as the input is.
+
+    Numbers and dates are real ones, and text stays text even if it starts with `=`. What a spreadsheet cannot hold
+    exactly is written as text: more than 15 digits, or a date before March 1900. The first input's rows are passed on.
+    """
+
+    talend_name = "tFileOutputExcel"
+    family = "Files"
+    icon = "sheet-out"
+    input_count = (1, ANY_NUMBER)
+    example = """
+        orders = tFileInputDelimited(path="orders.csv")
+        customers = tFileInputDelimited(path="customers.csv")
+        book = tFileOutputExcel(orders as Orders, customers as Customers, path="out/report.xlsx")
+    """
+
+    path: str = option("The workbook to write; missing folders are made", kind="path")
+    sheet: tuple[str, ...] = option("Other names for the sheets, in the inputs' order", (), check=sheet_name_of)
+    header: bool = option("Whether each sheet starts with the column names", True)
+    keep_sheets: bool = option("Keep the other sheets of a workbook that is already there", False)
+
+    def build(self, site: Site) -> Ports:
+        if self.sheet and len(self.sheet) != len(site.inputs):
+            raise DefinitionError(f"give one sheet for each of the {len(site.inputs)} inputs", site.span_of("sheet"))
+        sheets = self.sheet or [alias[:31] for alias in site.inputs]
+        for sheet, flow in zip(sheets, site.inputs.values(), strict=True):
+            if not site.job.previewing:
+                input = site.wiring.tap(flow)
+                site.wiring.add(self.as_step(WriteSheet, node=site.name, input=input, sheet=sheet, columns=flow.columns))
+        return {"main": site.input}

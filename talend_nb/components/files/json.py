@@ -1,0 +1,51 @@
+"""JSON files."""
+
+from dataclasses import dataclass
+
+from talend_nb.components.files.output import FileOutput
+from talend_nb.components.inputs import TextInput, encoding_option
+from talend_nb.components.options import option
+from talend_nb.runtime.connectors.json.read import ReadJson
+from talend_nb.runtime.connectors.json.records import path_of
+from talend_nb.runtime.connectors.json.write import WriteJson
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileInputJson(TextInput):
+    """Read JSON or JSON Lines.
+
+    A column takes the member of its name, or what the JSONPath after its `=` finds in the row's item. A nested object
+    gives columns such as `"address.city"`, and an array stays JSON text.
+    """
+
+    talend_name = "tFileInputJSON"
+    icon = "braces-in"
+    reader = ReadJson
+    check_query = path_of
+    suffixes = (".json", ".jsonl", ".ndjson")
+    example = """
+        orders = tFileInputJSON(path="orders.json", loop="$.orders[*]"):
+            id: int
+            city: varchar = "$.address.city"
+    """
+
+    loop: str | None = option("The JSONPath of the items that are rows; else the top-level ones", None, check=path_of)
+    encoding: str = encoding_option()
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileOutputJson(FileOutput):
+    """Write an array of JSON objects, or JSON Lines."""
+
+    talend_name = "tFileOutputJSON"
+    icon = "braces-out"
+    writer = WriteJson
+    example = """
+        orders = tFileInputDelimited(path="orders.csv")
+        save = tFileOutputJSON(orders, path="out/orders.jsonl")
+    """
+
+    lines: bool | None = option("One object on each line; by default, if the path ends in .jsonl or .ndjson", None)
+    root: str | None = option("Put the array in an object, under this name", None)
+    encoding: str = encoding_option()
+    append: bool = option("Add to a file of JSON Lines instead of replacing it", False)

@@ -1,0 +1,99 @@
+"""XML files."""
+
+from dataclasses import dataclass
+
+from talend_nb.components.base import Ports, Site
+from talend_nb.components.columns import computed_columns
+from talend_nb.components.files.output import FileOutput
+from talend_nb.components.inputs import TextInput, declared_fields, encoding_option
+from talend_nb.components.options import option
+from talend_nb.errors import DefinitionError
+from talend_nb.expressions.sql import placed
+from talend_nb.model.values import Code
+from talend_nb.runtime.connectors.xml.read import ReadXml
+from talend_nb.runtime.connectors.xml.records import path_of
+from talend_nb.runtime.connectors.xml.write import WriteXml, WriteXmlTree, element_name_of, steps_of
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileInputXml(TextInput):
+    """Read XML.
+
+    A column takes the attribute or child of its name, or what the XPath after its `=` finds from the row's element.
+    Namespaces are ignored, and external entities are never read.
+    """
+
+    talend_name = "tFileInputXML"
+    icon = "tags-in"
+    reader = ReadXml
+    check_query = path_of
+    suffixes = (".xml",)
+    example = """
+        orders = tFileInputXML(path="orders.xml", loop="/orders/order"):
+            id: int
+            city: varchar = "address/city"
+            day: date = "../@day"
+    """
+
+    loop: str | None = option("The XPath of the elements that are rows; else the root's children", None, check=path_of)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileOutputXml(FileOutput):
+    """Write XML with an element for each row, and one in that for each value that is not null.
+
+    In a column's name, `_` takes the place of what XML does not allow.
+    """
+
+    talend_name = "tFileOutputXML"
+    icon = "tags-out"
+    writer = WriteXml
+    example = """
+        orders = tFileInputDelimited(path="orders.csv")
+        save = tFileOutputXML(orders, path="out/orders.xml", root="orders", row="order")
+    """
+
+    root: str = option("The name of the outermost element", "root", check=element_name_of)
+    row: str = option("The name of each row's element", "row", check=element_name_of)
+    encoding: str = encoding_option()
+
+
+@dataclass(frozen=True, kw_only=True)
+class AdvancedFileOutputXml(FileOutput):
+    """Write nested XML. Each line gives a path in double quotes, and the value that goes there.
+
+    Each row makes one `loop` element. Rows share an element above it if they agree on all that element's values, so
+    they are grouped. The tree is built in memory.
+    """
+
+    talend_name = "tAdvancedFileOutputXML"
+    icon = "tags-out"
+    writer = WriteXmlTree
+    body = "lines"
+    example = """
+        orders = tFileInputDelimited(path="orders.csv")
+        save = tAdvancedFileOutputXML(orders, path="out/orders.xml", loop="shop/customer/order"):
+            "shop/customer/@id" = customer_id
+            "shop/customer/order/@id" = id
+            "shop/customer/order/amount" = amount
+    """
+
+    loop: str = option("The path of the element that each row makes", check=steps_of, fixed=True)
+    encoding: str = encoding_option()
+
+    def build(self, site: Site) -> Ports:
+        fields, (root, *below) = declared_fields(site), steps_of(self.loop)
+        if not below or below[-1].startswith("@") or not fields:
+            hint = 'For example: loop="orders/order", with the line "orders/order/@id" = id'
+            raise DefinitionError("this needs a loop element under the root, and lines", site.span_of("loop"), hint)
+        for field in fields:
+            with site.problems.attempt(), placed(Code(field.name, span=field.name_span)):
+                if steps_of(field.name)[0] != root:
+                    raise DefinitionError(f"this path does not start at the root, {root}")
+        rows, scope = site.work()
+        made = computed_columns(fields, scope, site.problems)
+        rows.stop_on_error()
+        flow = rows.flow((column, value.tree) for column, value in made)
+        if not site.job.previewing:
+            site.wiring.add(self.step(site.name, site.wiring.tap(flow, f"{site.name} values"), flow.columns))
+        return {"main": site.input}

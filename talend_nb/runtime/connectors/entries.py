@@ -1,0 +1,81 @@
+"""Files of named values: Java properties and LDIF."""
+
+from __future__ import annotations
+
+import base64
+import io
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from talend_nb.errors import DataError
+from talend_nb.runtime import arrays
+from talend_nb.runtime.connectors.cells import CellReader, Cells, Record, record_chunks
+from talend_nb.runtime.connectors.delimited.blocks import open_text, text_lines, whole_text
+from talend_nb.runtime.connectors.files import InputFile
+from talend_nb.runtime.connectors.reader import Fault
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadProperties(CellReader):
+    unit = "entry"
+
+    encoding: str = "UTF-8"
+
+    def chunks(self, file: InputFile, progress: Callable[[float], None]) -> Iterator[Cells]:
+        import javaproperties
+
+        try:
+            pairs = javaproperties.loads(whole_text(file, self.encoding), object_pairs_hook=list)
+        except javaproperties.InvalidUEscapeError as error:
+            raise DataError(f"{file.name}: {error}", hint="In a properties file, a backslash is written twice.") from None
+        columns = [arrays.texts([pair[side] for pair in pairs]) for side in (0, 1)]
+        names = ("key", "value")
+        yield Cells(file.name, None if self.columns else names, columns, lambda row: row + 1, quoted=frozenset(names))
+
+
+def directory_row(dn: str, attributes: Mapping[str, Sequence[str | bytes]], separator: str) -> dict[str, str | None]:
+    """A directory's entry as a row. The values of one attribute are joined, and binary ones given in Base64."""
+    row: dict[str, str | None] = {"dn": dn}
+    spelt: dict[str, str] = {}
+    for name, values in attributes.items():
+        name = spelt.setdefault(name.casefold(), name)
+        texts = [value if isinstance(value, str) else base64.b64encode(value).decode() for value in values]
+        row[name] = separator.join([*filter(None, [row.get(name)]), *texts])
+    return row
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadLdif(CellReader):
+    sparse = True
+
+    separator: str = "|"
+    encoding: str = "UTF-8"
+
+    def chunks(self, file: InputFile, progress: Callable[[float], None]) -> Iterator[Cells]:
+        with open_text(file, self.encoding) as text:
+            lines = (pair for first, run in text_lines(text) for pair in enumerate(run, first))
+            for cells in record_chunks(file.name, self._entries(lines)):
+                progress(text.share())
+                yield cells
+
+    def _entries(self, lines: Iterator[tuple[int, str]]) -> Iterator[Record]:
+        """Each entry is parsed by itself, so that a bad one is a bad row with a line number."""
+        for filled, group in groupby(lines, lambda line: bool(line[1].strip())):
+            if filled:
+                numbers, texts = zip(*group, strict=True)
+                yield from ((numbers[0], row) for row in self._parsed("\n".join(texts) + "\n"))
+
+    def _parsed(self, block: str) -> list[dict[str, str | None] | Fault]:
+        from ldif import LDIFParser
+
+        if re.search(r"(?m)^[\w;-]+:<", block):
+            return [Fault("a value refers to a URL, which is never opened", value=block)]
+        if re.search(r"(?mi)^changetype: *(?!add\b)\w", block):
+            return [Fault("this describes a change, not an entry", value=block)]
+        try:
+            found = list(LDIFParser(io.BytesIO(block.encode())).parse())
+        except ValueError as error:
+            return [Fault(f"this is not an LDIF entry: {error}", value=block)]
+        return [directory_row(dn, attributes, self.separator) for dn, attributes in found if dn is not None]

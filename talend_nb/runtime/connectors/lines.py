@@ -1,0 +1,182 @@
+"""Text files that are read line by line: whole lines, fixed widths, regular expressions; or as one value."""
+
+from __future__ import annotations
+
+import re
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import ClassVar
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from talend_nb.errors import DataError, JobError
+from talend_nb.runtime import arrays
+from talend_nb.runtime.connectors.cells import CellReader, Cells
+from talend_nb.runtime.connectors.delimited.blocks import open_text, text_lines, whole_text
+from talend_nb.runtime.connectors.delimited.options import unescaped
+from talend_nb.runtime.connectors.files import InputFile
+from talend_nb.runtime.connectors.reader import Fault
+from talend_nb.runtime.connectors.text_output import TextSink, TextWriter, joined
+from talend_nb.runtime.convert import to_text
+from talend_nb.runtime.passes import Pass
+from talend_nb.runtime.plan import Writer
+from talend_nb.runtime.schema import kind
+
+Cut = tuple[list[pa.Array], dict[int, Fault]]
+
+
+def widths_of(text: str) -> list[int | None]:
+    """From "5,10,*", in which the star takes the rest of the line."""
+    if not re.fullmatch(r"([1-9]\d{0,5},)*([1-9]\d{0,5}|\*)", plain := text.replace(" ", "")):
+        raise JobError(f'"{text}" is not a list of widths', hint='Write one such as "5,10,*"; the star takes the rest.')
+    return [None if width == "*" else int(width) for width in plain.split(",")]
+
+
+def regex_of(text: str) -> re.Pattern[str]:
+    try:
+        pattern = re.compile(re.sub(r"(?<!\\)\(\?<(?=\w)", "(?P<", text))  # Java's way of naming a group
+    except (re.error, RecursionError, OverflowError) as error:
+        raise JobError(f"this is not a regular expression: {error}") from None
+    if not pattern.groups:
+        raise JobError("the regular expression has no group", hint="Put brackets round each value to take.")
+    return pattern
+
+
+@dataclass(frozen=True, kw_only=True)
+class _LineReader(CellReader):
+    sampled_chunks = 2
+    keeps_blank_lines: ClassVar[bool] = False
+
+    header: int = 0
+    footer: int = 0
+    encoding: str = "UTF-8"
+
+    @abstractmethod
+    def cut(self, lines: list[str]) -> Cut: ...
+
+    @abstractmethod
+    def names(self, header: str | None) -> Sequence[str] | None:
+        """The columns' names, given the last line of the header."""
+
+    def chunks(self, file: InputFile, progress: Callable[[float], None]) -> Iterator[Cells]:
+        header = None
+        with open_text(file, self.encoding, self.footer) as text:
+            for first, lines in text_lines(text):
+                header = lines[self.header - first] if 0 <= self.header - first < len(lines) else header
+                skipped = max(0, self.header - first + 1)
+                numbers: Sequence[int] = range(first + skipped, first + len(lines))
+                if not self.keeps_blank_lines and not all(map(str.strip, lines)):
+                    numbers = [number for number in numbers if lines[number - first].strip()]
+                columns, faults = self.cut([lines[number - first] for number in numbers])
+                progress(text.share())
+                if first + len(lines) > self.header:
+                    names = self.names(header) if self.inferred or not self.columns else self.declared_names(header)
+                    yield Cells(file.name, names, columns, numbers.__getitem__, faults, self.textual())
+
+    def declared_names(self, header: str | None) -> Sequence[str] | None:
+        """The names that declared columns are bound to; None binds them by position."""
+        return None
+
+    def textual(self) -> frozenset[str]:
+        return frozenset()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadLines(_LineReader):
+    keeps_blank_lines = True
+
+    def cut(self, lines: list[str]) -> Cut:
+        return [arrays.texts(lines)], {}
+
+    def names(self, header: str | None) -> Sequence[str]:
+        return ["line"]
+
+    def textual(self) -> frozenset[str]:
+        return frozenset(["line"])
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadPositional(_LineReader):
+    widths: str
+
+    def cut(self, lines: list[str]) -> Cut:
+        text, widths = arrays.texts(lines), widths_of(self.widths)
+        starts = list(accumulate((width or 0 for width in widths), initial=0))
+        pieces = [pc.utf8_slice_codeunits(text, s, w and s + w) for s, w in zip(starts, widths, strict=False)]
+        rest = pc.utf8_trim_whitespace(pc.utf8_slice_codeunits(text, starts[-1])) if widths[-1] else text[:0]
+        long = pc.indices_nonzero(pc.binary_length(rest)).to_pylist()
+        faults = {row: Fault(f"the line is longer than the {starts[-1]} characters of its fields", None, lines[row]) for row in long}
+        blank = [pc.equal(pc.utf8_trim_whitespace(piece), arrays.text("")) for piece in pieces]
+        return [arrays.where(pc.invert(mask), piece) for mask, piece in zip(blank, pieces, strict=True)], faults
+
+    def names(self, header: str | None) -> Sequence[str] | None:
+        return None if header is None else [name[0].as_py() or "" for name in self.cut([header])[0]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadRegex(_LineReader):
+    regex: str
+
+    def cut(self, lines: list[str]) -> Cut:
+        pattern = regex_of(self.regex)
+        matches, nothing = list(map(pattern.search, lines)), (None,) * pattern.groups
+        misses = (row for row, match in enumerate(matches) if match is None)
+        faults = {row: Fault("the line does not match the regular expression", None, lines[row]) for row in misses}
+        columns = list(zip(*(match.groups() if match else nothing for match in matches), strict=True))
+        return [arrays.texts(column) for column in columns or [()] * pattern.groups], faults
+
+    def names(self, header: str | None) -> Sequence[str] | None:
+        pattern = regex_of(self.regex)
+        named = {number: name for name, number in pattern.groupindex.items()}
+        return [named.get(number, "") for number in range(1, pattern.groups + 1)] if named else None
+
+    def declared_names(self, header: str | None) -> Sequence[str] | None:
+        return self.names(header)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadRaw(CellReader):
+    encoding: str = "UTF-8"
+
+    def chunks(self, file: InputFile, progress: Callable[[float], None]) -> Iterator[Cells]:
+        names = None if self.columns else ["content"]
+        content = arrays.texts([whole_text(file, self.encoding)])
+        yield Cells(file.name, names, [content], lambda row: 1, quoted=frozenset(["content"]))
+
+
+@dataclass(frozen=True, kw_only=True)
+class WritePositional(TextSink):
+    widths: str
+    header: bool = False
+    line_end: str = r"\n"
+
+    def open(self, job: Pass) -> Writer:
+        return _PositionalWriter(self, job)
+
+
+class _PositionalWriter(TextWriter):
+    def __init__(self, sink: WritePositional, job: Pass):
+        self._sink, self._widths = sink, widths_of(sink.widths)
+        if len(self._widths) != len(sink.columns):
+            raise JobError(f"there are {len(self._widths)} widths for {len(sink.columns)} columns")
+        super().__init__(sink, job)
+        if sink.header and not self.draft.appending:
+            self.write(self._lines([arrays.texts([column.name]) for column in sink.columns]))
+
+    def encode(self, batch: pa.Table) -> pa.Buffer:
+        return self._lines(to_text(batch, self._sink.columns))
+
+    def _lines(self, texts: Sequence[pa.Array]) -> pa.Buffer:
+        fields = []
+        for column, width, text in zip(self._sink.columns, self._widths, texts, strict=True):
+            text = text.fill_null(arrays.text(""))
+            if arrays.holds_any(text, [b"\n", b"\r"]):
+                raise DataError(f'a value of "{column.name}" has a line break, which would split its row')
+            if width and (longest := pc.max(pc.utf8_length(text)).as_py() or 0) > width:
+                hint = f"Widen it, or cut the values with left({column.name}, {width})."
+                raise DataError(f'"{column.name}" needs {longest} characters, and has {width}', hint=hint)
+            fields.append((pc.utf8_lpad if kind(column.type) == "number" else pc.utf8_rpad)(text, width or 0))
+        return arrays.text_bytes(joined([*fields, unescaped(self._sink.line_end)]))

@@ -60,5 +60,7 @@ class FileOutputExcel(Component):
         for sheet, flow in zip(sheets, site.inputs.values(), strict=True):
             if not site.job.previewing:
                 input = site.wiring.tap(flow)
-                site.wiring.add(self.as_step(WriteSheet, node=site.name, input=input, sheet=sheet, columns=flow.columns))
+                site.wiring.add(
+                    self.as_step(WriteSheet, node=site.name, input=input, sheet=sheet, columns=flow.columns)
+                )
         return {"main": site.input}

@@ -97,7 +97,8 @@ class TextReader(FileReader):
         found = infer(list(values), [pa.concat_arrays(parts) for parts in values.values()], self.decimal_separator)
         quoted = {name_key(name) for cells in samples for name in cells.quoted}
         columns = (
-            Column(c.name) if name_key(c.name) in quoted and not (self.sparse and kind(c.type) == "moment") else c for c in found.columns
+            Column(c.name) if name_key(c.name) in quoted and not (self.sparse and kind(c.type) == "moment") else c
+            for c in found.columns
         )
         notices = (*dict.fromkeys(notice for cells in samples for notice in cells.notices), *found.notices)
         return Inferred(tuple(columns), found.decimal_mark, notices, samples[0].detected)

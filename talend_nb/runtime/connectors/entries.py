@@ -29,7 +29,9 @@ class ReadProperties(CellReader):
         try:
             pairs = javaproperties.loads(whole_text(file, self.encoding), object_pairs_hook=list)
         except javaproperties.InvalidUEscapeError as error:
-            raise DataError(f"{file.name}: {error}", hint="In a properties file, a backslash is written twice.") from None
+            raise DataError(
+                f"{file.name}: {error}", hint="In a properties file, a backslash is written twice."
+            ) from None
         columns = [arrays.texts([pair[side] for pair in pairs]) for side in (0, 1)]
         names = ("key", "value")
         yield Cells(file.name, None if self.columns else names, columns, lambda row: row + 1, quoted=frozenset(names))

@@ -108,7 +108,10 @@ class ReadPositional(_LineReader):
         pieces = [pc.utf8_slice_codeunits(text, s, w and s + w) for s, w in zip(starts, widths, strict=False)]
         rest = pc.utf8_trim_whitespace(pc.utf8_slice_codeunits(text, starts[-1])) if widths[-1] else text[:0]
         long = pc.indices_nonzero(pc.binary_length(rest)).to_pylist()
-        faults = {row: Fault(f"the line is longer than the {starts[-1]} characters of its fields", None, lines[row]) for row in long}
+        faults = {
+            row: Fault(f"the line is longer than the {starts[-1]} characters of its fields", None, lines[row])
+            for row in long
+        }
         blank = [pc.equal(pc.utf8_trim_whitespace(piece), arrays.text("")) for piece in pieces]
         return [arrays.where(pc.invert(mask), piece) for mask, piece in zip(blank, pieces, strict=True)], faults
 

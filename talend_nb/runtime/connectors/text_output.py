@@ -15,8 +15,8 @@ import pyarrow.compute as pc
 
 from talend_nb.errors import DataError, JobError
 from talend_nb.runtime import arrays, sql
-from talend_nb.runtime.database import scratch
 from talend_nb.runtime.connectors.delimited.options import codec_of
+from talend_nb.runtime.database import scratch
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Sink, Writer
 from talend_nb.runtime.schema import Column, sql_type

@@ -9,7 +9,6 @@ from datetime import timedelta
 from decimal import Decimal
 from fnmatch import fnmatchcase
 from functools import reduce
-from itertools import islice
 from typing import Any
 
 import pyarrow as pa
@@ -20,7 +19,6 @@ from talend_nb.runtime.connectors.cells import CellReader, Cells
 from talend_nb.runtime.connectors.excel.sheets import Grid, sheets_of
 from talend_nb.runtime.connectors.files import InputFile
 from talend_nb.runtime.connectors.headers import Header, Line, find_header
-from talend_nb.runtime.connectors.reader import Fault
 
 _RANGE = re.compile(r"\$?([A-Z]{1,3})\$?([1-9]\d*)?(?::\$?([A-Z]{1,3})\$?([1-9]\d*)?)?", re.IGNORECASE)
 _HEAD_ROWS = 100
@@ -56,7 +54,16 @@ class ReadExcel(CellReader):
     def chunks(self, file: InputFile, progress: Callable[[float], None]) -> Iterator[Cells]:
         content = file.read()
         names = () if self.inferred or self.binding != "name" else tuple(column.name for column in self.columns)
-        key = (content, file.name, self.sheet, self.range, self.header, self.footer, self.decimal_separator == ",", names)
+        key = (
+            content,
+            file.name,
+            self.sheet,
+            self.range,
+            self.header,
+            self.footer,
+            self.decimal_separator == ",",
+            names,
+        )
         found = _remembered.get(key)
         if found is None:
             found = list(self._sheets(content, file.name, names))
@@ -95,7 +102,9 @@ class ReadExcel(CellReader):
         labels = [_text(cell) or "" for cell in table[header.index][1]] if header else None
         used = [i for i, text in enumerate(texts) if text.null_count < len(text) or (labels and labels[i])]
         used = used if labels else list(range(max(used[-1] + 1, min(len(texts), len(self.columns)))))
-        cells = Cells(origin, labels and [labels[i] for i in used], [texts[i] for i in used], [n for n, _ in body].__getitem__)
+        cells = Cells(
+            origin, labels and [labels[i] for i in used], [texts[i] for i in used], [n for n, _ in body].__getitem__
+        )
         if header and header.index:
             cells.detected = {"header": table[header.index][0] - rows.start}
             cells.notices = [f"{origin}: the header is on row {table[header.index][0]}; the text above it is left out"]

@@ -84,7 +84,9 @@ def _document(file: InputFile, encoding: str) -> Any:
     try:
         return loads(whole_text(file, encoding))
     except json.JSONDecodeError as error:
-        raise DataError(f"{file.name}, line {error.lineno}, column {error.colno}: this is not JSON: {error.msg}") from None
+        raise DataError(
+            f"{file.name}, line {error.lineno}, column {error.colno}: this is not JSON: {error.msg}"
+        ) from None
     except ValueError as error:
         raise DataError(f"{file.name}: {error}") from None
 

@@ -68,7 +68,9 @@ def _streamed(content: IO[bytes], steps: list[str], origin: str) -> Iterator[Any
                 del element.getparent()[0]
         path.pop()
     if others and not found:
-        raise DataError(f"{origin} has no element /{'/'.join(steps)}", hint=suggest("/" + "/".join(steps), others, "paths"))
+        raise DataError(
+            f"{origin} has no element /{'/'.join(steps)}", hint=suggest("/" + "/".join(steps), others, "paths")
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from talend_nb.errors import JobError
 from talend_nb.runtime.connectors.reader import Fault
 
-SAFE = {"resolve_entities": "internal", "no_network": True, "load_dtd": False, "remove_comments": True, "remove_pis": True}
+SAFE = {
+    "resolve_entities": "internal",
+    "no_network": True,
+    "load_dtd": False,
+    "remove_comments": True,
+    "remove_pis": True,
+}
 
 
 def without_prefixes(query: str) -> str:
@@ -65,7 +70,9 @@ class Flattener:
         for name, path in self._queries.items():
             found = path(element)
             if isinstance(found, list) and len(found) > 1:
-                return Fault(f'the path of "{name}" finds {len(found)} values; end it with [1], or loop over them', name)
+                return Fault(
+                    f'the path of "{name}" finds {len(found)} values; end it with [1], or loop over them', name
+                )
             row[name] = _text((found[0] if found else None) if isinstance(found, list) else found)
         return row
 

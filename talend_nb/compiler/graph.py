@@ -239,11 +239,12 @@ class Graph:
 
     def _link(self, vertex: Vertex) -> None:
         node, component, problems = vertex.node, vertex.component, Collector()
-        lookups = component.lookup_inputs(vertex.entries) if component else []
-        for role, input in [*(("main", one) for one in node.inputs), *(("lookup", one) for one in lookups)]:
+        mains = node.inputs[: component.main_inputs if component else None]
+        lookups = [*node.inputs[len(mains) :], *(component.lookup_inputs(vertex.entries) if component else ())]
+        for role, input in [*(("main", one) for one in mains), *(("lookup", one) for one in lookups)]:
             with problems.attempt():
                 source, port = self.port(input)
-                alias = input.alias or _alias(source, port, [*node.inputs, *lookups])
+                alias = input.alias or _alias(source, port, [*mains, *lookups])
                 if spelt(alias, (link.alias for link in vertex.links)) or alias.casefold() in RESERVED:
                     hint = f"Give it another name: {input.ref} as other."
                     raise DefinitionError(f'the name "{alias}" is already in use here', input.span, hint)

@@ -13,7 +13,7 @@ from typing import Any, ClassVar, Literal, Protocol, TypeVar
 
 from talend_nb.components.options import option
 from talend_nb.errors import Collector, DefinitionError, JobError, Span, Unusable, suggest
-from talend_nb.expressions.scope import Scope, spelt
+from talend_nb.expressions.scope import Scope, Value, spelt
 from talend_nb.flows.frame import Flow
 from talend_nb.flows.rows import Rows
 from talend_nb.flows.wiring import Wiring
@@ -153,6 +153,14 @@ class Site:
         """An option's value, or a step, as it would be when this component first runs."""
         return self.job.foresee(value)
 
+    def column(self, name: str, option_name: str, flow: Flow | None = None) -> tuple[str, Value]:
+        """The true name and the value of a column that an option names."""
+        table = (flow or self.input).table
+        if (found := spelt(name, table)) is None:
+            hint = suggest(name, table, "columns")
+            raise DefinitionError(f'there is no column "{name}"', self.span_of(option_name), hint)
+        return found, table[found]
+
     def span_of(self, option_name: str) -> Span:
         return next((o.value_span for o in self.node.options if o.name == option_name), self.node.type_span)
 
@@ -201,6 +209,8 @@ class Component(ABC):
     """A whole job that uses it, for the reference. The tests run it."""
     input_count: ClassVar[tuple[int, int]] = (1, 1)
     """The fewest and the most inputs."""
+    main_inputs: ClassVar[int] = ANY_NUMBER
+    """Inputs past this many are lookups."""
     ports: ClassVar[tuple[str, ...]] = ("main",)
     reject_ports: ClassVar[tuple[str, ...]] = ("reject",)
     body: ClassVar[Literal["none", "lines", "verbatim"]] = "none"

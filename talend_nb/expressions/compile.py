@@ -61,6 +61,11 @@ def as_declared(value: Value, field: Field, scope: Scope) -> tuple[Column, Value
     return replace(column, nullable=nullable), Value(tree, column.type, nullable, column.pattern)
 
 
+def as_text(value: Value) -> Tree:
+    """The value as a file would spell it."""
+    return value.tree if value.type in TEXTS else trees.fill(write_sql("$x", value.column("")), x=value.tree)
+
+
 def _converted(value: Value, column: Column, scope: Scope, code: Code) -> Tree:
     """Text is read as strictly as in a file. A number is rounded to the declared digits, and fails if too large."""
     if value.type == "null":
@@ -69,7 +74,7 @@ def _converted(value: Value, column: Column, scope: Scope, code: Code) -> Tree:
         return value.tree
     source = scope.binder.bind(value.tree, value.type, f"{scope.label} given")
     if column.type in TEXTS and value.type not in TEXTS:
-        written = Value(trees.fill(write_sql("$x", value.column("")), x=source), "varchar")
+        written = Value(as_text(replace(value, tree=source)), "varchar")
         return _converted(written, column, scope, code)
     message = Witness(code, {"its value": replace(value, tree=source)}).message(
         scope, trees.text(f"it does not fit {expectation(column)}")

@@ -13,7 +13,7 @@ from talend_nb.runtime import sql
 from talend_nb.runtime.plan import Step
 from talend_nb.runtime.queries import Query
 from talend_nb.runtime.sql import ROW
-from talend_nb.runtime.statements import JoinAll
+from talend_nb.runtime.statements import BatchQuery, JoinAll
 
 
 @dataclass(eq=False)
@@ -44,6 +44,20 @@ class Whole(Cut):
         query = select(columns or {ROW: ROW}, f"FROM {sql.name(input)}\nORDER BY {order}")
         step = Query(child.node, (input,), child.input, query, serial=self.serial)
         return step, carried | names_in(*windows.values(), *self.order)
+
+
+@dataclass(eq=False)
+class Unnesting(Cut):
+    """Gives each row once for every item of a list."""
+
+    items: Tree
+    name: str
+
+    def step(self, child: Frame, input: str, wanted: set[str]) -> tuple[Step | None, set[str]]:
+        carried = wanted - {self.name}
+        columns = {name: sql.name(name) for name in sorted(carried)} | {self.name: f"unnest({to_sql(self.items)})"}
+        query = select(columns, f"FROM {sql.name(input)}")
+        return BatchQuery(child.node, input, query, output=child.input), carried | names_in(self.items)
 
 
 @dataclass(eq=False)

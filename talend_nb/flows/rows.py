@@ -10,7 +10,7 @@ from sqlglot import exp
 from talend_nb.expressions import aggregates, trees
 from talend_nb.expressions.scope import Value
 from talend_nb.expressions.trees import Tree
-from talend_nb.flows.cuts import Cut, Expansion, Whole
+from talend_nb.flows.cuts import Cut, Expansion, Unnesting, Whole
 from talend_nb.flows.frame import ROW_NUMBER, Flow
 from talend_nb.flows.lookups import Join, Lookup
 from talend_nb.runtime.schema import FLOATS, Column, carrier, sql_type
@@ -116,6 +116,20 @@ class Rows:
         name = self.frame.names.new(label)
         self._windows.windows[name] = tree if carrier(type) == sql_type(type) else trees.cast(tree, carrier(type))
         self._windows.serial |= type in FLOATS
+        return trees.reference(name, type)
+
+    def position(self) -> Tree:
+        """Each row's place in the flow, from 1."""
+        if self.condition is not None:
+            self._move(Cut(self.frame, self.condition))
+        name = self.frame.names.new(f"{self.node} position")
+        self.frame.define(name, ROW_NUMBER)
+        return trees.reference(name, "bigint")
+
+    def unnest(self, items: Tree, type: str, label: str) -> Tree:
+        """Repeats each row for every item of a list, and gives the item. A row with an empty list is dropped."""
+        name = self.frame.names.new(label)
+        self._move(Unnesting(self.frame, self.condition, items, name))
         return trees.reference(name, type)
 
     def sort(self, order: Sequence[Tree]) -> None:

@@ -30,7 +30,7 @@ def entries(
     for item in outline(body, java) if body else ():
         with problems.attempt():
             require_shallow(item.header, java)
-            keyword = re.match(r"(\w+)(?:\s+[^\W\d]|$)", item.header.text)
+            keyword = re.match(r"(\w+)(?:\s+[^\W\d]|\s*\(|$)", item.header.text)
             if item.opens or (keyword and keyword[1] in sections):
                 found.append(_section(item, problems, sections, java, verbatim))
             else:

@@ -1,6 +1,9 @@
 """Grouping."""
 
 import re
+from collections.abc import Mapping
+from itertools import product
+from typing import ClassVar
 from dataclasses import dataclass, replace
 
 from sqlglot import exp
@@ -15,6 +18,7 @@ from talend_nb.expressions.scope import Scope, Value, spelt
 from talend_nb.expressions.sql import SqlExpression, exact_average, parse, placed
 from talend_nb.expressions.trees import Tree
 from talend_nb.flows.grouping import Grouping
+from talend_nb.flows.rows import Rows
 from talend_nb.language.bodies import NAME, plain_name
 from talend_nb.model.values import Clause, Code, Field
 
@@ -43,23 +47,39 @@ class AggregateRow(Component):
             mean: decimal(10,2) = avg(amount)
     """
 
+    keywords: ClassVar[tuple[str, ...]] = ("by",)
+
+    def group_further(self, rows: Rows, grouping: Grouping, keys: list[Tree]) -> None:
+        """May add keys that are no columns."""
+
+    def slices(self, site: Site, rows: Rows, scope: Scope) -> Mapping[str, Tree | None]:
+        """The subsets of each group that the lines are computed for, by the name that their columns take."""
+        return {"": None}
+
     def build(self, site: Site) -> Ports:
         if not site.entries:
-            raise DefinitionError("tAggregateRow has nothing to do", site.node.type_span, f"Add a line: {_EXAMPLE}")
+            raise DefinitionError(f"{site.node.type} has nothing to do", site.node.type_span, f"Add a line: {_EXAMPLE}")
         rows, scope = site.work()
-        grouping, keys, results = Grouping(rows), {}, []
+        grouping, keys, sources, lines, results = Grouping(rows), {}, [], [], []
         for code in keys_by(entry for entry in site.entries if isinstance(entry, Clause) and entry.keyword == "by"):
             with site.problems.attempt():
                 field = _key_field(code)
                 column, value = compile_field(field, scope.but(label=f"{site.name}.{field.name}"))
+                sources.append(value.tree)
                 keys[field] = replace(value, tree=grouping.key(value.tree, column.type, column.name))
+        self.group_further(rows, grouping, sources)
+        slices = self.slices(site, rows, scope)
         for entry in site.entries:
             with site.problems.attempt():
                 line = named(entry.code) if isinstance(entry, Clause) and not entry.keyword else entry
                 if isinstance(line, Field) and line.value:
-                    results.append((line, line.value, *_aggregated(line.name, line.value, scope, grouping)))
-                elif not (isinstance(entry, Clause) and entry.keyword == "by"):
+                    lines.append((line, line.value))
+                elif not (isinstance(entry, Clause) and entry.keyword in self.keywords):
                     site.unexpected(entry, _EXAMPLE)
+        for (title, only), (line, code) in product(slices.items(), lines):
+            with site.problems.attempt():
+                name = line.name if only is None else title if len(lines) == 1 else f"{title}_{line.name}"
+                results.append((replace(line, name=name), code, *_aggregated(name, code, scope, grouping, only)))
         site.problems.raise_any()
 
         groups, outer = site.work(grouping.result())
@@ -82,9 +102,9 @@ def _key_field(code: Code) -> Field:
     return named(code)
 
 
-def _aggregated(name: str, code: Code, scope: Scope, grouping: Grouping) -> tuple[Tree, str | None]:
+def _aggregated(name: str, code: Code, scope: Scope, grouping: Grouping, only: Tree | None) -> tuple[Tree, str | None]:
     """The expression with a reference in place of each aggregate call, and the date pattern that it keeps."""
-    expression = SqlExpression(code, scope.but(label=f"{scope.label}.{name} input"))
+    expression = SqlExpression(code, scope.but(when=only, label=f"{scope.label}.{name} input"))
 
     def compute(call: Tree) -> Tree:
         return grouping.aggregate(call, name)
@@ -95,6 +115,9 @@ def _aggregated(name: str, code: Code, scope: Scope, grouping: Grouping) -> tupl
         if not aggregates.is_aggregate(node, NULL_IN_NULL_OUT):
             return None
         call = aggregates.map_arguments(expression.resolve(node), expression.argument)
+        if only is not None:
+            earlier = call.expression.this if isinstance(call, exp.Filter) else None
+            call = exp.Filter(this=call if earlier is None else call.this, expression=exp.Where(this=trees.all_of(earlier, only.copy())))
         return exact_average(call, compute) or compute(call)
 
     with placed(code):

@@ -7,6 +7,8 @@ from talend_nb.components.base import Component, Ports, Site
 from talend_nb.components.columns import computed_columns, schema_columns
 from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError, JobError
+from talend_nb.expressions.scope import Value
+from talend_nb.flows.frame import Flow
 from talend_nb.model.values import Code, Field, Section
 from talend_nb.runtime import arrays
 from talend_nb.runtime.connectors.delimited.options import separator_of
@@ -61,13 +63,7 @@ class FixedFlowInput(Component):
             site.problems.raise_any()
             step = self._table(site, tables[0].body, declared)
             return {"main": site.wiring.start(step, [replace(column, default=None) for column in step.columns])}
-        if not fields:
-            raise DefinitionError("there are no rows", site.node.type_span, f"Write {_EXAMPLE}.")
-        step = FixedRows(site.name, output=f"{site.name} rows", repeat=self.repeat)
-        rows, scope = site.work(site.wiring.start(step, [Column("row", "bigint")]))
-        made = computed_columns(fields, scope, site.problems)
-        rows.stop_on_error()
-        return {"main": rows.flow((column, value.tree) for column, value in made)}
+        return {"main": computed_rows(site, fields, self.repeat)}
 
     def _table(self, site: Site, body: Code, columns: tuple[Column, ...]) -> FixedRows:
         rules = grammar(separator_of(self.separator))
@@ -91,3 +87,14 @@ class FixedFlowInput(Component):
             raise DefinitionError(fault.reason, lines[row].span)
         rows = tuple(tuple(cells[place] for place in places) for cells in table)
         return FixedRows(site.name, output=site.name, columns=columns, rows=rows, repeat=self.repeat)
+
+
+def computed_rows(site: Site, fields: list[Field], count: int) -> Flow:
+    """Rows of expressions, which may use `n`, the row's number."""
+    if not fields:
+        raise DefinitionError("there are no columns", site.node.type_span, "Add a line: name = expression")
+    step = FixedRows(site.name, output=f"{site.name} rows", repeat=count)
+    rows, scope = site.work(site.wiring.start(step, [Column("row", "bigint")]))
+    made = computed_columns(fields, scope.with_table("this", {"n": Value(rows.position(), "bigint", False)}), site.problems)
+    rows.stop_on_error()
+    return rows.flow((column, value.tree) for column, value in made)

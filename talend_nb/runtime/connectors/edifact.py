@@ -56,7 +56,7 @@ class ReadEdifact(CellReader):
             yield cells
 
     def _groups(self, segments: Sequence[_Segment]) -> Iterator[Record]:
-        """A row for each loop segment, with those that follow it; what it lacks is taken from the rest of its message."""
+        """A row for each loop segment, with those that follow it. What it lacks comes from its message."""
         loop, envelope = self.loop or "UNH", list[_Segment]()
         rest, groups, current = list[_Segment](), list[list[_Segment]](), envelope
         for segment in segments:

@@ -34,7 +34,7 @@ class NewBook:
     def sheet(self, name: str, header: Sequence[str] | None, formats: Sequence[str | None]) -> Sheet:
         if name.casefold() in (sheet.name.casefold() for sheet in self._book.worksheets()):
             raise DataError(f'two inputs go to the sheet "{name}"')
-        styles = [code and self._book.add_format({"num_format": code}) for code in formats]
+        styles = [self._book.add_format({"num_format": code}) if code else None for code in formats]
         sheet, bold = self._book.add_worksheet(name), self._book.add_format({"bold": True})
         for place, text in enumerate(header or ()):
             sheet.write_string(0, place, text, bold)

@@ -88,9 +88,9 @@ class ReadExcel(CellReader):
         rows, columns = range_of(self.range or "A1")
         top = rows.start + max(0, (self.header or 0) - 1)
         table = [
-            (number, cells)
+            (number, part)
             for number, row in enumerate(grid[top : rows.stop], top + 1)
-            if (cells := row[columns]).count(None) + cells.count("") < len(cells)
+            if (part := row[columns]).count(None) + part.count("") < len(part)
         ]
         table = table[: max(0, len(table) - self.footer)]
         if not table:

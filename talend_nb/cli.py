@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import re
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -90,6 +91,24 @@ def _export(flags: argparse.Namespace) -> int:
     return 0
 
 
+def _schema(flags: argparse.Namespace) -> int:
+    from talend_nb.compiler.derive import derive_schema, reader_for, schema_name_for
+    from talend_nb.job import Job
+    from talend_nb.language.printer import print_statement, print_value
+
+    name = flags.name or schema_name_for(flags.file)
+    options = [f"path={print_value(flags.file)}"]
+    for key, _, value in (option.partition("=") for option in flags.options):
+        written = re.fullmatch(r"\d+|true|false|\[.*\]|\".*\"", value)  # a shell has taken the quotes off text
+        options.append(f"{key}={value if written else print_value(value)}")
+    job = Job.parse(f"sample = {flags.component or reader_for(flags.file)}({', '.join(options)})", name="tjob schema")
+    schema, inferred = derive_schema(job.graph, "sample", name, job.environment())
+    for notice in inferred.notices:
+        print(f"Note: {notice}", file=sys.stderr)
+    print(print_statement(schema))
+    return 0
+
+
 def _log(flags: argparse.Namespace) -> int:
     from talend_nb.runtime.connectors.typed import columns_of
     from talend_nb.runtime.log.journal import log_path
@@ -138,6 +157,11 @@ def _parser() -> argparse.ArgumentParser:
     test.add_argument("path", metavar="PATH", nargs="*", default=["."], help=f"a folder, {_JOB}")
     test.add_argument("--junit", "--junit-xml", "--junitxml", metavar="FILE", type=Path, help="write JUnit XML")
     add_environment_flags(test)
+    schema = command(_schema, "derive a named schema, with its reading options, from a file")
+    schema.add_argument("file", metavar="FILE")
+    schema.add_argument("options", metavar="OPTION=VALUE", nargs="*", help="the reader's options, such as sheet=Orders")
+    schema.add_argument("--name", help="what to call it (default: after the file)")
+    schema.add_argument("--component", metavar="TYPE", help="the reader (default: by the file's suffix)")
     log = command(_log, "query the run log")
     log.add_argument("sql", metavar="SQL", nargs="?", help="a query of job_log (default: the latest runs)")
     log.add_argument("--workdir", metavar="DIR", type=Path, help="the folder whose log to read")

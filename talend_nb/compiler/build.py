@@ -23,8 +23,9 @@ from talend_nb.flows.wiring import Wiring
 from talend_nb.model.job import port_ref
 from talend_nb.runtime.connectors.fixed import FixedRows
 from talend_nb.runtime.keys import is_steady, read_by, reads_back
-from talend_nb.runtime.plan import Marker, Plan, Subjob, Trigger, Unfinished
+from talend_nb.runtime.plan import Marker, Plan, Subjob, Trigger, Unfinished, Writer
 from talend_nb.runtime.replay import needed_before_last, replay
+from talend_nb.runtime.runner import watch
 from talend_nb.runtime.schema import Column
 from talend_nb.runtime.session import Environment, Session
 from talend_nb.runtime.state import State
@@ -99,6 +100,7 @@ class _Builder:
             known=declared.known,
             inferred={} if environment.inferred is None else environment.inferred,
             foresee=self._foresee,
+            look=self._look,
             child=lambda name: _Child(find_child(name, graph, environment), self),
         )
         self._subjobs: list[Subjob] = []
@@ -169,6 +171,16 @@ class _Builder:
                 if self.aim.patient or not is_steady(keys):
                     raise
         return self.job.state.resolve(value)
+
+    def _look(self, node: str, watcher: Writer) -> None:
+        link, environment = self._graph.vertices[node].links[0], self.job.environment
+        aim = replace(self.aim, ports=[(link.source, link.port)], whole=False, patient=False, live=None)
+        try:
+            compiled = compile_job(self.original, replace(environment, inferred=self.job.inferred), aim).sound()
+            watch(compiled.plan, compiled.watched[link.ref], environment, watcher)
+        except JobError as error:
+            error.awaits_data = True
+            raise
 
     def _subjob(self, group: list[Vertex], watched: set[str], last: bool) -> Subjob:
         names = [vertex.node.name for vertex in group]

@@ -55,9 +55,10 @@ class Declarations:
         contexts = sorted(model.all(Context), key=lambda context: (context.name or DEFAULT_CONTEXT) != DEFAULT_CONTEXT)
         self.contexts = tuple(dict.fromkeys([DEFAULT_CONTEXT, *(c.name or DEFAULT_CONTEXT for c in contexts)]))
         self._read_contexts(contexts)
-        self.schemas: dict[str, tuple[Column, ...] | None] = {}
-        for schema in model.all(Schema):
-            self._read_schema(schema)
+        problems.errors += graph.schema_problems.errors
+        self.schemas = {
+            name: self._columns(schema) if schema else None for name, schema in graph.schemas.by_name.items()
+        }
         self.options = JobOptions()
         with problems.attempt():
             self.options = self._read_options(model.all(Settings))
@@ -75,15 +76,11 @@ class Declarations:
             raise DefinitionError(f'there is no context "{options.context}"', span, hint)
         return options
 
-    def _read_schema(self, schema: Schema) -> None:
+    def _columns(self, schema: Schema) -> tuple[Column, ...] | None:
         problems = Collector()
-        if schema.name in self.schemas:
-            problems.errors.append(DefinitionError(f'there are two schemas "{schema.name}"', schema.header_span))
-        if not schema.fields:
-            problems.errors.append(DefinitionError(f"the schema {schema.name} has no columns", schema.header_span))
         columns = schema_columns(schema.fields, problems)
-        self.schemas[schema.name] = None if problems.errors else columns
         self._problems.errors += problems.errors
+        return None if problems.errors else columns
 
     def _read_contexts(self, contexts: list[Context]) -> None:
         """The unnamed context declares the variables, if there is one, so that a slip in another is noticed."""

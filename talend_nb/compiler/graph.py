@@ -9,6 +9,7 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any
 
+from talend_nb.compiler.schemas import Schemas
 from talend_nb.compiler.triggers import sound_triggers
 from talend_nb.components import registry
 from talend_nb.components.base import ANY_NUMBER, Component
@@ -33,7 +34,7 @@ class Vertex:
     node: Node
     component: type[Component] | None = None
     options: tuple[Option, ...] = ()
-    """Its type's defaults, then its own."""
+    """Its type's defaults, then its schema's, then its own."""
     entries: tuple[Entry, ...] = ()
     ports: dict[str, bool] = field(default_factory=dict)
     """For each port, whether it carries rejects."""
@@ -74,6 +75,8 @@ class Graph:
         if len(nodes) > MOST_COMPONENTS:
             self.errors.append(DefinitionError(f"a job can have {MOST_COMPONENTS:,} components at most"))
             nodes = []
+        self.schema_problems = Collector()
+        self.schemas = Schemas(model, self.schema_problems)
         self.joblets = self._read_joblets()
         self._defaults = self._read_defaults()
         self._settings = {option.name: option.value for s in model.all(Settings) for option in s.options}
@@ -224,7 +227,8 @@ class Graph:
                 options=node.options,
                 errors=[] if node.type == UNREADABLE else [_unknown_type(node, self.joblets)],
             )
-        given = (*self._defaults.get(component, ()), *node.options)
+        carried = self.schemas.reading_options(node.option("schema"), component)
+        given = (*self._defaults.get(component, ()), *carried, *node.options)
         options = tuple(replace(one, name=component.spellings.get(one.name, one.name)) for one in given)
         vertex, problems = Vertex(node, component, options, joblet=self.joblets.get(node.type)), Collector()
         if component.body == "lines":

@@ -21,7 +21,7 @@ from talend_nb.model.job import Node, port_ref
 from talend_nb.model.values import Clause, Entry, Field, Input
 from talend_nb.runtime.inference import Inferred
 from talend_nb.runtime.keys import is_steady, read_by
-from talend_nb.runtime.plan import Plan, Sink, Step
+from talend_nb.runtime.plan import Plan, Sink, Step, Writer
 from talend_nb.runtime.schema import Column
 from talend_nb.runtime.session import Environment
 from talend_nb.runtime.state import State
@@ -67,6 +67,8 @@ class Surroundings:
     """By component. What is here already is not inferred again."""
     foresee: Callable[[Any], Any]
     child: Callable[[str], Child]
+    look: Callable[[str, Writer], None]
+    """Gives a watcher all rows of a component's first input, for one whose columns depend on those rows."""
     previewing: bool = False
     stores: dict[str, tuple[str, tuple[Column, ...]]] = field(default_factory=dict)
     """For each component that keeps rows, its store and their columns."""

@@ -41,6 +41,9 @@ def declared_schema(site: Site, schema: str | None, queried: bool = False) -> tu
         raise DefinitionError("the columns are declared twice", site.span_of("schema"), "Keep schema= or the lines.")
     fields = [replace(field, type=field.type or "varchar", value=None) for field in fields] if queried else fields
     columns = site.schema(schema) if schema else schema_columns(fields, site.problems)
+    if queried and any(column.default is not None for column in columns):
+        hint = "Write columns that have paths under the component itself."
+        raise DefinitionError(f"in the schema {schema}, = gives a default and not a path", site.span_of("schema"), hint)
     site.problems.raise_any()
     return columns
 

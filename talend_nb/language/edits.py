@@ -100,7 +100,7 @@ class Draft:
             self._arguments(old, [*old.inputs, *old.options], [*new.inputs, *new.options])
             if old.body != new.body:
                 self.set_body(old, textwrap.dedent(new.body.text) if new.body else "")
-        elif isinstance(old, Schema) and isinstance(new, Schema) and old.name == new.name:
+        elif isinstance(old, Schema) and isinstance(new, Schema) and (old.name, old.options) == (new.name, new.options):
             self.change_lines(old, old.fields, new.fields)
         elif isinstance(old, Context) and isinstance(new, Context) and old.name == new.name:
             self.change_lines(old, old.variables, new.variables)

@@ -102,7 +102,7 @@ def _statement(item: Item, problems: Collector) -> Statement:
         case "context":
             return Context(parts[1] and str(parts[1]), fields(item.body, problems), **places)
         case "schema":
-            return Schema(str(parts[1]), fields(item.body, problems), **places)
+            return Schema(str(parts[1]), fields(item.body, problems), line.options(parts[2]), **places)
         case "joblet":
             return _joblet(line, item, problems)
         case "test":

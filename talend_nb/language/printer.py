@@ -62,7 +62,9 @@ def print_statement(statement: Statement) -> str:
         case Context():
             return block(f"context {statement.name or ''}".strip(), map(print_entry, statement.variables))
         case Schema():
-            return block(f"schema {statement.name}", map(print_entry, statement.fields))
+            header = f"schema {statement.name}"
+            header = _call(header, (), statement.options) if statement.options else header
+            return block(header, map(print_entry, statement.fields)) if statement.fields else header
         case Settings():
             return _call("job", (), statement.options)
         case Defaults():

@@ -48,6 +48,7 @@ class Context(Statement):
 class Schema(Statement):
     name: str
     fields: tuple[Field, ...]
+    options: tuple[Option, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import ClassVar
-from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
@@ -117,7 +117,10 @@ def _aggregated(name: str, code: Code, scope: Scope, grouping: Grouping, only: T
         call = aggregates.map_arguments(expression.resolve(node), expression.argument)
         if only is not None:
             earlier = call.expression.this if isinstance(call, exp.Filter) else None
-            call = exp.Filter(this=call if earlier is None else call.this, expression=exp.Where(this=trees.all_of(earlier, only.copy())))
+            call = exp.Filter(
+                this=call if earlier is None else call.this,
+                expression=exp.Where(this=trees.all_of(earlier, only.copy())),
+            )
         return exact_average(call, compute) or compute(call)
 
     with placed(code):

@@ -229,7 +229,13 @@ class WriteJsonField(Component):
     def build(self, site: Site) -> Ports:
         table = dict(site.column(name, "columns") for name in self.columns) or site.input.table
         parts = {f"v{place}": value.tree for place, value in enumerate(table.values())}
-        tree = trees.fill(object_sql([v.column(name) for name, v in table.items()], [f"${key}" for key in parts]), **parts)
+        tree = trees.fill(
+            object_sql([v.column(name) for name, v in table.items()], [f"${key}" for key in parts]), **parts
+        )
         rows, _ = site.work()
         type = "password" if any(value.type == "password" for value in table.values()) else "varchar"
-        return {"main": rows.flow(with_columns(site.input, [(Column(self.column, type), rows.bind(tree, type, self.column))]))}
+        return {
+            "main": rows.flow(
+                with_columns(site.input, [(Column(self.column, type), rows.bind(tree, type, self.column))])
+            )
+        }

@@ -15,8 +15,8 @@ from talend_nb.expressions import trees
 from talend_nb.expressions.compile import as_text
 from talend_nb.expressions.guards import Witness, fail_where
 from talend_nb.expressions.scope import Scope, require_no_secret
-from talend_nb.expressions.types import type_of
 from talend_nb.expressions.trees import Tree
+from talend_nb.expressions.types import type_of
 from talend_nb.flows.grouping import Grouping
 from talend_nb.flows.rows import Rows
 from talend_nb.language.bodies import plain_name
@@ -61,7 +61,9 @@ class Denormalize(Component):
             if self.distinct:
                 items = grouping.aggregate(trees.call("list", text), name)
                 firsts = "list_filter($items, lambda item, place: list_position($items, item) = place)"
-                tree = trees.call("list_aggregate", trees.fill(firsts, items=items), trees.text("string_agg"), separator)
+                tree = trees.call(
+                    "list_aggregate", trees.fill(firsts, items=items), trees.text("string_agg"), separator
+                )
             else:
                 tree = grouping.aggregate(trees.call("string_agg", text, separator), name)
             columns.append((Column(name, "password" if value.type == "password" else "varchar"), tree))
@@ -82,7 +84,9 @@ class AggregateSortedRow(AggregateRow):
     """
 
     def group_further(self, rows: Rows, grouping: Grouping, keys: list[Tree]) -> None:
-        before = [rows.window(trees.fill("lag($k) OVER ()", k=k), type_of(k), None, f"{rows.node} before") for k in keys]
+        before = [
+            rows.window(trees.fill("lag($k) OVER ()", k=k), type_of(k), None, f"{rows.node} before") for k in keys
+        ]
         changes = (trees.fill("$a IS DISTINCT FROM $b", a=a, b=b) for a, b in zip(keys, before, strict=True))
         starts = rows.flag(trees.any_of(*changes), f"{rows.node} starts")
         assert starts
@@ -127,19 +131,23 @@ class Pivot(AggregateRow):
             total = sum(amount)
     """
 
-    values: tuple[str, ...] = option("The values that become columns, as they are written; null is \"null\"", (), fixed=True)
+    values: tuple[str, ...] = option(
+        'The values that become columns, as they are written; null is "null"', (), fixed=True
+    )
 
     def slices(self, site: Site, rows: Rows, scope: Scope) -> Mapping[str, Tree | None]:
         ons = [entry.code for entry in site.entries if isinstance(entry, Clause) and entry.keyword == "on"]
         if len(ons) != 1:
-            raise DefinitionError("tPivot needs one line that names a column", site.node.type_span, "For example: on month")
+            raise DefinitionError(
+                "tPivot needs one line that names a column", site.node.type_span, "For example: on month"
+            )
         name = plain_name(ons[0].text.removeprefix(f"{next(iter(site.inputs))}."))
         value = scope.bare(name, ons[0].span)
         require_no_secret(value.type, name, ons[0].span)
         values = list(dict.fromkeys(self.values))
         if not values:
             watcher = _Distinct(value.column(site.column(name, "")[0]))
-            site.job.look(site.node.inputs[0].ref, watcher)
+            site.job.look(site.name, watcher)
             values = watcher.texts()
         text = rows.bind(trees.fill("coalesce($x, 'null')", x=as_text(value)), "varchar", f"{site.name} on")
         known = trees.call("list_contains", trees.call("list_value", *map(trees.text, values)), text)

@@ -23,7 +23,9 @@ class _OneLookup(Component):
     input_count = (2, 2)
     main_inputs = 1
 
-    match: Literal["unique", "first", "last", "all"] = option("Which of several matches counts; with unique, differing ones fail", "unique")
+    match: Literal["unique", "first", "last", "all"] = option(
+        "Which of several matches counts; with unique, differing ones fail", "unique"
+    )
 
     def section(self, site: Site, entries: tuple[Entry, ...], **options: str | bool) -> Section:
         given = tuple(Option(name, value) for name, value in {"match": self.match, **options}.items())
@@ -151,4 +153,6 @@ class ReplaceList(_OneLookup):
             old, new = f"CAST({old} AS varchar)", f"CAST({new} AS varchar)"
         value = compile_value(Code(f"if({search} IS NULL, {old}, {new})"), scope.with_table(alias, table))
         rows.stop_on_error()
-        return {"main": rows.flow(with_columns(site.input, [(value.column(name), rows.bind(value.tree, value.type, name))]))}
+        return {
+            "main": rows.flow(with_columns(site.input, [(value.column(name), rows.bind(value.tree, value.type, name))]))
+        }

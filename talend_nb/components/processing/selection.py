@@ -49,11 +49,17 @@ class FilterColumns(Component):
 
     def build(self, site: Site) -> Ports:
         rows, scope = site.work()
-        lines = [entry for entry in site.entries if isinstance(entry, Field) or (isinstance(entry, Clause) and not entry.keyword)]
+        lines = [
+            entry
+            for entry in site.entries
+            if isinstance(entry, Field) or (isinstance(entry, Clause) and not entry.keyword)
+        ]
         for entry in (entry for entry in site.entries if entry not in lines):
             site.unexpected(entry, "id, or total = amount")
         every = {column.name: (column, tree) for column, tree in zip(site.input.columns, site.input.trees, strict=True)}
-        kept = [every[site.column(name, "columns")[0]] for name in self.columns] or ([] if lines else list(every.values()))
+        kept = [every[site.column(name, "columns")[0]] for name in self.columns] or (
+            [] if lines else list(every.values())
+        )
         kept += [(column, value.tree) for column, value in computed_columns(lines, scope, site.problems)]
         dropped = {site.column(name, "exclude")[0] for name in self.exclude}
         kept = [(column, tree) for column, tree in kept if column.name not in dropped]

@@ -146,7 +146,9 @@ class Unpivot(Component):
         kept = [site.column(name, "keep")[0] for name in self.keep]
         turned = turned or ([name for name in table if name not in kept] if kept else [])
         if not turned:
-            raise DefinitionError("there is no column to turn into rows", site.node.type_span, "State columns= or keep=.")
+            raise DefinitionError(
+                "there is no column to turn into rows", site.node.type_span, "State columns= or keep=."
+            )
         rows, _ = site.work()
         variants = [
             [(Column(self.name), Value(trees.text(name), "varchar")), (table[name].column(self.value), table[name])]

@@ -95,6 +95,8 @@ def computed_rows(site: Site, fields: list[Field], count: int) -> Flow:
         raise DefinitionError("there are no columns", site.node.type_span, "Add a line: name = expression")
     step = FixedRows(site.name, output=f"{site.name} rows", repeat=count)
     rows, scope = site.work(site.wiring.start(step, [Column("row", "bigint")]))
-    made = computed_columns(fields, scope.with_table("this", {"n": Value(rows.position(), "bigint", False)}), site.problems)
+    made = computed_columns(
+        fields, scope.with_table("this", {"n": Value(rows.position(), "bigint", False)}), site.problems
+    )
     rows.stop_on_error()
     return rows.flow((column, value.tree) for column, value in made)

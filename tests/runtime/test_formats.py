@@ -216,7 +216,8 @@ def test_properties_ldif_and_edifact():
     assert (
         "never opened" in loaded("LDIF", "dn: cn=a\nphoto:< file:///a\n\ndn: cn=b\ncn:: w6k=\n", ref="a.reject")[0][2]
     )
-    body = ':\n day: date "yyyyMMdd" = "DTM[137].1.2"\n item = "LIN.3"\n n: int = "QTY[21].1.2"\n price: decimal(5,2) = "PRI.1.2"'
+    body = ':\n day: date "yyyyMMdd" = "DTM[137].1.2"\n item = "LIN.3"'
+    body += '\n n: int = "QTY[21].1.2"\n price: decimal(5,2) = "PRI.1.2"'
     day = date(2024, 3, 25)
     assert loaded("EDIFACT", None, 'loop="LIN"', body, path="order.edi") == [
         (day, "40+1", 5, Decimal("1.5")),

@@ -54,7 +54,7 @@ def _each_converted(site: Site, schema: str | None, scope: Scope) -> Iterator[tu
 class ConvertType(Rejecting):
     """Give columns other types. Those that are not named stay as they are.
 
-    Text is read as strictly as in a file. A number that would be rounded is a bad row; round it in a tMap if that is meant.
+    Text is read as strictly as in a file. A number that would be rounded is a bad row: round it first if that is meant.
     """
 
     talend_name = "tConvertType"

@@ -63,7 +63,7 @@ class Normalize(Component):
 
 
 def _in_turn(rows: Rows, variants: Sequence[Sequence[Made]], span: Span) -> list[tuple[Column, Tree]]:
-    """Repeats each row, once with each variant's values. Columns are paired by name; one that a variant lacks is null."""
+    """Repeats each row, once with each variant's values. A column that a variant lacks is null."""
     rows.stop_on_error()
     turn = rows.unnest(trees.fill(f"range({len(variants)})"), "bigint", f"{rows.node} turn")
     choices: dict[str, list[tuple[int, Column, Value]]] = {}

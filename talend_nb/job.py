@@ -13,7 +13,7 @@ from talend_nb.compiler.build import Aim, Compiled, compile_job, in_text_order
 from talend_nb.compiler.graph import Graph
 from talend_nb.compiler.joblets import flattened
 from talend_nb.compiler.preview import Preview, locate
-from talend_nb.errors import Document, JobError, Problems, suggest
+from talend_nb.errors import Collector, Document, JobError, Problems, suggest
 from talend_nb.language.files import Stored, read_jobs
 from talend_nb.language.parser import parse
 from talend_nb.model.job import Test
@@ -193,7 +193,7 @@ class Job:
         if path.suffix.lower() not in (".py", ".pyz"):
             raise JobError(f"{path} cannot be exported to", hint="Give a name that ends in .py or .pyz.")
         environment = self.environment(**choices)
-        plan = self.compile(environment).sound().plan
+        plan = self.compile(environment, Aim()).sound().plan
         plan = replace(plan, default_context=environment.context or plan.default_context)
         vertices = flattened(self.graph).vertices
         text = script(plan, path.name, {n: f"{n}: {v.node.type}, line {v.node.span.line}" for n, v in vertices.items()})
@@ -207,7 +207,12 @@ class Job:
 
     def compile(self, environment: Environment, aim: Aim | None = None) -> Compiled:
         compiled = compile_job(self.graph, environment, aim)
-        compiled.errors = in_text_order([*self.syntax_errors, *compiled.errors])
+        problems = Collector()
+        for test in self.model.all(Test) if aim is None else ():  # a slip in a test stops no run
+            for table in (table for case in test.cases for table in (*case.given, *case.expected)):
+                with problems.attempt():
+                    flattened(self.graph).port(table.port)
+        compiled.errors = in_text_order([*self.syntax_errors, *compiled.errors, *problems.errors])
         return compiled
 
     def environment(

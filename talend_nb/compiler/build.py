@@ -106,6 +106,10 @@ class _Builder:
         self._subjobs: list[Subjob] = []
         self._current = Subjob("", ())
         self._linked = self._linked_ports()
+        self._excused: list[JobError] = []
+        """The errors of the subjobs that are left until their turn."""
+        self._keys_unknown = False
+        """Whether one of those may set values that later subjobs name."""
 
     def compile(self) -> Compiled:
         graph, result, aim = self._graph, self._result, self.aim
@@ -122,7 +126,8 @@ class _Builder:
                 break
         problems = Collector()
         result.plan = self._plan(self._subjobs, problems)
-        result.errors = in_text_order([*result.errors, *(problems.errors if aim.whole else ())])
+        result.errors += problems.errors if aim.whole else ()
+        result.errors = in_text_order([*result.errors, *self._excused] if in_text_order(result.errors) else [])
         for node, port in aim.ports:
             if port_ref(node, port) not in result.watched and not result.errors:
                 result.errors.append(DefinitionError(f"{node}, or a component that it depends on, has errors"))
@@ -214,7 +219,11 @@ class _Builder:
         steered = bool(graph.triggers) or self._result.plan.on_failure == "continue"
         gathers = any(vertex.component and vertex.component.needs_loop for vertex in group)
         shown = in_text_order(errors)
-        can_wait = self.aim.patient and steered and not gathers and all(error.awaits_data for error in shown)
+        excused = self._keys_unknown or all(error.awaits_data for error in shown)
+        can_wait = self.aim.patient and steered and not gathers and excused
+        if can_wait:
+            self._keys_unknown |= any(v.component and (v.component.iterates or v.component.sees_row) for v in group)
+            self._excused += errors
 
         def finish(session: Session) -> Subjob:
             if not can_wait or self.aim.live:

@@ -38,6 +38,16 @@ DRAWINGS = {
     "flow": f"{_circle(6, 6, 2.5)}{_circle(18, 18, 2.5)}M8.5 6H15c4 0 4 6 0 6H9c-4 0-4 6 0 6h6.5",
     "warning": "M12 4l9.5 16h-19zM12 10v4.5M12 17.5v.1",
     "check": f"{_RING}M8 12.5l3 3 5-6",
+    "start": "M8 5l11 7-11 7z",
+    "finish": "M6 21V4h13l-3 4.5 3 4.5H6",
+    "stop": "M8.5 3.5h7l5 5v7l-5 5h-7l-5-5v-7zM9 9l6 6M15 9l-6 6",
+    "clock": f"{_RING}M12 7v5l3.5 2",
+    "variable": "M7 4c-4 4-4 12 0 16M17 4c4 4 4 12 0 16M9 9l6 6M15 9l-6 6",
+    "loop": "M20 12a8 8 0 1 1-3-6.2M17.5 2v4.2h-4.2",
+    "store": "M3.5 13L6 5h12l2.5 8v6h-17zM3.5 13H9l1 2.5h4l1-2.5h5.5",
+    "archive": "M3.5 4.5h17V9h-17zM5 9v11h14V9M10 13h4",
+    "job": f"{_FRAME}M10 9l5 3-5 3z",
+    "joblet": f"{_FRAME}M6.5 10h3v4h-3zM14.5 10h3v4h-3zM9.5 12h5",
     "cloud": "M7 19c-6 0-6-8.5-.5-8.5C7 3 17 3 17.5 10.5 23 10.5 23 19 17 19z",
 }
 

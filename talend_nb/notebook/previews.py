@@ -8,12 +8,13 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 
 from talend_nb.errors import JobError
 from talend_nb.job import Job
 from talend_nb.model.job import Layout, Node
 from talend_nb.notebook.grid import Grid
-from talend_nb.runtime.plan import Plan, Source
+from talend_nb.runtime.plan import Action, Plan, Source
 from talend_nb.runtime.session import Environment
 from talend_nb.runtime.state import State
 
@@ -69,7 +70,7 @@ class Previews:
     def _stamps(self, plan: Plan, environment: Environment) -> list[object]:
         state = State(plan, environment.context, environment.params)
         stamps: list[object] = [environment.workdir]
-        for step in (step for subjob in plan.subjobs for step in subjob.steps if isinstance(step, Source)):
+        for step in (step for subjob in plan.subjobs for step in subjob.steps if isinstance(step, Source | Action)):
             files: list[object] = []
             with suppress(JobError):
                 if isinstance(path := getattr(step, "path", None), str):
@@ -89,10 +90,12 @@ def _file_stamps(pattern: str) -> Iterator[object]:
 def _logic(job: Job, ref: str) -> object:
     """All of the job that can touch the port's rows."""
     graph, name = job.graph, ref.partition(".")[0]
-    feeding = graph.upstream([name]) if name in graph.vertices else set()
+    feeding = graph.upstream([name]) if name in graph.vertices else set(graph.vertices)
+    for group in takewhile(lambda group: all(vertex.node.name != name for vertex in group), graph.sequence):
+        feeding.update(vertex.node.name for vertex in group)  # a preview may replay any earlier subjob
     statements = [
         statement
-        for statement in job.model.statements
+        for statement in (*graph.model.shared, *job.model.statements)
         if not isinstance(statement, Layout) and (not isinstance(statement, Node) or statement.name in feeding)
     ]
     # Whether a reject port is linked decides whether a bad row fails.

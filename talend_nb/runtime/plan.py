@@ -29,6 +29,10 @@ class Template(str):
     """An option's text with `${context.x}` holes. A step's fields are filled in just before it runs."""
 
 
+class Wording(Template):
+    """A Template for a message. A value that is not set reads `null`, so that the message is never lost."""
+
+
 class Formula(str):
     """An option's value as a SQL expression. A step's fields are computed just before it runs."""
 

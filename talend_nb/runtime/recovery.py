@@ -31,7 +31,8 @@ _RANDOM = re.compile(r"\b\w*(random|uuid)\w*\(", re.IGNORECASE)
 
 
 def _digest(value: object) -> str:
-    return hashlib.sha256(repr(value).encode(errors="replace")).hexdigest()
+    """The line numbers in the messages of SQL are no part of the logic."""
+    return hashlib.sha256(re.sub(r"\bline \d+: ", "", repr(value)).encode(errors="replace")).hexdigest()
 
 
 @contextmanager

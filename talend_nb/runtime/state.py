@@ -17,7 +17,7 @@ from talend_nb.errors import JobError, suggest
 from talend_nb.runtime import arrays, sql
 from talend_nb.runtime.convert import from_text, misfit
 from talend_nb.runtime.database import Cursor, reason
-from talend_nb.runtime.plan import DEFAULT_CONTEXT, Action, Formula, Loop, Plan, Template
+from talend_nb.runtime.plan import DEFAULT_CONTEXT, Action, Formula, Loop, Plan, Template, Wording
 from talend_nb.runtime.schema import MASK, Column
 from talend_nb.runtime.spelling import Spelling, write_sql
 
@@ -116,7 +116,9 @@ class State:
         result: Any = value
         if not _is_dynamic(value):
             return value
-        if isinstance(value, Template):
+        if isinstance(value, Wording):
+            result = HOLE.sub(lambda hole: "null" if self.get(hole[1]) is None else self.text(hole[1]), value)
+        elif isinstance(value, Template):
             result = HOLE.sub(lambda hole: self.text(hole[1]), value)
         elif isinstance(value, Formula):
             result = self.compute(value)

@@ -153,3 +153,9 @@ def test_the_manuals_tests_pass():
     write_samples()
     [text] = re.findall(r"```tjob\n(.*?)```", read(ROOT / "docs" / "testing.md"), re.S)
     assert [outcome.state for outcome in job(text).test()] == ["passed", "passed"]
+
+
+def test_check_finds_a_slip_in_a_test_but_a_run_goes_on():
+    made = job("a = tFixedFlowInput():\n    n = 1\ntest t:\n    expect aa:\n        n\n")
+    assert [error.message for error in made.check()] == ['there is no component "aa"']
+    assert made.run().state == "COMPLETED"

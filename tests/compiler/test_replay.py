@@ -144,3 +144,16 @@ def test_the_example_of_a_whole_job_runs(capsys):
     """
     assert job(text).run().messages[-1].text == "saved 1 customers"
     assert (read("out/totals.csv"), capsys.readouterr().out) == ("name;total\nADA;108.00\n", "3\n")
+
+
+def test_a_loop_over_a_file_that_comes_late():
+    write_samples()
+    text = """
+        fetch = tFileCopy(path="customers.csv", destination="in")
+        people = tFileInputDelimited(path="in/customers.csv")
+        each = tFlowToIterate(people)
+        tell = tWarn(message="${each.name} ${fetch.ERROR_MESSAGE}")
+        OnSubjobOk fetch -> people
+        Iterate each -> tell
+    """
+    assert [message.text for message in job(text).run().messages] == ["Ada null", "Blaise null", "Carl null"]

@@ -18,7 +18,10 @@ context:
 before = tPrejob()
 hello = tWarn(message="prejob")
 a = tFileInputDelimited(path="a.csv")
-kept = tHashOutput(a)
+checked = tMap(a):
+    output out:
+        n = n * n // n
+kept = tHashOutput(checked)
 first = tFileOutputDelimited(a, path="log.csv", append=true)
 note = tSetGlobalVar():
     day = DATE '2024-02-29'

@@ -9,6 +9,7 @@ from talend_nb.errors import JobError, suggest
 from talend_nb.model.values import Code
 from talend_nb.runtime.actions import messages
 from talend_nb.runtime.events import PRIORITIES
+from talend_nb.runtime.plan import Template, Wording
 
 _PRIORITY = "trace, debug, info, warning, error or fatal; or 1 to 6"
 
@@ -18,6 +19,10 @@ def priority_of(text: str) -> int:
     if text.lower() not in known:
         raise JobError(f'there is no priority "{text}"', hint=suggest(text, PRIORITIES, "priorities"))
     return known[text.lower()]
+
+
+def _worded(text: str) -> str:
+    return Wording(text) if isinstance(text, Template) else text
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +43,9 @@ class Warn(OnceOrEachRow):
     priority: str = option(_PRIORITY, "warning", check=priority_of, fixed=True)
 
     def action(self, site: Site) -> messages.Warn:
-        return messages.Warn(site.name, message=self.message, code=self.code, priority=priority_of(self.priority))
+        return messages.Warn(
+            site.name, message=_worded(self.message), code=self.code, priority=priority_of(self.priority)
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +66,9 @@ class Die(OnceOrEachRow):
     priority: str = option(_PRIORITY, "error", check=priority_of, fixed=True)
 
     def action(self, site: Site) -> messages.Die:
-        return messages.Die(site.name, message=self.message, code=self.code, priority=priority_of(self.priority))
+        return messages.Die(
+            site.name, message=_worded(self.message), code=self.code, priority=priority_of(self.priority)
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,4 +91,4 @@ class Assert(OnceOrEachRow):
     def action(self, site: Site) -> messages.Assert:
         written = site.node.option("condition")
         description = self.description or (written.text if isinstance(written, Code) else str(written))
-        return messages.Assert(site.name, holds=self.condition, description=description, die=self.die)
+        return messages.Assert(site.name, holds=self.condition, description=_worded(description), die=self.die)

@@ -7,8 +7,9 @@ import os
 import shutil
 import stat
 import tempfile
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -19,6 +20,7 @@ from talend_nb.errors import DataError, JobError
 from talend_nb.runtime import arrays
 from talend_nb.runtime.connectors.files import existing_file
 from talend_nb.runtime.connectors.reader import parse_texts
+from talend_nb.runtime.locks import try_lock
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Action, Harmless, SerialSource
 from talend_nb.runtime.schema import Column
@@ -42,8 +44,15 @@ def existing(job: Pass, path: str) -> Path:
 def staged(folder: Path, job: Pass, overwrite: bool = True) -> Iterator[Path]:
     """Gives an empty folder to fill. If that succeeds, its files move to the same places under `folder`."""
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".new.tjob-", dir=folder) as name:
-        yield (stage := Path(name))
+    # The name is the same in every run of the job, so that the next one clears up after one that was killed.
+    stage = folder / f".{zlib.crc32(job.session.plan.name.encode()):x}.tjob-stage"
+    with ExitStack() as cleanup:
+        while not cleanup.enter_context(try_lock(stage.with_name(f"{stage.name}-lock"), seconds=0.5)):
+            job.session.check_stop()
+        shutil.rmtree(stage, ignore_errors=True)
+        stage.mkdir()
+        cleanup.callback(shutil.rmtree, stage, ignore_errors=True)
+        yield stage
         pairs = [(new, folder / new.relative_to(stage)) for new in sorted(stage.rglob("*"))]
         for new, target in pairs:
             if not target.parent.resolve().is_relative_to(folder.resolve()):

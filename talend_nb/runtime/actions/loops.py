@@ -55,7 +55,7 @@ class ListFiles(Harmless):
 
     def find(self, folder: Path) -> Iterator[str]:
         for parent, folders, files in os.walk(os.path.abspath(folder), onerror=_raise):
-            folders[:] = [name for name in folders if name not in _OUR_OWN]
+            folders[:] = [name for name in folders if not self._matches(name, _OUR_OWN)]
             names = {"files": files, "folders": folders, "both": files + folders}[self.include]
             for name in names:
                 if self._matches(name, self.masks or ("*",)) and not self._matches(name, (*self.excluded, *_OUR_OWN)):

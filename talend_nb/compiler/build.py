@@ -216,7 +216,7 @@ class _Builder:
     def _unfinished(self, group: list[Vertex], errors: list[JobError], wanted: bool) -> Subjob:
         outline, graph = self._current, self._graph
         self.job.broken.update(outline.nodes)
-        steered = bool(graph.triggers) or self._result.plan.on_failure == "continue"
+        steered = bool(graph.triggers or self.job.written) or self._result.plan.on_failure == "continue"
         gathers = any(vertex.component and vertex.component.needs_loop for vertex in group)
         shown = in_text_order(errors)
         excused = self._keys_unknown or all(error.awaits_data for error in shown)

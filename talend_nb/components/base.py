@@ -72,8 +72,8 @@ class Surroundings:
     previewing: bool = False
     stores: dict[str, tuple[str, tuple[Column, ...]]] = field(default_factory=dict)
     """For each component that keeps rows, its store and their columns."""
-    written: dict[str | Path, Sink] = field(default_factory=dict)
-    """The sinks of earlier subjobs, by their files."""
+    written: dict[str | Path, list[Any]] = field(default_factory=dict)
+    """The sinks of earlier subjobs, by their files. A workbook has one for each sheet."""
     broken: set[str] = field(default_factory=set)
     """The components of the subjobs that could not be built."""
 
@@ -94,13 +94,15 @@ class Surroundings:
         return Path(os.path.abspath(self.environment.path(settled))) if settled else path
 
     def note_files(self, steps: Sequence[Step]) -> None:
+        files: dict[str | Path, list[Sink]] = {}
         for step in steps:
-            if isinstance(step, Sink) and hasattr(step, "path") and hasattr(step, "columns"):
-                self.written[self.file(step.path)] = step
+            if isinstance(step, Sink) and isinstance(path := getattr(step, "path", None), str):
+                files.setdefault(self.file(path), []).append(step)
+        self.written.update(files)
 
-    def files_for_others(self) -> dict[str | Path, Sink]:
+    def files_for_others(self) -> dict[str | Path, list[Any]]:
         """Those of `written` whose paths mean the same in another job."""
-        return {file: sink for file, sink in self.written.items() if isinstance(file, Path)}
+        return {file: sinks for file, sinks in self.written.items() if isinstance(file, Path)}
 
 
 @dataclass(frozen=True)

@@ -126,6 +126,8 @@ class FileInput(Input):
     icon = "file-in"
     suffixes: ClassVar[tuple[str, ...]] = ()
     """The files that it is the usual reader of."""
+    written_by: ClassVar[tuple[type, ...]] = ()
+    """The sinks whose files it reads back with the same columns."""
 
     path: str = option("The file, or a pattern such as sales/*.csv. A .gz or .zip file is unpacked", kind="path")
     filename: str | None = option("The name of a column to add, with each row's file", None, fixed=True)
@@ -138,7 +140,8 @@ class FileInput(Input):
 
     def build(self, site: Site) -> Ports:
         file = site.job.file(self.path)
-        if site.job.previewing and (writer := site.job.written.get(file)):
+        if site.job.previewing and file in site.job.written:
+            writer = site.job.written[file][0]
             if not site.job.environment.path(site.now(self.path)).exists():
                 raise NeedsRun(f"{writer.node} needs a run: it writes the file that {site.name} reads")
             site.notice(f"these rows are from the file as {writer.node} last wrote it")
@@ -146,10 +149,16 @@ class FileInput(Input):
 
     def look(self, step: Any, site: Site) -> Inferred:
         """A file that the job writes earlier has the columns of its writer, whatever is on disk now."""
-        if writer := site.job.written.get(site.job.file(self.path)):
-            columns = tuple(Column(c.name, c.type, c.pattern) for c in writer.columns)  # type: ignore[attr-defined]
+        sinks = site.job.written.get(site.job.file(self.path), [])
+        writer = self.writer_among([sink for sink in sinks if isinstance(sink, self.written_by)])
+        if writer and getattr(writer, "header", True) == (getattr(self, "header", None) != 0):
+            columns = tuple(Column(c.name, c.type, c.pattern) for c in writer.columns)
             return Inferred(columns, getattr(writer, "decimal_separator", None) or ".")
         return super().look(step, site)
+
+    def writer_among(self, sinks: list[Any]) -> Any:
+        """The one whose rows it reads back, if it is sure to find their columns."""
+        return sinks[0] if sinks else None
 
     def infer(self, step: FileReader, site: Site) -> Inferred:
         try:

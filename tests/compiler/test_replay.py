@@ -157,3 +157,19 @@ def test_a_loop_over_a_file_that_comes_late():
         Iterate each -> tell
     """
     assert [message.text for message in job(text).run().messages] == ["Ada null", "Blaise null", "Carl null"]
+
+
+def test_only_a_reader_of_the_same_format_takes_the_writers_columns():
+    write_samples()
+    text = """
+        orders = tFileInputDelimited(path="orders.csv")
+        people = tFileInputDelimited(path="customers.csv")
+        book = tFileOutputExcel(orders as First, people as Second, path="book.xlsx")
+        save = tFileOutputDelimited(people, path="people.csv")
+        sheet = tFileInputExcel(path="book.xlsx", sheet="Second")
+        copy = tFileOutputDelimited(sheet, path="copy.csv")
+        lines = tFileInputFullRow(path="people.csv")
+    """
+    assert job(text).run().counts["lines"] == 4
+    assert read("copy.csv") == read("customers.csv")
+    assert rows(text, "lines")[1] == ("10,Ada,uk",)

@@ -21,6 +21,7 @@ class FileInputDelimited(TextInput):
 
     talend_name = "tFileInputDelimited"
     reader = ReadDelimited
+    written_by = (WriteDelimited,)
     suffixes = (".csv", ".tsv", ".txt")
     example = """
         orders = tFileInputDelimited(path="orders.csv"):

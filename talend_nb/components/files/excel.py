@@ -1,6 +1,7 @@
 """Workbooks."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from talend_nb.components.base import ANY_NUMBER, Component, Ports, Site
 from talend_nb.components.inputs import TextInput
@@ -21,6 +22,7 @@ class FileInputExcel(TextInput):
     talend_name = "tFileInputExcel"
     icon = "sheet-in"
     reader = ReadExcel
+    written_by = (WriteSheet,)
     suffixes = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
     example = 'orders = tFileInputExcel(path="orders.xlsx", sheet="Orders")'
 
@@ -28,6 +30,10 @@ class FileInputExcel(TextInput):
     range: str | None = option("The cells to read, such as B3:F100 or A:D", None, check=range_of)
     header: int | None = option("Rows before the data, the last with the names; 0 for none; found if not given", None)
     footer: int = option("Filled rows to leave out at the end", 0)
+
+    def writer_among(self, sinks: list[Any]) -> Any:
+        named = [sink for sink in sinks if self.sheet == (sink.sheet,) or not (self.sheet or sink.keep_sheets)]
+        return named[0] if named and not self.range else None
 
 
 @dataclass(frozen=True, kw_only=True)

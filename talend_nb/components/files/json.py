@@ -21,6 +21,7 @@ class FileInputJson(TextInput):
     talend_name = "tFileInputJSON"
     icon = "braces-in"
     reader = ReadJson
+    written_by = (WriteJson,)
     check_query = path_of
     suffixes = (".json", ".jsonl", ".ndjson")
     example = """

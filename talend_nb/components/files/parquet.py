@@ -19,6 +19,7 @@ class FileInputParquet(FileInput):
     talend_name = "tFileInputParquet"
     icon = "columns-in"
     reader = ReadParquet
+    written_by = (WriteParquet,)
     suffixes = (".parquet", ".pq")
     example = 'orders = tFileInputParquet(path="orders.parquet")'
 

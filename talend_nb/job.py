@@ -16,7 +16,7 @@ from talend_nb.compiler.preview import Preview, locate
 from talend_nb.errors import Collector, Document, JobError, Problems, suggest
 from talend_nb.language.files import Stored, read_jobs
 from talend_nb.language.parser import parse
-from talend_nb.model.job import Test
+from talend_nb.model.job import Joblet, Test
 from talend_nb.results import to_pandas, to_relation
 from talend_nb.runtime.passes import blame
 from talend_nb.runtime.plan import DEFAULT_CONTEXT
@@ -207,13 +207,24 @@ class Job:
 
     def compile(self, environment: Environment, aim: Aim | None = None) -> Compiled:
         compiled = compile_job(self.graph, environment, aim)
-        problems = Collector()
-        for test in self.model.all(Test) if aim is None else ():  # a slip in a test stops no run
-            for table in (table for case in test.cases for table in (*case.given, *case.expected)):
-                with problems.attempt():
-                    flattened(self.graph).port(table.port)
-        compiled.errors = in_text_order([*self.syntax_errors, *compiled.errors, *problems.errors])
+        idle = self._idle_errors() if aim is None else []
+        compiled.errors = in_text_order([*self.syntax_errors, *compiled.errors, *idle])
         return compiled
+
+    def _idle_errors(self) -> list[JobError]:
+        """Those in tests, and in joblets that may not be used. They stop no run."""
+        problems, graph = Collector(), self.graph
+        for case in (case for test in self.model.all(Test) for case in test.cases):
+            for table in (*case.given, *case.expected):
+                with problems.attempt():
+                    flattened(graph).port(table.port)
+        for joblet in self.model.all(Joblet):
+            inner = graph.inside(graph.joblets.get(joblet.name, joblet))
+            problems.errors += [
+                *inner.errors,
+                *(error for vertex in inner.vertices.values() for error in vertex.errors),
+            ]
+        return problems.errors
 
     def environment(
         self,

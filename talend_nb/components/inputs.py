@@ -140,6 +140,11 @@ class FileInput(Input):
 
     def build(self, site: Site) -> Ports:
         file = site.job.file(self.path)
+        if site.job.environment.dry and file in site.job.written:  # what is on disk is not what this test would write
+            hint = f'Replace it: "given {site.name}:", with rows under it.'
+            error = NeedsRun(f"{site.name} reads a file that this job writes, and a test writes nothing", hint=hint)
+            error.awaits_data = True
+            raise error
         if site.job.previewing and file in site.job.written:
             writer = site.job.written[file][0]
             if not site.job.environment.path(site.now(self.path)).exists():

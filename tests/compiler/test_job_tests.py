@@ -159,3 +159,10 @@ def test_check_finds_a_slip_in_a_test_but_a_run_goes_on():
     made = job("a = tFixedFlowInput():\n    n = 1\ntest t:\n    expect aa:\n        n\n")
     assert [error.message for error in made.check()] == ['there is no component "aa"']
     assert made.run().state == "COMPLETED"
+
+
+def test_a_file_left_by_an_earlier_run_does_not_stand_in_for_what_the_test_would_write():
+    write("out.csv", "id,amount\n9,9\n")
+    text = JOB + 'back = tFileInputDelimited(path="out.csv")\n' + GIVEN
+    found = outcome("    expect back:\n        id\n        9\n", text)
+    assert (found.state, '"given back:"' in found.report) == ("broken", True)

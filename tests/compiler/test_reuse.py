@@ -107,6 +107,7 @@ def test_a_reject_that_leaves_a_joblet_unread_still_fails():
         ("joblet A(rows):\n    output o = rows\nx = A()", "A needs an input"),
         ("joblet A():\n    output o = nothing\nx = A()", 'no component "nothing"'),
         ("joblet A():\n    schema s:\n        a: int", "cannot stand inside a joblet"),
+        ("joblet Unused():\n    a = tWarnn()", 'Did you mean "tWarn"?'),
         ('x = tRunJob(job="absent")', 'there is no job "absent"'),
         ('x = tRunJob(job="big_orders"):\n    lest = 1', 'Did you mean "least"?'),
         ('x = tRunJob(job="ping.tjob")', "in a circle: job -> ping -> pong -> ping"),

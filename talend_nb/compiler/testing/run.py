@@ -100,7 +100,7 @@ def try_case(case: Case, graph: Graph, environment: Environment, ports: Sequence
             raise
         return Trial({}, error)
     compiled = compile_job(graph, environment, aim)
-    if compiled.errors and whole and all(error.awaits_data for error in compiled.errors):
+    if compiled.errors and whole and all(e.awaits_data and not isinstance(e, NeedsRun) for e in compiled.errors):
         return Trial({}, compiled.errors[0])
     plan, collectors = compiled.sound().plan, {flow: RowCollector(None) for flow in ports}
     watchers: dict[str, dict[str, Writer]] = {}
@@ -115,7 +115,9 @@ def try_case(case: Case, graph: Graph, environment: Environment, ports: Sequence
             error.message = session.state.redact(error.message)
             locate(error, graph)
             if isinstance(error, NeedsRun):
-                error.hint = f'A test changes nothing. Replace it: "given {error.node}:", with rows under it.'
+                error.hint = (
+                    error.hint or f'A test changes nothing. Replace it: "given {error.node}:", with rows under it.'
+                )
             if isinstance(error, NeedsRun) or any(isinstance(one, DefinitionError) for one in each(error)):
                 raise
             return Trial({}, error)

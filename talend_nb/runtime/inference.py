@@ -12,7 +12,7 @@ from talend_nb.runtime import arrays
 from talend_nb.runtime.convert import from_text
 from talend_nb.runtime.dates import date_pattern
 from talend_nb.runtime.schema import MOMENTS, Column
-from talend_nb.runtime.spelling import BLANKS, ISO_DATE, ISO_OFFSET, Spelling, whole_part
+from talend_nb.runtime.spelling import BLANKS, ISO_DATE, ISO_OFFSET, NEGATIVE, SIGNS, Spelling, whole_part
 
 _ORDERS = ("dd/MM/yyyy", "MM/dd/yyyy", "yyyy/MM/dd", "dd/MM/yy", "MM/dd/yy", "yy-MM-dd")
 _DAYS = (
@@ -35,7 +35,7 @@ class Inferred:
 
 
 def infer(names: Sequence[str], samples: Sequence[pa.Array], decimal_mark: str | None = None) -> Inferred:
-    values = [_present(sample) for sample in samples]
+    values = [_plain_numbers(_present(sample)) for sample in samples]
     mark = decimal_mark or decimal_mark_of([v for v in values if any(_all_match(v, _number(m)) for m in ".,")])
     notices: list[str] = []
     columns = tuple(_column(Column(name), sample, mark, notices) for name, sample in zip(names, values, strict=True))
@@ -47,7 +47,7 @@ def decimal_mark_of(samples: Sequence[pa.Array]) -> str | None:
     votes = {".": 0, ",": 0}
     for sample in samples:
         if arrays.holds_any(sample, [b".", b","]):
-            text = _present(sample)
+            text = _plain_numbers(_present(sample))
             point, comma = _matches(text, _number(".")), _matches(text, _number(","))
             votes["."] += pc.and_not(point, comma).true_count
             votes[","] += pc.and_not(comma, point).true_count
@@ -68,6 +68,16 @@ def with_date_pattern(column: Column, sample: pa.Array) -> Column:
 def _present(sample: pa.Array) -> pa.Array:
     text = pc.utf8_trim(sample.drop_null(), BLANKS)
     return text.filter(pc.not_equal(text, arrays.text("")))
+
+
+def _plain_numbers(values: pa.Array) -> pa.Array:
+    """With every way of writing a minus sign or a digit made the usual one. `(1)` alone may be a footnote's mark."""
+    data = arrays.text_bytes(values).to_pybytes()
+    for sign, plain in () if data.isascii() else SIGNS.items():
+        values = pc.replace_substring(values, sign, plain) if sign.encode() in data else values
+    if (b"(" in data or b"-" in data) and (b"." in data or b"," in data):
+        values = pc.replace_substring_regex(values, NEGATIVE, r"-\1\2")
+    return values
 
 
 def _matches(values: pa.Array, shape: str) -> pa.Array:
@@ -101,11 +111,28 @@ def _column(text: Column, values: pa.Array, mark: str | None, notices: list[str]
         return text
     if _all_match(values, f"{ISO_DATE}(?:[ T].*)?"):
         return _iso(text, values, notices)
+    notices += _near_misses(text.name, values, mark)
     readings = _date_readings(text.name, values)
     if len(readings) > 1:
         choices = " or ".join(f'{found.type} "{found.pattern}"' for found in readings)
         notices.append(f'"{text.name}" stays text: its day and month could be either way. Declare it as {choices}.')
     return readings[0] if len(readings) == 1 else text
+
+
+def _near_misses(name: str, values: pa.Array, mark: str | None) -> list[str]:
+    """Says what keeps a column that is mostly numbers from being numbers."""
+    number = _number(mark or ".")
+    if _all_match(values, rf"-?\p{{Sc}} ?{number}|{number}[ \x{{a0}}]?[\p{{Sc}}%]"):
+        return [f'"{name}" stays text: its numbers have a unit, as in "{values[0].as_py()}".']
+    if _matches(values[:_GLANCE], number).true_count * 2 <= len(values[:_GLANCE]):
+        return []
+    odd = values.filter(pc.invert(_matches(values, number)))[0].as_py()[:40]
+    fix = (
+        "If that row is a total, state footer=1."
+        if "total" in odd.lower()
+        else f'If that means null, state nulls="{odd}".'
+    )
+    return [f'"{name}" stays text: it is mostly numbers, but holds "{odd}". {fix}']
 
 
 def _number_type(values: pa.Array, mark: str) -> str | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import io
 import logging
 import signal
 import sys
@@ -77,6 +78,8 @@ def choices_of(flags: argparse.Namespace) -> dict[str, Any]:
 def exit_code_of(action: Callable[[], int]) -> int:
     """Runs a command, and reports a mistake without a traceback."""
     logging.basicConfig(format="[%(levelname)s] %(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console that lacks a character must not fail a job
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         return action()

@@ -14,6 +14,10 @@ ISO_TIME = r"(?:[01]?\d|2[0-3]):\d\d(?::\d\d(?:\.\d{1,6}0*)?)?"
 ISO_OFFSET = r" ?(?:Z|[+-]\d\d(?::?\d\d)?)"
 AMBIGUOUS_COMMA = r"[+-]?[1-9]\d{0,2},\d{3}"
 GROUP_MARKS = " '\u00a0\u202f\u2019"
+NEGATIVE = r"^\(([^-+].*)\)$|^([^-+].*)-$"
+"""As accountants write it: in brackets, or with the sign last."""
+SIGNS = {chr(0xFEE0 + ord(plain)): plain for plain in "0123456789.,+-"} | {"\u2212": "-", "\u2013": "-"}
+"""Full-width digits and typographers' minus signs."""
 BLANKS = " \t\u00a0"
 
 _SHAPES = {
@@ -67,6 +71,8 @@ def _shaped(text: str, shape: str | None, value: str) -> str:
 
 def _number(text: str, type: str, decimal_mark: str | None) -> str:
     mark = decimal_mark or "."
+    text = f"translate({text}, {sql.literal(''.join(SIGNS))}, {sql.literal(''.join(SIGNS.values()))})"
+    text = f"regexp_replace({text}, {sql.literal(NEGATIVE)}, '-\\1\\2')"
     whole, point = whole_part(mark), f"[{mark}]"
     groups = GROUP_MARKS + ("." if mark == "," else ",")
     plain = f"TRY_CAST(translate({text}, {sql.literal(mark + groups)}, '.') AS {type})"

@@ -48,6 +48,7 @@ def copied(content):
         "id,name,amount,\n1,Ada,1000.25,\n2,Bob,3.50,\n",
         "id,name,amount\n1,Ada,1000.25,\n2,Bob,3.50,\n",
         ' ID , Name,AMOUNT\n1,Ada,"1,000.25"\n2,Bob, 3.50 \n',
+        'id, name, amount\n1, "Ada", 1000.25\n2, Bob, ３.５０\n',
         "sep=;\nid;name;amount\n1;Ada;1 000,25\n2;Bob;3,5\n",
     ],
 )
@@ -80,13 +81,23 @@ def test_with_no_schema_nothing_changes(content):
     assert copied(content) == content
 
 
+def test_negative_numbers_as_accountants_write_them():
+    assert loaded("k,v\na,(1.50)\nb,2.00-\nc,\u22123\n") == [("a", Decimal("-1.5")), ("b", -2), ("c", -3)]
+
+
 def test_inferred_types():
     found = loaded("n,money,day,at,flag\n1,2.5,25/03/2024,2024-01-02 03:04:05,true\n")
     assert found == [(1, Decimal("2.5"), date(2024, 3, 25), datetime(2024, 1, 2, 3, 4, 5), True)]
 
 
 @pytest.mark.parametrize(
-    ("content", "notice"), [("d\n05/03/24\n", "dd/MM/yy"), ('n,m\n"1,000",x\n', "decimal_separator")]
+    ("content", "notice"),
+    [
+        ("d\n05/03/24\n", "dd/MM/yy"),
+        ("n\n1\n2\nTotal\n", "footer=1"),
+        ("n\n$1.50\n", "unit"),
+        ('n,m\n"1,000",x\n', "decimal_separator"),
+    ],
 )
 def test_what_is_ambiguous_stays_text_with_a_notice(content, notice):
     assert isinstance(loaded(content)[0][0], str)

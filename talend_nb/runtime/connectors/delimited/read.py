@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -23,6 +24,7 @@ from talend_nb.runtime.plan import Batches, Task
 from talend_nb.runtime.pump import Worker
 
 _HEAD_BYTES = 128 << 10
+_PADDING_BYTES = 8 << 10
 _INFERENCE_BYTES = 2 << 20
 
 
@@ -35,8 +37,13 @@ class _File:
     layout: Layout
     rules: Grammar
     first_line: int
+    long_separator: str | None
+    """Arrow splits at one byte, so a longer separator is swapped for one that text never holds."""
     unfinished: bytes = b""
     """The start of a record that the previous block's end cut through."""
+
+    def shortened(self, data: bytes) -> bytes:
+        return _shortened(data, self.long_separator, self.name)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,39 +74,36 @@ class ReadDelimited(TextReader):
                 if final:
                     return
 
-    @property
-    def _long_separator(self) -> str | None:
-        """Arrow splits at one byte, so a longer separator is swapped for one that text never holds."""
-        separator = self.separator and separator_of(self.separator)
-        return separator if separator and len(separator.encode()) > 1 else None
-
-    def _shortened(self, data: bytes, origin: str) -> bytes:
-        if not (separator := self._long_separator):
-            return data
-        if NO_SEPARATOR.encode() in data:
-            raise DataError(f"{origin} holds the character U+001F, which a long separator cannot be read beside")
-        return data.replace(separator.encode(), NO_SEPARATOR.encode())
-
     def _start(self, text: Utf8Input, name: str) -> _File:
         head = text.block(_HEAD_BYTES)
         while count_lines(head) <= (self.header or 0) and not text.at_end():
             head += text.block(len(head))
         text.decode(head, 1)
+        separator = self.separator and separator_of(self.separator)
+        file = self._laid_out(text, name, head, separator)
+        mark = file.layout.separator.encode()
+        unquoted = re.sub(rb'"[^"]*"', b"", head[:_PADDING_BYTES].rstrip(mark))
+        if not separator and file.layout.width > 1 and unquoted.count(mark) == unquoted.count(mark + b" "):
+            file = self._laid_out(text, name, head, f"{file.layout.separator} ")  # typed with a space after each
+        rest = file.shortened(head)[file.layout.start :]
+        text.unread(rest.replace(NO_SEPARATOR.encode(), file.long_separator.encode()) if file.long_separator else rest)
+        return file
+
+    def _laid_out(self, text: Utf8Input, name: str, head: bytes, separator: str | None) -> _File:
+        long = separator if separator and len(separator.encode()) > 1 else None
+        head = _shortened(head, long, name)
         names = [column.name for column in self.columns] if self.binding == "name" else []
-        separator = NO_SEPARATOR if self._long_separator else self.separator and separator_of(self.separator)
-        head = self._shortened(head, name)
-        layout = find_layout(head, name, separator, self.quote, self.header, names)
+        layout = find_layout(head, name, NO_SEPARATOR if long else separator, self.quote, self.header, names)
         if layout.width and self.columns and (layout.names is None or self.binding == "position"):
             layout = replace(layout, width=max(len(self.columns), layout.width if layout.names else 0))
-        rest = head[layout.start :]
-        text.unread(
-            rest.replace(NO_SEPARATOR.encode(), self._long_separator.encode()) if self._long_separator else rest
-        )
-        return _File(name, text, layout, grammar(layout.separator, self.quote), 1 + count_lines(head[: layout.start]))
+        if long and layout.names:
+            layout = replace(layout, names=tuple(name.replace(NO_SEPARATOR, long) for name in layout.names))
+        first_line = 1 + count_lines(head[: layout.start])
+        return _File(name, text, layout, grammar(layout.separator, self.quote), first_line, long)
 
     def _peek(self, file: _File, size: int) -> Cells:
         raw = file.text.block(size)
-        data = self._shortened(raw, file.name)
+        data = file.shortened(raw)
         block = Block(data) if file.rules.is_sound(data) else repair(data, file.rules, file.text.at_end())[0]
         file.text.unread(raw)
         file.text.decode(block.data, file.first_line)
@@ -115,7 +119,7 @@ class ReadDelimited(TextReader):
 
     def _cells(self, file: _File, fields: Fields, first_line: int) -> Cells:
         columns = fields.columns
-        if separator := self._long_separator:
+        if separator := file.long_separator:
             held = [arrays.holds_any(column, [NO_SEPARATOR.encode()]) for column in columns]
             columns = [
                 pc.replace_substring(c, NO_SEPARATOR, separator) if h else c for c, h in zip(columns, held, strict=True)
@@ -123,7 +127,7 @@ class ReadDelimited(TextReader):
         return Cells(file.name, file.layout.names, columns, lambda row: first_line + fields.offset(row), fields.faults)
 
     def _batch(self, file: _File, reading: Reading, data: bytes, final: bool, worker: Worker) -> Batches:
-        data = self._shortened(data, file.name)
+        data = file.shortened(data)
         block, sound = Block(data), file.rules.is_sound(data)
         with worker.turn("cut"):
             if file.unfinished or not sound:
@@ -137,3 +141,9 @@ class ReadDelimited(TextReader):
         return self.typed(
             self._cells(file, fields, file.first_line + worker.advance(file, fields.line_count)), reading, worker
         )
+
+
+def _shortened(data: bytes, separator: str | None, origin: str) -> bytes:
+    if separator and NO_SEPARATOR.encode() in data:
+        raise DataError(f"{origin} holds the character U+001F, which a long separator cannot be read beside")
+    return data.replace(separator.encode(), NO_SEPARATOR.encode()) if separator else data

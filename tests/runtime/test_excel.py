@@ -72,6 +72,12 @@ def test_a_header_of_years_under_a_title_is_asked_about():
     assert loaded("header=2") == [("north", 1, 2)]
 
 
+def test_a_cover_sheet_is_asked_about():
+    book(Cover=[["Exported by"], ["the shop"]], Data=[["a", "b"], [1, 2]])
+    with pytest.raises(DataError, match="Cover, Data"):
+        loaded()
+
+
 def test_sheets_ranges_and_footers():
     book(Empty=[], Jan=[["v", "w"], [1, 2], ["total", 2]], Feb=[["W", "V"], [4, 3], [4, "total"]])
     assert loaded("footer=1") == loaded('sheet=" jan", range="A1:B2"') == [(1, 2)]

@@ -9,6 +9,7 @@ from datetime import timedelta
 from decimal import Decimal
 from fnmatch import fnmatchcase
 from functools import reduce
+from itertools import islice
 from typing import Any
 
 import pyarrow as pa
@@ -22,6 +23,7 @@ from talend_nb.runtime.connectors.headers import Header, Line, find_header
 
 _RANGE = re.compile(r"\$?([A-Z]{1,3})\$?([1-9]\d*)?(?::\$?([A-Z]{1,3})\$?([1-9]\d*)?)?", re.IGNORECASE)
 _HEAD_ROWS = 100
+_COVER_ROWS = 5
 _REMEMBERED_BYTES = 16 << 20
 
 _remembered: dict[object, list[Cells]] = {}
@@ -75,14 +77,17 @@ class ReadExcel(CellReader):
     def _sheets(self, content: bytes, origin: str, names: Sequence[str]) -> Iterator[Cells]:
         sheets = sheets_of(content, origin)
         chosen = list(dict.fromkeys(name for wish in self.sheet for name in _matching(wish, list(sheets), origin)))
-        for name in chosen or sheets:
-            if cells := self._table(sheets[name](), f"{origin}, sheet {name}", names):
-                if not chosen and len(sheets) > 1:
-                    note = f'{origin} has {len(sheets)} sheets, of which "{name}" is read. Choose with sheet=.'
-                    cells = replace(cells, notices=[*cells.notices, note], detected={"sheet": name, **cells.detected})
-                yield cells
-                if not chosen:
-                    return
+        tables = ((name, self._table(sheets[name](), f"{origin}, sheet {name}", names)) for name in chosen or sheets)
+        filled = ((name, cells) for name, cells in tables if cells)
+        if chosen or len(sheets) == 1:
+            yield from (cells for _, cells in filled)
+            return
+        for name, cells in islice(filled, 1):
+            if not names and len(cells.columns) == 1 and len(cells.columns[0]) < _COVER_ROWS and next(filled, None):
+                hint = f"State which to read with sheet=. The sheets are: {', '.join(sheets)}."
+                raise DataError(f'{origin}: the first sheet, "{name}", could be a cover or the data', hint=hint)
+            note = f'{origin} has {len(sheets)} sheets, of which "{name}" is read. Choose with sheet=.'
+            yield replace(cells, notices=[*cells.notices, note], detected={"sheet": name, **cells.detected})
 
     def _table(self, grid: Grid, origin: str, names: Sequence[str]) -> Cells | None:
         rows, columns = range_of(self.range or "A1")

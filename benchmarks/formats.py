@@ -44,7 +44,8 @@ SLOW = ("xlsx", "xml")
 
 def write_input(name: str, rows: int) -> pd.DataFrame:
     frame = duckdb.sql(f"""
-        SELECT i AS id, 'name' || i AS name, 'city' || i % 97 AS city, i % 20 AS quantity, 'n' || md5(i::text)[:20] AS note
+        SELECT i AS id, 'name' || i AS name, 'city' || i % 97 AS city, i % 20 AS quantity,
+            'n' || md5(i::text)[:20] AS note
         FROM range({rows}) AS t(i)""").df()
     frame.to_csv("in.csv", index=False)
     others = {

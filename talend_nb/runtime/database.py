@@ -14,6 +14,7 @@ import duckdb
 import pyarrow as pa
 
 from talend_nb.runtime import arrays, sql
+from talend_nb.runtime.java.install import install
 from talend_nb.runtime.schema import Column, type_name
 
 Purpose = Literal["batch", "whole", "user"]
@@ -75,6 +76,7 @@ class Cursor:
         with _opening:
             instance = _instance(threads if purpose == "whole" else 1, optimizers, memory_limit, os.getpid())
             self.connection = instance.cursor()
+        self._instance = instance
         self._state = state
         self._bound: dict[str, str] = {}
 
@@ -105,6 +107,7 @@ class Cursor:
 
     @contextmanager
     def _ready(self, query: str, tables: Mapping[str, Rows] | None) -> Iterator[None]:
+        install(self._instance, query)
         for key in sql.variables_in(query):
             value = self._state(key)
             if self._bound.get(key) != repr(value):

@@ -1,0 +1,132 @@
+"""What the names in Java code stand for, as far as the code has run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from talend_nb.errors import DefinitionError, suggest
+from talend_nb.expressions import trees
+from talend_nb.expressions.java.conversions import assigned, cast, either
+from talend_nb.expressions.java.syntax import Syntax, name_of
+from talend_nb.expressions.java.terms import Term, constant, from_value, term
+from talend_nb.expressions.java.work import Work, fixed
+from talend_nb.expressions.library.calls import evaluate
+from talend_nb.expressions.scope import Scope, spelt
+from talend_nb.runtime.sql import variable
+
+T = TypeVar("T")
+_JOB_VALUES = {"jobName": "name", "contextStr": "context", "pid": "run_id", "rootPid": "run_id", "fatherPid": "run_id"}
+
+
+def global_key(scope: Scope, name: str) -> str:
+    """The key of the job's state that `globalMap.get(name)` reads."""
+    if name not in scope.state.get("global", ()):
+        for owner, keys in scope.state.items():
+            if owner not in ("context", "job") and name.startswith(owner) and name[len(owner) + 1 :] in keys:
+                return scope.key(owner, name[len(owner) + 1 :])
+    return f"global.{name}"
+
+
+class Names:
+    """For an expression, which can change only its local variables. `sealed` code sees nothing else."""
+
+    SERVICES = ("globalMap", "context", "System.out", "System.err", "log")
+
+    def __init__(self, work: Work, values: dict[str, Term] | None = None, home: str = "", sealed: bool = False):
+        self.work = work
+        self.values = values or {}
+        self.home = home
+        """The class of methods that are called without one."""
+        self._sealed = sealed
+
+    def is_value(self, name: str) -> bool:
+        return name in self.values
+
+    def bare(self, node: Syntax) -> Term:
+        name, scope = node.text, self.work.scope
+        if name in self.values:
+            return self.values[name]
+        if not self._sealed:
+            if owner := scope.declarer(name):
+                return self._local(owner, name)
+            if name in _JOB_VALUES:
+                return replace(term(trees.state(f"job.{_JOB_VALUES[name]}", "varchar"), "String"), nullable=False)
+            if any(spelt(name, table) for table in scope.tables.values()):
+                self.work.read[name] = value = scope.bare(name, node.span)
+                return from_value(value)
+        columns = [f"{owner}.{column}" for owner, table in scope.tables.items() for column in table]
+        variables = [f"context.{variable}" for variable in scope.state.get("context", ())]
+        known = [one for one in self.values if one.isidentifier()]
+        raise DefinitionError(f'"{name}" is not known here', node.span, suggest(name, [*known, *columns, *variables], "names"))
+
+    def _local(self, owner: str, name: str) -> Term:
+        """A variable that a tJava has declared."""
+        local: Term = self.work.scope.locals[owner][name]
+        if local.is_helper or local.constant is not None:
+            return local
+        tree = self.work.scope.binder.recall(self.work.scope.key(owner, name), local.sql)
+        return local if tree is None else replace(local, tree=tree)
+
+    def member(self, owner: Syntax, field: Syntax) -> Term:
+        value = self.work.scope.member(owner.text, name_of(field), owner.span, field.span)
+        self.work.read[f"{owner.text}.{field.text}"] = value
+        return from_value(value)
+
+    def assign(self, target: Syntax, value: Term) -> Term:
+        if target.text not in self.values:
+            hint = "Write == to compare. tJava and tJavaRow can set variables."
+            raise DefinitionError("an expression cannot assign to this", target.span, hint)
+        return self.set(target.text, assigned(self.work, value, self.values[target.text].type))
+
+    def set(self, name: str, value: Term) -> Term:
+        self.values[name] = value = value if value.is_helper else self.work.hold(replace(value, present_if={}))
+        return value
+
+    def before(self, name: str, like: Term) -> Term | None:
+        """What an entry of `values` is until something sets it; None for a local variable."""
+        return None
+
+    def branch(self, test: Term, compile: Callable[[], T], outcome: bool = True) -> T:
+        """Compiles code that runs only if the test comes out this way."""
+        start = dict(self.values)
+        with self.work.under(test, outcome):
+            result = compile()
+        self.merge(test, *((self.values, start) if outcome else (start, self.values)))
+        return result
+
+    def merge(self, test: Term, first: dict[str, Term], second: dict[str, Term]) -> None:
+        """Takes the first values where the test holds, and the second elsewhere."""
+        self.values = {}
+        for name, like in (first | second).items():
+            one, other = first.get(name) or self.before(name, like), second.get(name) or self.before(name, like)
+            if one and other:
+                if one is other or (one == other and not one.is_helper):
+                    self.values[name] = one
+                else:
+                    self.set(name, either(self.work, test, one, other))
+
+    def global_value(self, key: str) -> Term:
+        tree = self.work.scope.binder.recall(key, "Object")
+        return term(trees.fill(f"java_object({variable(key)})") if tree is None else tree, "Object")
+
+    def service(self, owner: str, name: Syntax, arguments: Sequence[Term]) -> Term:
+        """A call on globalMap, the context or the console."""
+        call, work = (owner, name.text, len(arguments)), self.work
+        if call in (("globalMap", "get", 1), ("globalMap", "containsKey", 1), ("globalMap", "getOrDefault", 2)):
+            value = self.global_value(global_key(work.scope, str(fixed(arguments[0], "a key of globalMap"))))
+            text = {"get": "x", "containsKey": "x != null", "getOrDefault": "x == null ? other : x"}[name.text]
+            return evaluate(work, text, x=value, other=cast(work, arguments[-1], "Object"))
+        if owner == "context" and name.text.startswith("get") and len(arguments) == (name.text == "getProperty"):
+            key = fixed(arguments[0], "the name") if arguments else name.text[3:]
+            self.work.read[f"context.{key}"] = found = work.scope.member(owner, key, name.span, name.span)
+            return evaluate(work, 'x == null ? null : "" + x' if arguments else "x", x=from_value(found))
+        raise DefinitionError(f"{owner}.{name.text} cannot be used here", name.span, "tJava and tJavaRow can print and put.")
+
+    def stateful_call(self, name: str, arguments: Sequence[Term]) -> Term | None:
+        """A routine that only statements can call, if this is one."""
+        return None
+
+
+TRUE, FALSE = constant(True), constant(False)

@@ -1,0 +1,42 @@
+"""Java expressions as components see them."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from talend_nb.errors import DefinitionError
+from talend_nb.expressions.java import decimals
+from talend_nb.expressions.java.conversions import cast, printed
+from talend_nb.expressions.java.expression import Expression
+from talend_nb.expressions.java.names import Names
+from talend_nb.expressions.java.syntax import parse_expression
+from talend_nb.expressions.java.terms import Term, from_value, java_type
+from talend_nb.expressions.java.work import Work
+from talend_nb.expressions.scope import Scope, Value
+from talend_nb.model.values import Code
+from talend_nb.runtime.schema import TEXTS, kind
+
+
+def compile_java(code: Code, scope: Scope, wanted: str | None) -> Value:
+    """`wanted` is the type that the value will be given, if that is known."""
+    work = Work(scope)
+    result = Expression(work, Names(work)).value(parse_expression(code))
+    if wanted == "boolean" and result.primitive in ("boolean", "Object"):
+        result = cast(work, result, "boolean" if scope.deciding else "Boolean")
+    same = [value for value in work.read.values() if from_value(value).tree == result.tree]
+    value = same[0] if same and wanted not in TEXTS else as_value(work, result, wanted)
+    work.report(code)
+    return replace(value, type="password") if work.has_secret and value.type == "varchar" else value
+
+
+def as_value(work: Work, result: Term, wanted: str | None) -> Value:
+    """The value for a column. Text for a column of text is Java's, except a date's, which has its pattern."""
+    if result.is_helper or result.type == "List":
+        raise DefinitionError(f"a {result.type} is not a value that a column can hold")
+    if result.type == "Object" and wanted and wanted not in TEXTS and kind(wanted) != "number":
+        result = cast(work, result, java_type(wanted))
+    if result.type == "Object" or (wanted in TEXTS and result.primitive in ("float", "double", "BigDecimal")):
+        result = printed(work, result)
+    if result.type == "BigDecimal":
+        result = decimals.for_column(work, result, wanted)
+    return Value(result.tree, result.sql)

@@ -151,7 +151,7 @@ class _Builder:
         for one in self._graph.triggers:
             if one.source in nodes and one.target in nodes:
                 with problems.attempt():
-                    scope = self._scope(self._graph.vertices[one.source])
+                    scope = self._scope(self._graph.vertices[one.source]).after(one.source)
                     condition = compile_test(one.condition, scope) if one.condition else None
                     triggers.append(Trigger(one.kind, one.source, one.target, condition, one.checkpoint))
         return replace(self._result.plan, subjobs=tuple(subjobs), triggers=tuple(triggers))
@@ -193,6 +193,9 @@ class _Builder:
         fed = {link.source for vertex in group for link in vertex.links}
         wanted = self._graph.upstream(watched if last else {*names} - fed | watched, self.aim.stand_ins)
         job, wiring, errors = replace(self.job, previewing=last), Wiring(), []
+        for vertex in group:
+            if vertex.component and vertex.node.name in wanted:
+                wiring.memory.expected |= vertex.component.row_writes(vertex.node, vertex.entries, self._scope(vertex))
         for vertex in group:
             name, problems = vertex.node.name, Collector()
             with problems.attempt():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Literal
+from typing import Any, Literal
 
 from talend_nb.compiler.graph import Graph
 from talend_nb.components.columns import schema_columns
@@ -29,6 +29,7 @@ class JobOptions:
     """The options of `job(...)`."""
 
     context: str = option("The context to use when none is asked for", DEFAULT_CONTEXT, fixed=True)
+    expressions: Literal["sql", "java"] = option("The language of expressions: DuckDB's SQL, or Talend's Java", "sql")
     on_failure: Literal["stop", "continue"] = option(
         "With continue, a failure ends only its own chain of triggers, and a handled one does not fail the job",
         "stop",
@@ -51,10 +52,13 @@ class Declarations:
         state["global"], state["context"] = {}, self._variables
         state["job"] = {name: Column(name) for name in ("name", "context", "run_id")}
         self.known = state
-        self.scope = Scope(Inline(), state, dialect=graph.dialect())
+        self.routines: dict[str, list[Any]] = {}
+        self.scope = Scope(Inline(), state, dialect=graph.dialect(), routines=self.routines)
         contexts = sorted(model.all(Context), key=lambda context: (context.name or DEFAULT_CONTEXT) != DEFAULT_CONTEXT)
         self.contexts = tuple(dict.fromkeys([DEFAULT_CONTEXT, *(c.name or DEFAULT_CONTEXT for c in contexts)]))
         self._read_contexts(contexts)
+        if routines := model.all(Routine):
+            declare_routines(routines, self.routines, self.scope, problems)
         problems.errors += graph.schema_problems.errors
         self.schemas = {
             name: self._columns(schema) if schema else None for name, schema in graph.schemas.by_name.items()

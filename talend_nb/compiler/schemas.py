@@ -91,7 +91,7 @@ def _named(option: Option, base: Schema) -> list[Field]:
 
 def _known(option: Option) -> Option:
     readers = [component for component in registry.all_components().values() if issubclass(component, Input)]
-    known = {name for reader in readers for name in options_of(reader)} - {"schema", "label", "enabled"}
+    known = {name for reader in readers for name in options_of(reader)} - {"schema", "label", "expressions", "enabled"}
     if option.name not in known:
         hint = suggest(option.name, [*_OWN, *sorted(known)], "options")
         raise DefinitionError(f'a schema has no option "{option.name}"', option.span, hint)

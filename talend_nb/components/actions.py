@@ -41,7 +41,7 @@ def computed_once(field: Field, scope: Scope) -> tuple[Column, Formula]:
 
 def compile_test(code: Code, scope: Scope) -> Formula:
     """A condition that is computed once."""
-    formula, type = compile_formula(code, scope)
+    formula, type = compile_formula(code, scope, "boolean" if scope.dialect == "java" else None)
     boolean(Value(exp.Null(), type), code)
     return formula
 

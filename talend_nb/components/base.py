@@ -237,6 +237,7 @@ class Component(ABC):
     """Whether its options may name its input's columns, and it has ports only if it has an input."""
 
     label: str | None = option("Text to show on the canvas instead of the name", None, fixed=True)
+    expressions: Literal["sql", "java"] | None = option("The language of its expressions, if not the job's", None)
     enabled: bool = option("With false, it is left out, and so is all that only it feeds", True, fixed=True)
 
     @classmethod
@@ -252,6 +253,11 @@ class Component(ABC):
     def lookup_inputs(cls, entries: Sequence[Entry]) -> list[Input]:
         """The inputs that its body names."""
         return []
+
+    @classmethod
+    def row_writes(cls, node: Node, entries: Sequence[Entry], scope: Scope) -> set[str]:
+        """The keys that it sets for each row through `Wiring.memory`. Components before it may read them too."""
+        return set()
 
     @classmethod
     def summary(cls) -> str:

@@ -73,7 +73,7 @@ def options_of(owner: type[Any]) -> dict[str, OptionSpec]:
         default = None if required else one.default
         fixed = about["fixed"] or kind in ("choice", "schema")
         specs.append(OptionSpec(one.name, about["help"], kind, default, required, choices, about["check"], fixed))
-    specs.sort(key=lambda spec: (not spec.required, spec.name in ("label", "enabled")))
+    specs.sort(key=lambda spec: (not spec.required, spec.name in ("label", "expressions", "enabled")))
     return {spec.name: spec for spec in specs}
 
 

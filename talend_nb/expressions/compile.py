@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import re
+from contextlib import suppress
 from dataclasses import replace
 
 from sqlglot import exp
 
-from talend_nb.errors import DefinitionError
+from talend_nb.errors import DefinitionError, JobError
 from talend_nb.expressions import sql, trees
 from talend_nb.expressions.guards import Witness, checked, fail_where
-from talend_nb.expressions.scope import Inline, Scope, Value
+from talend_nb.expressions.nested import Nested
+from talend_nb.expressions.scope import CONDITION, Inline, Scope, Value
 from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import declared_column
 from talend_nb.model.values import Code, Field
@@ -17,14 +20,39 @@ from talend_nb.runtime.plan import Formula
 from talend_nb.runtime.schema import TEXTS, Column, sql_type
 from talend_nb.runtime.spelling import Spelling, expectation, read_sql, write_sql
 
+_JAVA_MARKS = re.compile(r"\?.*:|&&|\bnew \w|\bglobalMap\.|\.equals\(", re.DOTALL)
+_JAVA_HINT = 'This reads as Java: set expressions="java" on the component, or write job(expressions="java").'
 
-def compile_value(code: Code, scope: Scope) -> Value:
-    return sql.SqlExpression(code, scope).value(sql.parse(code))
+
+def compile_value(code: Code, scope: Scope, wanted: str | None = None) -> Value:
+    """`wanted` is the type that the value will be given, or CONDITION."""
+    if scope.dialect == "java":
+        from talend_nb.expressions.java.values import compile_java
+
+        with sql.placed(code):
+            return compile_java(code, scope, wanted)
+    try:
+        return sql.SqlExpression(code, scope).value(sql.parse(code))
+    except DefinitionError as error:
+        if _is_java(code, scope):
+            error.hint = f"{error.hint or ''} {_JAVA_HINT}".strip()
+        raise
+
+
+def _is_java(code: Code, scope: Scope) -> bool:
+    """Whether text that fails as SQL is sound Java, or has marks of Java and parses as such."""
+    from talend_nb.expressions.java.syntax import parse_expression
+    from talend_nb.expressions.java.values import compile_java
+
+    with suppress(JobError, RecursionError):
+        parse_expression(code)
+        return bool(_JAVA_MARKS.search(code.text) or compile_java(code, replace(scope, binder=Nested()), None))
+    return False
 
 
 def compile_condition(code: Code, scope: Scope) -> Tree:
     """A condition that is never null: a row for which it would be counts as failing it."""
-    return trees.fill("$x IS TRUE", x=boolean(compile_value(code, scope), code))
+    return trees.fill("$x IS TRUE", x=boolean(compile_value(code, scope, CONDITION), code))
 
 
 def boolean(value: Value, code: Code) -> Tree:
@@ -35,15 +63,16 @@ def boolean(value: Value, code: Code) -> Tree:
 
 def compile_formula(code: Code, scope: Scope, type: str | None = None) -> tuple[Formula, str]:
     """An expression that is computed once, and its type."""
-    binder = Inline()
-    value = compile_value(code, replace(scope, binder=binder))
+    binder = Nested() if scope.dialect == "java" else Inline()
+    value = compile_value(code, replace(scope, binder=binder), type)
     tree = trees.cast(value.tree, type) if type and sql_type(type) != sql_type(value.type) else value.tree
     return Formula(trees.to_sql(binder.whole(tree))), type or value.type
 
 
 def compile_field(field: Field, scope: Scope) -> tuple[Column, Value]:
     """The column that `name: type = expression` makes, and a reference to its value."""
-    value = compile_value(field.value, scope) if field.value else Value(exp.Null(), "null")
+    wanted = declared_column(field).type if field.type else None
+    value = compile_value(field.value, scope, wanted) if field.value else Value(exp.Null(), "null")
     return as_declared(value, field, scope)
 
 

@@ -20,14 +20,14 @@ def divide(dividend: Tree, divisor: Tree, scale: int | None = None) -> Tree:
         return trees.fill("$a / $b", a=dividend, b=divisor)
     scale = max(QUOTIENT_SCALE, top[1]) if scale is None else scale
     shift = scale + 1 + bottom[1] - top[1]  # one digit more than is kept, for the last cast to round by
-    whole = f"{_digits('$a', top[1], max(shift, 0))} // ({_digits('$b', bottom[1], max(-shift, 0))})"
+    whole = f"{unscaled('$a', top[1], max(shift, 0))} // ({unscaled('$b', bottom[1], max(-shift, 0))})"
     quotient = f"CAST(CAST({whole} AS decimal(38,0)) * 0.{'0' * scale}1 AS decimal(38,{scale}))"
     tree = exp.Paren(this=trees.fill(quotient, a=dividend, b=divisor))
     tree.meta["divisor"] = divisor.copy()
     return tree
 
 
-def _digits(value: str, scale: int, zeros: int) -> str:
+def unscaled(value: str, scale: int, zeros: int) -> str:
     """The value's digits as an integer, followed by zeros."""
-    unscaled = f"CAST({value} AS decimal(38,{scale})) * {10**scale}" if scale else value
-    return f"CAST({unscaled} AS hugeint)" + (f" * {10**zeros}" if zeros else "")
+    digits = f"CAST({value} AS decimal(38,{scale})) * {10**scale}" if scale else value
+    return f"CAST({digits} AS hugeint)" + (f" * {10**zeros}" if zeros else "")

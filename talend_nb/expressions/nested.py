@@ -32,7 +32,9 @@ class Nested(Inline):
         text = trees.to_sql(tree if isinstance(tree, exp.Cast) or type == "null" else trees.cast(tree, sql_type(type)))
         if text not in self._known or trees.called(tree) in ("random", "uuid"):
             self._known[text] = name = f"value {self.depth}.{len(self._lets) + 1}"
-            self._levels[name] = 1 + max((self._levels.get(one.name, 0) for one in tree.find_all(exp.Column)), default=0)
+            self._levels[name] = 1 + max(
+                (self._levels.get(one.name, 0) for one in tree.find_all(exp.Column)), default=0
+            )
             self._lets[name] = text
             self.trees.append(tree)
         return self.column(self._known[text], type)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from typing import Any, Protocol
 
 from sqlglot import exp
 
 from talend_nb.errors import DefinitionError, Span, Unusable, suggest
 from talend_nb.expressions import trees
 from talend_nb.expressions.trees import Tree
-from talend_nb.runtime.schema import Column
+from talend_nb.runtime.schema import Column, sql_type
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,10 @@ class Value:
 
 BROKEN = Value(exp.Null(), "null")
 """Stands for a value that has errors, so that its users are not blamed as well."""
+
+
+CONDITION = "condition"
+"""What is wanted of an expression that decides something, in place of a type. In Java, null then throws."""
 
 
 class Binder(Protocol):
@@ -51,6 +55,12 @@ class Binder(Protocol):
 
     def row_words(self) -> list[Tree]:
         """The pieces of text that name the current row in a message."""
+
+    def sequence(self, name: Tree, start: Tree, step: Tree, when: Tree | None) -> Tree:
+        """A reference to the next number of a named sequence, drawn for the rows for which `when` holds."""
+
+    def recall(self, key: str, type: str) -> Tree | None:
+        """A value of the job's state as it is for each row, if the rows change it. Of a global, ask for `Object`."""
 
 
 class Inline:
@@ -76,6 +86,12 @@ class Inline:
     def row_words(self) -> list[Tree]:
         return []
 
+    def sequence(self, name: Tree, start: Tree, step: Tree, when: Tree | None) -> Tree:
+        raise DefinitionError("a sequence cannot be used here", hint="Draw from it in a tMap, tJavaRow or tJava.")
+
+    def recall(self, key: str, type: str) -> Tree | None:
+        return None
+
     def whole(self, tree: Tree) -> Tree:
         """The tree, made to throw where it fails."""
         for condition, message in reversed(self._failures):
@@ -100,6 +116,21 @@ class Scope:
     """What to call the expression's parts in the generated SQL."""
     owners: Mapping[str, str] = field(default_factory=dict)
     """The runtime's names for owners that go by another here, as the components inside a joblet do."""
+    routines: Mapping[str, Any] = field(default_factory=dict)
+    """The job's own routines by their full names, each a list of overloads."""
+    calling: tuple[Any, ...] = ()
+    """The routines whose bodies are being compiled."""
+    locals: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """The variables that each tJava has declared, as Java terms, in the order in which they run."""
+
+    def declarer(self, name: str) -> str | None:
+        """The last component to have declared a variable."""
+        return next((owner for owner in reversed(self.locals) if name in self.locals[owner]), None)
+
+    def after(self, node: str) -> Scope:
+        """The scope just after a component has run."""
+        own = self.locals.setdefault(node, {})
+        return replace(self, locals={**{k: v for k, v in self.locals.items() if k != node}, node: own})
 
     def key(self, owner: str, name: str) -> str:
         """The runtime's key for a value of `state`."""
@@ -127,12 +158,8 @@ class Scope:
             column = state[found]
             if self.binder.per_row:
                 require_no_secret(column.type, f"{owner}.{name}", span)
-            return Value(
-                trees.state(self.key(state_name or owner, found), column.type),
-                column.type,
-                column.nullable,
-                column.pattern,
-            )
+            tree = self._state_value(self.key(state_name or owner, found), column.type)
+            return Value(tree, column.type, column.nullable, column.pattern)
         if not table_name and not state_name:
             hint = suggest(
                 owner, [*self.tables, *(known for known in ("context", "job") if known in self.state)], "names"
@@ -140,6 +167,12 @@ class Scope:
             raise DefinitionError(f'"{owner}" is not known here', owner_span, hint)
         what = "variable" if owner.casefold() in ("var", "context") else "column" if table_name else "key"
         raise DefinitionError(f'{owner} has no {what} "{name}"', span, suggest(name, table or state, f"{what}s"))
+
+    def _state_value(self, key: str, type: str) -> Tree:
+        packed = key.startswith("global.")
+        if (tree := self.binder.recall(key, "Object" if packed else type)) is None:
+            return trees.state(key, type)
+        return trees.fill(f"TRY_CAST(substring($x, 2) AS {sql_type(type)})", x=tree) if packed else tree
 
     def bare(self, name: str, span: Span) -> Value:
         """The value of a column that is named without its input."""
@@ -150,6 +183,8 @@ class Scope:
             raise DefinitionError(f'more than one input has a column "{name}"', span, hint)
         if owners:
             return next(iter(owners.values()))
+        if (declarer := self.declarer(name)) and name in self.state.get(declarer, ()):
+            return self.member(declarer, name, span, span)
         hint_text = suggest(name, (column for table in tables.values() for column in table), "columns")
         for owner, known in (("Var", self.tables.get("Var", {})), ("context", self.state.get("context", {}))):
             if found := spelt(name, known):

@@ -5,14 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import count
 
 from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
 
 from talend_nb.errors import Collector, DefinitionError, JobError, Span, each
-from talend_nb.expressions import aggregates, trees
+from talend_nb.expressions import aggregates, reach, trees
 from talend_nb.expressions.decimals import divide
 from talend_nb.expressions.guards import NULL_IN_NULL_OUT, Witness, guarded
+from talend_nb.expressions.library.table import TALEND_CLASSES
 from talend_nb.expressions.scope import Scope, Value, spelt
 from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import type_of
@@ -29,6 +31,7 @@ CLOCKS = {
 _CLOCK_NODES = (exp.CurrentTimestamp, exp.CurrentDate, exp.CurrentTime, exp.Localtime, exp.Localtimestamp)
 VOLATILE = frozenset({"random", "uuid", "gen_random_uuid", "uuidv4", "uuidv7"})
 _NOT_SCALAR = frozenset({"unnest", "unlist", "generate_subscripts", "regexp_split_to_table", "columns"})
+_CALL_NUMBERS = count()
 
 
 def clock_sql(type: str) -> str:
@@ -83,6 +86,7 @@ class SqlExpression:
         self.code = code
         self.scope = scope
         self._read: dict[str, Value] = {}
+        self._called: dict[int, Tree] = {}
 
     @property
     def witness(self) -> Witness:
@@ -141,6 +145,8 @@ class SqlExpression:
             return trees.typed(trees.fill(clock_sql(type)), type)
         if trees.called(node) == "env" and not self.scope.binder.per_row:
             return self._environment_variable(node)
+        if isinstance(node, exp.Anonymous) and (routine := spelt(node.name, self.scope.routines)):
+            return self._routine_call(routine, node, resolve)
         if isinstance(node, exp.Column) and not _is_loop_variable(node):
             return self._named(node.parts)
         if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Func):
@@ -167,10 +173,40 @@ class SqlExpression:
         receiver, function = node.this, node.expression
         parts = list(receiver.flatten()) if isinstance(receiver, exp.Dot) else [receiver]
         named = all(isinstance(part, exp.Identifier) for part in parts) and not node.find_ancestor(exp.Lambda)
+        owners = [*TALEND_CLASSES, *(name.rpartition(".")[0] for name in self.scope.routines)]
+        owner = len(parts) == 1 and not self._is_column(receiver.name) and spelt(receiver.name, owners)
+        if owner and isinstance(function, exp.Anonymous):
+            return self._routine_call(f"{owner}.{function.name}", function, resolve)
         arguments = [self._named(parts) if named else resolve(receiver), *map(resolve, function.expressions)]
         if isinstance(function, exp.Anonymous):
             return trees.call(function.name, *arguments)
         raise DefinitionError("this call cannot be written after a dot", hint="Write function(value, ...).")
+
+    def _routine_call(self, name: str, function: Tree, resolve: Callable[[Tree], Tree]) -> Tree:
+        call = trees.call(name, *map(resolve, function.expressions))
+        call.meta["routine"] = next(_CALL_NUMBERS)
+        return call
+
+    def _routine(self, node: Tree) -> Tree:
+        """A routine tells its own failures, so it must know on which rows it is reached."""
+        from talend_nb.expressions.java.work import Work
+        from talend_nb.expressions.routines import call_from_sql
+
+        if node.find_ancestor(exp.Lambda, exp.Comprehension):
+            raise DefinitionError(f"{node.name} cannot be called inside a lambda")
+        if node.meta["routine"] not in self._called:
+            outer = self.scope
+            try:
+                for condition in reach.conditions(node):
+                    self.scope = self.scope.but(when=self.argument(condition))
+                work = Work(self.scope)
+                value = call_from_sql(work, node.name, list(map(self.finish, node.expressions)), self.code.span)
+                work.read = self._read
+                work.report(self.code)
+            finally:
+                self.scope = outer
+            self._called[node.meta["routine"]] = trees.typed(trees.atom(value.tree), value.type)
+        return self._called[node.meta["routine"]].copy()
 
     def _environment_variable(self, node: Tree) -> Tree:
         if not 1 <= len(node.expressions) <= 2 or not node.expressions[0].is_string:
@@ -190,6 +226,8 @@ class SqlExpression:
         def lower(node: Tree) -> Tree | None:
             if trees.known_type(node):
                 return node.copy()
+            if "routine" in node.meta:
+                return self._routine(node)
             if isinstance(node, exp.Window):
                 return self._window(node)
             if aggregates.is_aggregate(node, NULL_IN_NULL_OUT):

@@ -106,9 +106,7 @@ class Rows:
 
     def window(self, tree: Tree, type: str, when: Tree | None, label: str) -> Tree:
         tree = aggregates.in_input_order(tree, ROW_NUMBER)
-        if self.catches and (error := self.error()) is not None:
-            when = trees.all_of(when, trees.fill("$x IS NULL", x=error))
-        if (counted := self.flag(when, f"{label} counts")) is not None:
+        if (counted := self.flag(self.unfailed(when), f"{label} counts")) is not None:
             tree.set("partition_by", [counted.copy(), *(tree.args.get("partition_by") or ())])
         if self._windows is None or self.frame.cut is not self._windows or not self._lift(trees.names_in(tree)):
             self._windows = Whole(self.frame, self.condition)
@@ -120,8 +118,7 @@ class Rows:
 
     def position(self) -> Tree:
         """Each row's place in the flow, from 1."""
-        if self.condition is not None:
-            self._move(Cut(self.frame, self.condition))
+        self.narrow()
         name = self.frame.names.new(f"{self.node} position")
         self.frame.define(name, ROW_NUMBER)
         return trees.reference(name, "bigint")
@@ -131,6 +128,26 @@ class Rows:
         name = self.frame.names.new(label)
         self._move(Unnesting(self.frame, self.condition, items, name))
         return trees.reference(name, type)
+
+    def sequence(self, name: Tree, start: Tree, step: Tree, when: Tree | None) -> Tree:
+        return self.frame.wiring.memory.draw(self, (name, start, step), self.active(self.unfailed(when)))
+
+    def recall(self, key: str, type: str) -> Tree | None:
+        return self.frame.wiring.memory.recall(self, key, type)
+
+    def unfailed(self, when: Tree | None) -> Tree | None:
+        """Those of the rows that have not been set aside for an error."""
+        error = self.error() if self.catches else None
+        return when if error is None else trees.all_of(when, trees.fill("$x IS NULL", x=error))
+
+    def follow(self, cut: Cut) -> None:
+        """Moves on to a frame that has the same rows."""
+        self.frame = self.frame.wiring.child(cut, self.node)
+
+    def narrow(self) -> None:
+        """Moves on to a frame that has only the rows that count."""
+        if self.condition is not None:
+            self._move(Cut(self.frame, self.condition))
 
     def sort(self, order: Sequence[Tree]) -> None:
         """Equal rows keep their order."""

@@ -11,6 +11,7 @@ from talend_nb.flows.frame import Flow, Frame, Names
 from talend_nb.flows.fusion import direct_joins, fuse
 from talend_nb.flows.layout import chain
 from talend_nb.flows.lookups import Join, Lookup
+from talend_nb.flows.memory import Memory
 from talend_nb.runtime.plan import Sink, Source, Step, Subjob, Transform
 from talend_nb.runtime.probe import Probe
 from talend_nb.runtime.schema import Column
@@ -22,6 +23,7 @@ class Wiring:
     def __init__(self) -> None:
         self.names = Names()
         """Of flows."""
+        self.memory = Memory()
         self.ports: dict[str, Flow] = {}
         self.totals: dict[str, tuple[str, ...]] = {}
         self._steps: list[Step] = []

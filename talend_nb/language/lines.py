@@ -18,7 +18,7 @@ _EXPECTED = {"RPAR": '")"', "RSQB": '"]"', "COMMA": '","', "EQUAL": '"="', "LPAR
 
 @cache
 def _parser() -> Lark:
-    starts = ["statement", "section", "position", "literal"]
+    starts = ["statement", "section", "position", "literal", "option"]
     return Lark.open_from_package(__package__, "grammar.lark", start=starts, parser="lalr", propagate_positions=True)
 
 
@@ -46,11 +46,15 @@ class Line:
         options: dict[str, Option] = {}
         for part in parts:
             if part.data == "option":
-                name, value = str(part.children[0]), part.children[1]
-                if name in options:
-                    raise DefinitionError(f"{name} is given twice", self.span(part))
-                options[name] = Option(name, self.value(value), span=self.span(part), value_span=self.span(value))
+                option = self.option(part)
+                if option.name in options:
+                    raise DefinitionError(f"{option.name} is given twice", option.span)
+                options[option.name] = option
         return tuple(self.input(part) for part in parts if part.data == "input"), tuple(options.values())
+
+    def option(self, tree: Tree[Token]) -> Option:
+        name, value = tree.children
+        return Option(str(name), self.value(value), span=self.span(tree), value_span=self.span(value))
 
     def options(self, tree: Tree[Token] | None) -> tuple[Option, ...]:
         inputs, options = self.arguments(tree)

@@ -10,6 +10,7 @@ from talend_nb.language.bodies import fields
 from talend_nb.language.cases import read_cases
 from talend_nb.language.lines import Line, unquote
 from talend_nb.language.outline import Item, outline
+from talend_nb.language.routines import is_routine, read_routine
 from talend_nb.language.triggers import TRIGGER_EXAMPLE, read_trigger
 from talend_nb.model.job import (
     Context,
@@ -91,6 +92,8 @@ def _joblet(line: Line, item: Item, problems: Collector) -> Joblet:
 
 
 def _statement(item: Item, problems: Collector) -> Statement:
+    if is_routine(item):
+        return read_routine(item)
     is_trigger = re.match(r"(?i)(On(Subjob|Component)\w*|RunIf|Iterate)\s+\w", item.header.text)
     line = Line(item.header, "statement", TRIGGER_EXAMPLE if is_trigger else _EXAMPLE)
     parts: list[Any] = line.tree.children

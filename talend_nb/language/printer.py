@@ -17,6 +17,7 @@ from talend_nb.model.job import (
     Layout,
     Node,
     Position,
+    Routine,
     Schema,
     Settings,
     Statement,
@@ -65,6 +66,13 @@ def print_statement(statement: Statement) -> str:
             header = f"schema {statement.name}"
             header = _call(header, (), statement.options) if statement.options else header
             return block(header, map(print_entry, statement.fields)) if statement.fields else header
+        case Routine():
+            result = print_entry(statement.result).partition(":")[2].strip()
+            header = f"routine {statement.name}({', '.join(map(print_entry, statement.parameters))}) -> {result}"
+            header = _call(f"{header} ", (), statement.options) if statement.options else header
+            body = textwrap.dedent(statement.body.text)
+            comment = f"# {statement.help}\n" * bool(statement.help and not body.startswith(("#", "//")))
+            return comment + block(header, [body])
         case Settings():
             return _call("job", (), statement.options)
         case Defaults():

@@ -52,6 +52,18 @@ class Schema(Statement):
 
 
 @dataclass(frozen=True)
+class Routine(Statement):
+    """A function of the user's own. `help` is its comment."""
+
+    name: str
+    parameters: tuple[Field, ...]
+    result: Field
+    options: tuple[Option, ...]
+    body: Code
+    help: str = ""
+
+
+@dataclass(frozen=True)
 class Settings(Statement):
     """`job(...)`."""
 

@@ -53,6 +53,7 @@ def supplied(step: Step, keys: Iterable[str]) -> set[str]:
 def reads_back(subjob: Subjob) -> bool:
     """Whether one step sets state for each row, and another reads it."""
     writers = [step for step in subjob.steps if isinstance(step, Transform) and step.writes()]
+    writers = [step for step in writers if not step.shares_writes()]
     return any(
         overlap(writer.writes(), read_by(other))
         for writer in writers

@@ -57,6 +57,7 @@ class Pass:
         self.kept: dict[str, Spool] = {}
         self.notes: dict[object, Any] = {}
         """What steps work out once for the pass."""
+        self.row_by_row = subjob.row_by_row
         self._subjob = subjob
         self._watchers = watchers or {}
         self._glimpse = glimpse

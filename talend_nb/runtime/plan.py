@@ -159,6 +159,10 @@ class Transform(Step):
         """How many lookup rows it indexes again for each batch. Batches grow to make up for that."""
         return 0
 
+    def shares_writes(self) -> bool:
+        """Whether the other steps of its subjob get what it writes as columns, and so need not go row by row."""
+        return False
+
     def multiplies(self) -> bool:
         """Whether `apply` may yield more than once."""
         return False

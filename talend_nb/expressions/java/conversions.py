@@ -38,7 +38,9 @@ def promoted(*values: Term) -> str:
 
 def assigned(work: Work, value: Term, type: str) -> Term:
     """The value as a variable of the type takes it."""
-    small = value.constant is not None and value.type == "int" and PRIMITIVES.get(type, type) in ("byte", "short", "char")
+    small = (
+        value.constant is not None and value.type == "int" and PRIMITIVES.get(type, type) in ("byte", "short", "char")
+    )
     if not small and not fits(value, type):
         hint = "Convert it, such as with a cast, String.valueOf(x) or Integer.parseInt(x)."
         raise DefinitionError(f"{type} is needed here, and this is {value.type}", hint=hint)
@@ -83,7 +85,9 @@ def _number(work: Work, value: Term, type: str) -> Term:
     if type == "char":
         return work.sql("java_to_char(CAST($x AS bigint))", type, x=value)
     half = 2 ** (_WHOLE_BITS[type] - 1)
-    return work.sql(f"CAST(xor(CAST($x AS bigint) & {2 * half - 1}, {half}) - {half} AS {sql_type_of(type)})", type, x=value)
+    return work.sql(
+        f"CAST(xor(CAST($x AS bigint) & {2 * half - 1}, {half}) - {half} AS {sql_type_of(type)})", type, x=value
+    )
 
 
 def _as_object(work: Work, value: Term) -> Term:
@@ -189,7 +193,9 @@ def either(work: Work, condition: Term, first: Term, second: Term) -> Term:
     """One of two values of the same type."""
     if first.is_helper or second.is_helper:
         if first.constant != second.constant:
-            raise DefinitionError(f"a {first.type} cannot depend on a condition", hint="Choose between results instead.")
+            raise DefinitionError(
+                f"a {first.type} cannot depend on a condition", hint="Choose between results instead."
+            )
         return first
     if first.type == "BigDecimal":
         return decimals.either(work, condition, first, second)

@@ -174,6 +174,14 @@ def _settled(work: Work, text: Term, places: int | None) -> Term:
     return exact(work, "$x", 39, places, x=text) if places is not None and 0 <= places <= 30 else text
 
 
+def rounded_to(work: Work, value: Term, type: str) -> Term:
+    """In just this decimal type. Null stays null."""
+    value = work.hold(for_column(work, value, type))
+    result = work.hold(replace(work.sql(f"TRY_CAST($x AS {type})", "BigDecimal", x=value), sql=type))
+    work.fail("$x IS NOT NULL AND $y IS NULL", f"ArithmeticException: it does not fit {type}", x=value, y=result)
+    return result
+
+
 def for_column(work: Work, value: Term, wanted: str | None) -> Term:
     """A SQL decimal. Only a declared type may round it."""
     if digits(value):

@@ -119,8 +119,8 @@ class Expression:
         if class_name := self._class_named(owner):
             return calls.call(self.work, class_name, name.text, None, self._arguments(node), name.span, self.names)
         if owner.kind == "identifier" and owner.text[0].isupper() and not self.names.is_value(owner.text):
-            hint = suggest(owner.text, calls.classes(self.work.scope), "classes")
-            if not hint or not hint.startswith("Did"):
+            hint = suggest(owner.text, calls.classes(self.work.scope), "classes") or ""
+            if not hint.startswith("Did"):
                 hint = f'Declare a routine of your own with "routine {owner.text}.{name.text}(...) -> type:".'
             raise DefinitionError(f"there is no class or routine {owner.text}", owner.span, hint)
         value = self.value(owner)

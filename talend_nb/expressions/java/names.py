@@ -50,7 +50,7 @@ class Names:
             return self.values[name]
         if not self._sealed:
             if owner := scope.declarer(name):
-                return self._local(owner, name)
+                return self.local(owner, name)
             if name in _JOB_VALUES:
                 return replace(term(trees.state(f"job.{_JOB_VALUES[name]}", "varchar"), "String"), nullable=False)
             if any(spelt(name, table) for table in scope.tables.values()):
@@ -59,9 +59,11 @@ class Names:
         columns = [f"{owner}.{column}" for owner, table in scope.tables.items() for column in table]
         variables = [f"context.{variable}" for variable in scope.state.get("context", ())]
         known = [one for one in self.values if one.isidentifier()]
-        raise DefinitionError(f'"{name}" is not known here', node.span, suggest(name, [*known, *columns, *variables], "names"))
+        raise DefinitionError(
+            f'"{name}" is not known here', node.span, suggest(name, [*known, *columns, *variables], "names")
+        )
 
-    def _local(self, owner: str, name: str) -> Term:
+    def local(self, owner: str, name: str) -> Term:
         """A variable that a tJava has declared."""
         local: Term = self.work.scope.locals[owner][name]
         if local.is_helper or local.constant is not None:
@@ -83,6 +85,9 @@ class Names:
     def set(self, name: str, value: Term) -> Term:
         self.values[name] = value = value if value.is_helper else self.work.hold(replace(value, present_if={}))
         return value
+
+    def require_no_secret(self) -> None:
+        """Called before a value is kept."""
 
     def before(self, name: str, like: Term) -> Term | None:
         """What an entry of `values` is until something sets it; None for a local variable."""
@@ -122,7 +127,9 @@ class Names:
             key = fixed(arguments[0], "the name") if arguments else name.text[3:]
             self.work.read[f"context.{key}"] = found = work.scope.member(owner, key, name.span, name.span)
             return evaluate(work, 'x == null ? null : "" + x' if arguments else "x", x=from_value(found))
-        raise DefinitionError(f"{owner}.{name.text} cannot be used here", name.span, "tJava and tJavaRow can print and put.")
+        raise DefinitionError(
+            f"{owner}.{name.text} cannot be used here", name.span, "tJava and tJavaRow can print and put."
+        )
 
     def stateful_call(self, name: str, arguments: Sequence[Term]) -> Term | None:
         """A routine that only statements can call, if this is one."""

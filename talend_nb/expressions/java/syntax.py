@@ -14,7 +14,9 @@ from talend_nb.model.values import Code
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
-_KEYWORDS = "class|default|new|case|int|long|short|double|float|char|byte|package|return|final|public|static|this|do|for"
+_KEYWORDS = (
+    "class|default|new|case|int|long|short|double|float|char|byte|package|return|final|public|static|this|do|for"
+)
 _ODD_NAME = re.compile(
     rf"""(?<=[\w ]\.)(?P<name>"(?:[^"\n]|"")+"|(?:{_KEYWORDS})\b)|'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*\""""
 )
@@ -103,7 +105,9 @@ def _root(code: Code, before: str, after: str, what: str) -> Syntax:
     at = min(max(0, node.start_byte - len(before) - node.is_missing), len(code.text) - 1)
     span = code.span.part(at, max(at + 1, min(node.end_byte - len(before), len(code.text))))
     hint = f'Expected "{node.type}".' if node.is_missing and not node.is_named and not before else None
-    raise DefinitionError(f"this is not {what}", span, hint or "Look for a missing operand, operator, quote or bracket.")
+    raise DefinitionError(
+        f"this is not {what}", span, hint or "Look for a missing operand, operator, quote or bracket."
+    )
 
 
 def parse_expression(code: Code) -> Syntax:
@@ -123,7 +127,9 @@ def unescaped(literal: Syntax) -> str:
     def meant(escape: re.Match[str]) -> str:
         if escape["other"] and escape["other"] not in _ESCAPES:
             raise DefinitionError(f"Java has no escape {escape[0]}", literal.span, "Write a backslash as \\\\.")
-        return _ESCAPES.get(escape["other"]) or chr(int(escape["hex"], 16) if escape["hex"] else int(escape["octal"], 8))
+        return _ESCAPES.get(escape["other"]) or chr(
+            int(escape["hex"], 16) if escape["hex"] else int(escape["octal"], 8)
+        )
 
     if literal.text.startswith('"""') or "\n" in literal.text:
         raise DefinitionError("text must end on the line where it starts", literal.span, 'Join "lines\\n" with +.')

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -120,10 +119,16 @@ def java_type(sql: str, nullable: bool = True) -> str:
 
 
 def from_value(value: Value) -> Term:
-    sql = "varchar" if re.match("ENUM", value.type) else _WIDER.get(value.type, value.type)
+    sql = "varchar" if value.type.startswith("ENUM") else _WIDER.get(value.type, value.type)
     tree = value.tree if sql == value.type else trees.cast(value.tree, sql)
-    result = Term(tree, java_type(sql, value.nullable), sql, value.nullable)
-    if value.nullable and value.required and result.primitive in BOXES:  # a lookup without a match
-        tree = trees.call("coalesce", tree, blank(result.primitive).tree)
-        return replace(result, tree=tree, type=result.primitive, nullable=False)
-    return result
+    return Term(tree, java_type(sql, value.nullable), sql, value.nullable)
+
+
+def or_blank(value: Value) -> Value:
+    """A column that is declared not null, as Java reads it where a lookup has no match."""
+    type = java_type(value.type, nullable=False)
+    if type not in BOXES:
+        return value
+    return replace(
+        value, tree=trees.cast(trees.call("coalesce", value.tree, blank(type).tree), value.type), nullable=False
+    )

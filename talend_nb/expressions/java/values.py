@@ -12,7 +12,7 @@ from talend_nb.expressions.java.names import Names
 from talend_nb.expressions.java.syntax import parse_expression
 from talend_nb.expressions.java.terms import Term, from_value, java_type
 from talend_nb.expressions.java.work import Work
-from talend_nb.expressions.scope import Scope, Value
+from talend_nb.expressions.scope import CONDITION, Scope, Value
 from talend_nb.model.values import Code
 from talend_nb.runtime.schema import TEXTS, kind
 
@@ -21,10 +21,12 @@ def compile_java(code: Code, scope: Scope, wanted: str | None) -> Value:
     """`wanted` is the type that the value will be given, if that is known."""
     work = Work(scope)
     result = Expression(work, Names(work)).value(parse_expression(code))
-    if wanted == "boolean" and result.primitive in ("boolean", "Object"):
-        result = cast(work, result, "boolean" if scope.deciding else "Boolean")
+    if wanted == CONDITION and result.primitive in ("boolean", "Object"):
+        result = cast(work, result, "boolean")
     same = [value for value in work.read.values() if from_value(value).tree == result.tree]
-    value = same[0] if same and wanted not in TEXTS else as_value(work, result, wanted)
+    value = (
+        same[0] if same and (wanted not in TEXTS or kind(result.sql) != "number") else as_value(work, result, wanted)
+    )
     work.report(code)
     return replace(value, type="password") if work.has_secret and value.type == "varchar" else value
 

@@ -85,6 +85,12 @@ class Work:
         return self.scope.binder.active(trees.all_of(self.scope.when, self.when))
 
     @property
+    def unthrown(self) -> Tree | None:
+        """The rows on which nothing has thrown so far."""
+        thrown = trees.any_of(*(condition for condition, _ in self._failures))
+        return trees.fill("$x IS NOT TRUE", x=thrown) if self._failures and thrown else None
+
+    @property
     def has_secret(self) -> bool:
         return any(value.type == "password" for value in self.read.values())
 

@@ -154,7 +154,9 @@ big.java("BigDecimal min(BigDecimal other)", "it.compareTo(other) <= 0 ? it : ot
 big.add("int signum()", decimals.sign, "-1, 0 or 1")
 big.add("int compareTo(BigDecimal other)", decimals.compared, "-1, 0 or 1. Unlike equals, it takes 2.0 for 2.00")
 big.add("int scale()", decimals.scale_of, "The number of places")
-big.add("int precision()", lambda w, x: w.python("number_show", "int", as_text(w, x), "precision"), "The number of digits")
+big.add(
+    "int precision()", lambda w, x: w.python("number_show", "int", as_text(w, x), "precision"), "The number of digits"
+)
 big.add("String toPlainString()", lambda work, x: decimals.printed(work, x, "plain"), "As text with no exponent")
 big.java("int intValue()", "(int) it.longValue()", "Without its places")
 big.java("short shortValue()", "(short) it.longValue()", "Without its places")

@@ -75,18 +75,20 @@ def overloads(scope: Scope, owner: str, name: str, static: bool, span: Span) -> 
     raise DefinitionError(f'{owner} has no supported method or field "{name}"', span, hint_text)
 
 
-def _parameters(function: Function, count: int) -> list[Parameter]:
+def parameters_for(function: Function, count: int) -> list[Parameter]:
     parameters = list(function.parameters or ())
     if parameters and parameters[-1].repeats:
         return parameters[:-1] + parameters[-1:] * (count - len(parameters) + 1)
     return parameters
 
 
-def choose(functions: Sequence[Function], arguments: Sequence[Term], fits: Callable[[Term, str, bool], bool]) -> Function:
+def choose(
+    functions: Sequence[Function], arguments: Sequence[Term], fits: Callable[[Term, str, bool], bool]
+) -> Function:
     """As in Java, one that needs no boxing goes first."""
     for boxing in (False, True):
         for function in functions:
-            parameters = _parameters(function, len(arguments))
+            parameters = parameters_for(function, len(arguments))
             pairs = zip(arguments, parameters, strict=False)
             if len(parameters) == len(arguments) and all(
                 (boxing and not value.is_helper) if one.type == "any" else fits(value, one.type, boxing)
@@ -103,7 +105,7 @@ def invoke(work: Work, function: Function, this: Term | None, arguments: Sequenc
         value = value if type == "any" else conversions.cast(work, value, type)
         return work.hold(value if nullable else work.required(value))
 
-    parameters = _parameters(function, len(arguments))
+    parameters = parameters_for(function, len(arguments))
     values = [ready(this, function.owner.replace("Object", "any"), False)] if this else []
     values += [ready(value, one.type, one.nullable) for value, one in zip(arguments, parameters, strict=True)]
     if callable(function.body):

@@ -41,7 +41,9 @@ def _quickly(work: Work, pattern: Term, text: Term) -> Term | None:
     """The date, where the text is just what the pattern asks for."""
     letters = _letters(pattern)
     if letters and (odd := next((one for one in letters if one[0] not in READABLE), None)):
-        raise DefinitionError(f'a date cannot be read with "{odd}"', hint="yyyy is the year, and dd the day of the month.")
+        raise DefinitionError(
+            f'a date cannot be read with "{odd}"', hint="yyyy is the year, and dd the day of the month."
+        )
     if not letters or "yyyy" not in letters or not _READ_ALIKE.issuperset(letters) or "%" in pattern.constant:
         return None
     if len({one[0] for one in letters}) < len(letters) or not pattern.constant.isprintable():
@@ -71,7 +73,11 @@ def fits(work: Work, pattern: Term, text: Term, loosely: bool) -> Term:
 
 def zone_named(name: Term) -> Term:
     known = name.constant
-    if known is not None and not re.fullmatch(r"UTC|GMT[+-]\d\d?(:?\d\d)?", known) and known not in available_timezones():
+    if (
+        known is not None
+        and not re.fullmatch(r"UTC|GMT[+-]\d\d?(:?\d\d)?", known)
+        and known not in available_timezones()
+    ):
         raise DefinitionError(f'there is no time zone "{known}"', hint="Write it like Europe/Paris, UTC or GMT+2.")
     return name
 
@@ -90,7 +96,7 @@ _FAR = {"$ms NOT BETWEEN -9e15 AND 9e15": "ArithmeticException: the date is out 
 date.add("Date new(long ms)", "java_date($ms)", throws=_FAR)
 date.java(
     "Date new(int year, int month, int day)",
-    'TalendDate.addDate(TalendDate.addDate(TalendDate.parseDate("yyyy", "1900"), year * 12 + month, "MM"), day - 1, "dd")',
+    'TalendDate.setDate(TalendDate.addDate(TalendDate.parseDate("yyyy", "1900"), year * 12 + month, "MM"), day, "dd")',
 )
 date.add("long getTime()", "java_millis($this)", "The milliseconds since 1970 began")
 date.add("boolean after(Date other)", "$this > $other", "Whether it is later")

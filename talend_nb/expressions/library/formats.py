@@ -77,7 +77,9 @@ def _specified(work: Work, match: re.Match[str], value: Term) -> Term:
 def _digits(work: Work, value: Term) -> Term:
     if value.type == "BigDecimal":
         return decimals.as_text(work, value)
-    return work.sql(f"CAST(CAST($x AS {'bigint' if value.primitive in _WHOLE else 'double'}) AS varchar)", "String", x=value)
+    return work.sql(
+        f"CAST(CAST($x AS {'bigint' if value.primitive in _WHOLE else 'double'}) AS varchar)", "String", x=value
+    )
 
 
 def _number(work: Work, specifier: str, value: Term) -> Term:

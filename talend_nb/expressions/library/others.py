@@ -51,7 +51,9 @@ def _uuid(work: Work) -> Term:
 
 @Class("URLEncoder")("static String encode(String text, String encoding)", "As a web form sends it")
 def _encode(work: Work, text: Term, encoding: Term) -> Term:
-    return work.checked(work.python("text_url_encode", "String", text, encoding), "UnsupportedEncodingException:", encoding)
+    return work.checked(
+        work.python("text_url_encode", "String", text, encoding), "UnsupportedEncodingException:", encoding
+    )
 
 
 @Class("URLDecoder")("static String decode(String text, String encoding)", "What a web form meant by it")

@@ -18,8 +18,7 @@ def _known(pattern: Term) -> Regex | None:
 def _exact(work: Work, known: Regex, template: str, fallback: Term, **parts: Term) -> Term:
     if known.has_end:
         template = f"CASE WHEN {_ENDS_LINE} THEN $fallback ELSE {template} END"
-    type = fallback.type.replace("boolean", "") and "!"
-    return work.sql(template, fallback.type + type, fallback=fallback, re=text_tree(known.sql or ""), **parts)
+    return work.sql(template, f"{fallback.type}!", fallback=fallback, re=text_tree(known.sql or ""), **parts)
 
 
 def _test(work: Work, text: Term, pattern: Term, whole: bool) -> Term:
@@ -60,16 +59,14 @@ def _replaced(work: Work, text: Term, pattern: Term, by: Term, most: int) -> Ter
     return _exact(work, known, template, fallback, s=text, by=constant(rewrite))
 
 
-string.add(
-    "String replaceAll(String regex, String by)",
-    lambda work, *values: _replaced(work, *values, 0),  # type: ignore[call-arg]
-    "With every match replaced; `$1` is the first group",
-)
-string.add(
-    "String replaceFirst(String regex, String by)",
-    lambda work, *values: _replaced(work, *values, 1),  # type: ignore[call-arg]
-    "With the first match replaced",
-)
+@string("String replaceAll(String regex, String by)", "With every match replaced; `$1` is the first group")
+def _replace_all(work: Work, text: Term, pattern: Term, by: Term) -> Term:
+    return _replaced(work, text, pattern, by, 0)
+
+
+@string("String replaceFirst(String regex, String by)", "With the first match replaced")
+def _replace_first(work: Work, text: Term, pattern: Term, by: Term) -> Term:
+    return _replaced(work, text, pattern, by, 1)
 
 
 @string("String[] split(String regex, int limit)")
@@ -93,7 +90,9 @@ _FLAGS = {"CASE_INSENSITIVE": (2, "i"), "MULTILINE": (8, "m"), "DOTALL": (32, "s
 for _name, (_bit, _) in _FLAGS.items():
     pattern_class.java(f"static int {_name}", str(_bit), "A flag for compile")
 pattern_class.java("static boolean matches(String regex, String text)", "text.matches(regex)", "As text.matches(regex)")
-pattern_class.java("static String quote(String text)", r'"\\Q" + text.replace("\\E", "\\E\\\\E\\Q") + "\\E"', "As a pattern")
+pattern_class.java(
+    "static String quote(String text)", r'"\\Q" + text.replace("\\E", "\\E\\\\E\\Q") + "\\E"', "As a pattern"
+)
 matcher.java(
     "static String quoteReplacement(String text)", r'text.replace("\\", "\\\\").replace("$", "\\$")', "As a replacement"
 )
@@ -114,8 +113,14 @@ def _matcher(work: Work, pattern: Term, text: Term) -> Term:
     return helper("Matcher", (text, constant(pattern.constant)))
 
 
-matcher.add("boolean matches()", lambda work, it: _test(work, *it.constant, whole=True), "Whether the whole text matches")  # type: ignore[misc]
-matcher.add("boolean find()", lambda work, it: _test(work, *it.constant, whole=False), "Whether a part of it matches")  # type: ignore[misc]
+@matcher("boolean matches()", "Whether the whole text matches")
+def _matches_whole(work: Work, it: Term) -> Term:
+    return _test(work, it.constant[0], it.constant[1], whole=True)
+
+
+@matcher("boolean find()", "Whether a part of it matches")
+def _finds(work: Work, it: Term) -> Term:
+    return _test(work, it.constant[0], it.constant[1], whole=False)
 
 
 @matcher("String replaceAll(String by)", "With every match replaced")

@@ -44,7 +44,9 @@ string.add(
     {"$index < 0 OR $index >= java_length($this)": _OUTSIDE},
 )
 string.add("boolean contains(String part)", "contains($this, $part)", "Whether the part is in it")
-string.add("boolean startsWith(String part)", "starts_with($this, $part)", "Whether it starts so, at an offset if given")
+string.add(
+    "boolean startsWith(String part)", "starts_with($this, $part)", "Whether it starts so, at an offset if given"
+)
 string.java(
     "boolean startsWith(String part, int offset)",
     "offset >= 0 && offset <= it.length() && it.substring(offset).startsWith(part)",
@@ -93,7 +95,9 @@ string.add("String replace(char old, char by)", "replace($this, $old, $by)", "Wi
 def _replace(work: Work, text: Term, old: Term, by: Term) -> Term:
     template = "replace($s, $old, $by)"
     if not old.constant:
-        between = "if($s = '', $by, $by || array_to_string(list_transform(string_split($s, ''), lambda c: c || $by), ''))"
+        between = (
+            "if($s = '', $by, $by || array_to_string(list_transform(string_split($s, ''), lambda c: c || $by), ''))"
+        )
         template = f"CASE WHEN $old = '' THEN {between} ELSE {template} END"
     return work.sql(template, "String!", s=text, old=old, by=by)
 
@@ -118,7 +122,9 @@ def _compare_folded(work: Work, *texts: Term) -> Term:
 @string("static String join(String separator, String[] parts)", "The parts with the separator between them")
 def _join_list(work: Work, separator: Term, parts: Term) -> Term:
     template = "list_reduce(list_transform($parts, lambda p: coalesce(p, 'null')), lambda a, b: a || $separator || b)"
-    return work.sql(f"CASE WHEN len($parts) > 0 THEN {template} ELSE '' END", "String!", separator=separator, parts=parts)
+    return work.sql(
+        f"CASE WHEN len($parts) > 0 THEN {template} ELSE '' END", "String!", separator=separator, parts=parts
+    )
 
 
 @string("static String join(String separator, String?... parts)")
@@ -188,7 +194,11 @@ def _file(work: Work, path: Term) -> Term:
 file.add("static String separator", lambda work: constant("/"), "A slash, which every system takes")
 file.add("String getName()", f"regexp_extract({_PATH}, '[^/]*$')", "The last part of the path")
 file.add("String getPath()", "$this", "The path")
-file.add("String? getParent()", "nullif(regexp_replace($this, '(^[/\\\\])[^/\\\\]+$|[/\\\\]?[^/\\\\]*$', '\\1'), '')", "Its folder")
+file.add(
+    "String? getParent()",
+    "nullif(regexp_replace($this, '(^[/\\\\])[^/\\\\]+$|[/\\\\]?[^/\\\\]*$', '\\1'), '')",
+    "Its folder",
+)
 
 system = Class("System", static=True)
 system.add("String lineSeparator()", lambda work: constant("\n"), "A line feed")

@@ -64,7 +64,9 @@ def _require_english(language: Term) -> None:
 
 
 def _has_words(pattern: Term) -> bool:
-    return pattern.constant is None or any(re.match("MMM|[EaGwWYz]", letters) for letters, _ in tokens(pattern.constant))
+    return pattern.constant is None or any(
+        re.match("MMM|[EaGwWYz]", letters) for letters, _ in tokens(pattern.constant)
+    )
 
 
 talend.java("Date getCurrentDate()", "new Date()", "The start of the run")
@@ -74,7 +76,11 @@ talend.java("Date getCurrentDate()", "new Date()", "The start of the run")
 def _get_date(work: Work, pattern: Term) -> Term:
     for old, new in (("CC", "yy"), ("YY", "yy"), ("DD", "dd"), ("hh", "HH")):
         known = pattern.constant
-        pattern = work.sql(f"replace($p, '{old}', '{new}')", "String", p=pattern) if known is None else constant(known.replace(old, new))
+        pattern = (
+            work.sql(f"replace($p, '{old}', '{new}')", "String", p=pattern)
+            if known is None
+            else constant(known.replace(old, new))
+        )
     return dates.written(work, work.hold(pattern), dates.now(work))
 
 
@@ -270,7 +276,8 @@ def _to_date(work: Work, text: Term, format: Term | None = None) -> Term:
 
 _ORACLE_UNITS = {
     **dict.fromkeys(("Y", "YY", "YYY", "YYYY"), 'n, "yyyy"'), **dict.fromkeys(("MM", "MON", "MONTH"), 'n, "MM"'),
-    **dict.fromkeys(("D", "DD", "DDD", "DAY", "DY"), 'n * 24, "HH"'), **dict.fromkeys(("HH", "HH12", "HH24"), 'n, "HH"'),
+    **dict.fromkeys(("D", "DD", "DDD", "DAY", "DY"), 'n * 24, "HH"'),
+    **dict.fromkeys(("HH", "HH12", "HH24"), 'n, "HH"'),
     "MI": 'n, "mm"', "SS": 'n, "ss"', "MS": 'n, "SSS"', "US": 'n / 1000, "SSS"', "NS": 'n / 1000000, "SSS"',
 }  # fmt: skip
 
@@ -278,5 +285,7 @@ _ORACLE_UNITS = {
 @talend("Date? ADD_TO_DATE(Date? date, String unit, int count)", "As addDate, with `YYYY MM DD HH MI SS MS`")
 def _add_to_date(work: Work, moment: Term, unit: Term, count: Term) -> Term:
     if fixed(unit, "the unit") not in _ORACLE_UNITS:
-        raise DefinitionError(f'"{unit.constant}" is not a unit here', hint=suggest(unit.constant, _ORACLE_UNITS, "units"))
+        raise DefinitionError(
+            f'"{unit.constant}" is not a unit here', hint=suggest(unit.constant, _ORACLE_UNITS, "units")
+        )
     return evaluate(work, f"TalendDate.addDate(d, {_ORACLE_UNITS[unit.constant]})", d=moment, n=count)

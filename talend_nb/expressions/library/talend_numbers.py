@@ -57,7 +57,11 @@ for _signature, _java, _help in (
     ("int INT(String? text)", "Integer.parseInt(text)", "The whole number that the text spells"),
     ("double REAL(String a)", _A, "The number that the text spells"),
     ("int NUM(String text)", 'text.matches("[0-9]+") ? 1 : 0', "1 if it is all digits, else 0"),
-    ("String FFIX(double a, int places)", '"" + Math.round(a * Math.pow(10, places)) / Math.pow(10, places)', "Rounded"),
+    (
+        "String FFIX(double a, int places)",
+        '"" + Math.round(a * Math.pow(10, places)) / Math.pow(10, places)',
+        "Rounded",
+    ),
     ("String FFLT(double a)", "FFIX(a, 14)", "Rounded to 14 places"),
     ("double SADD(String a, String b)", f"{_A} + {_B}", "The sum of two texts"),
     ("String SSUB(String a, String b)", f'"" + ({_A} - {_B})', "The difference of two texts"),

@@ -20,7 +20,9 @@ handling.add("String? TRIM(String? text)", "java_trim($text)", "Without spaces a
 handling.add("String? BTRIM(String? text)", r"regexp_replace($text, '[\x00-\x20]+$', '')", "Trimmed at the back")
 handling.add("String? FTRIM(String? text)", r"regexp_replace($text, '^[\x00-\x20]+', '')", "Trimmed at the front")
 handling.add("int LEN(String? text)", "coalesce(java_length($text), -1)", "The number of characters; -1 for null")
-handling.add("String? LEFT(String? text, int count)", "java_substring($text, 0, $count)", "The first characters", _NEGATIVE)
+handling.add(
+    "String? LEFT(String? text, int count)", "java_substring($text, 0, $count)", "The first characters", _NEGATIVE
+)
 handling.add(
     "String? RIGHT(String? text, int count)",
     "java_substring($text, greatest(0, java_length($text) - CAST($count AS bigint)), $count)",
@@ -35,7 +37,8 @@ handling.add(
 handling.add(
     "int COUNT(String? text, String? part)",
     """CAST(coalesce(CASE WHEN length($part) = 1 THEN length($text) - length(replace($text, $part, ''))
-    ELSE len(list_filter(range(length($text)), lambda i: starts_with(substring($text, i + 1), $part))) END, 0) AS int)""",
+    ELSE len(list_filter(range(length($text)), lambda i: starts_with(substring($text, i + 1), $part)))
+    END, 0) AS int)""",
     "How often the part occurs, overlaps included",
     {"$text IS NOT NULL AND $part = ''": "IllegalArgumentException: there is no end to counting empty text"},
 )
@@ -48,8 +51,12 @@ for _name in ("CHANGE", "EREPLACE"):
 handling.add("String? SQUOTE(String? text)", "'''' || $text || ''''", "In single quotes")
 handling.add("String? DQUOTE(String? text)", """'"' || $text || '"'""", "In double quotes")
 handling.java("String SPACE(int count)", '" ".repeat(Math.max(0, count))', "So many spaces")
-handling.java("String STR(char letter, int count)", '("" + letter).repeat(Math.max(0, count))', "So many of a character")
-handling.add("boolean IS_ALPHA(String? text)", r"regexp_full_match($text, '\pL*') IS TRUE", "Whether it has only letters")
+handling.java(
+    "String STR(char letter, int count)", '("" + letter).repeat(Math.max(0, count))', "So many of a character"
+)
+handling.add(
+    "boolean IS_ALPHA(String? text)", r"regexp_full_match($text, '\pL*') IS TRUE", "Whether it has only letters"
+)
 
 
 @handling("boolean ALPHA(String? text)", "Whether its characters are in ascending order")
@@ -62,7 +69,9 @@ def _ascending(work: Work, text: Term) -> Term:
     "From `start`, counting from 1, or from the end if it is negative; null for empty text",
 )
 def _substring(work: Work, text: Term, start: Term, length: Term) -> Term:
-    offset = work.sql("CASE WHEN $i < 0 THEN greatest(0, java_length($s) + $i) ELSE greatest(0, $i - 1) END", "int", s=text, i=start)
+    offset = work.sql(
+        "CASE WHEN $i < 0 THEN greatest(0, java_length($s) + $i) ELSE greatest(0, $i - 1) END", "int", s=text, i=start
+    )
     size = "greatest(0, coalesce($n, 2147483647))"
     return work.sql(f"java_substring(nullif($s, ''), $i, {size})", "String", s=text, i=work.hold(offset), n=length)
 
@@ -80,7 +89,8 @@ for _side, _trim, _pad in (("L", "FTRIM", "left"), ("R", "BTRIM", "right")):
     handling.java(f"String? {_side}PAD(String? text, int length)", f'{_side}PAD(text, length, " ")', _help)
     handling.add(
         f"String? {_side}PAD(String? text, int length, String? filler)",
-        f"""CASE WHEN $text = '' OR $length NOT BETWEEN 1 AND 100000000 THEN NULL WHEN java_length($text) >= $length THEN $text
+        f"""CASE WHEN $text = '' OR $length NOT BETWEEN 1 AND 100000000 THEN NULL
+        WHEN java_length($text) >= $length THEN $text
         ELSE {_side.lower()}pad($text, CAST($length - java_length($text) + length($text) AS int),
         coalesce(nullif($filler, ''), ' ')) END""",
         throws={"$length > 100000000": "OutOfMemoryError: the text would pass 100 MB"},
@@ -127,7 +137,8 @@ talend_string.add(
 )
 talend_string.add(
     "String? talendTrim(String? text, char padding, int side)",
-    "CASE sign($side) WHEN 1 THEN ltrim($text, $padding) WHEN -1 THEN rtrim($text, $padding) ELSE trim($text, $padding) END",
+    "CASE sign($side) WHEN 1 THEN ltrim($text, $padding) WHEN -1 THEN rtrim($text, $padding) "
+    "ELSE trim($text, $padding) END",
     "Without the padding: on the left for 1, on the right for -1, on both sides for 0",
 )
 talend_string.add("String unionString(String? separator, any... values)", join, "The values with the separator between")
@@ -156,14 +167,18 @@ _STATES = (
     "WI Wisconsin Madison,WY Wyoming Cheyenne"
 )
 _IDS, _NAMES, _CITIES = zip(*(state.split() for state in _STATES.split(",")), strict=True)
-_FIRST = "Alice Ben Carla David Elena Frank Grace Henry Iris James Karen Louis Maria Noah Olivia Peter Rosa Sam Tara Victor"
+_FIRST = (
+    "Alice Ben Carla David Elena Frank Grace Henry Iris James Karen Louis Maria Noah Olivia Peter Rosa Sam Tara Victor"
+)
 _LAST = "Adams Baker Clark Davis Evans Foster Green Harris Irwin Jones King Lewis Moore Nelson Owens Parker Reed Smith"
 _TREES = "Ash Birch Cedar Chestnut Elm Hickory Laurel Maple Oak Pine Spruce Walnut Willow"
 
 
 def _pick(choices: tuple[str, ...], work: Work) -> Term:
     items = trees.call("list_value", *map(trees.text, choices))
-    return work.sql(f"list_extract($l, CAST(floor($r * {len(choices)}) AS int) + 1)", "String!", l=items, r=random(work))
+    return work.sql(
+        f"list_extract($l, CAST(floor($r * {len(choices)}) AS int) + 1)", "String!", l=items, r=random(work)
+    )
 
 
 generator = Class("TalendDataGenerator", static=True)

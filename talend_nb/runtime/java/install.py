@@ -54,7 +54,9 @@ def _install(instance: duckdb.DuckDBPyConnection, name: str) -> None:
 def _python_function(name: str) -> Callable[..., str | None] | None:
     """`python_regex_split` is `sql_split` in regex.py."""
     family, _, rest = name.removeprefix("python_").partition("_")
-    return getattr(import_module(f"{__package__}.{_MODULES[family]}"), f"sql_{rest}", None) if family in _MODULES else None
+    return (
+        getattr(import_module(f"{__package__}.{_MODULES[family]}"), f"sql_{rest}", None) if family in _MODULES else None
+    )
 
 
 def _vectorised(function: Callable[..., str | None], count: int) -> Callable[..., pa.Array]:

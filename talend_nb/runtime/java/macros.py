@@ -26,7 +26,8 @@ def _float_text(bits: int) -> str:
         WHEN abs(x) >= 0.001 AND abs(x) < 10000000 OR x = 0 THEN CAST(x AS varchar)
         WHEN isnan(x) THEN 'NaN'
         ELSE if(x < 0, '-', '') || if(isinf(x), 'Infinity', java_scientific(CASE
-            WHEN abs(x) >= {2**bits} AND abs(x) < 9.2e18 THEN CAST(round(CAST(abs(x) AS hugeint), -{dropped}) AS varchar)
+            WHEN abs(x) >= {2**bits} AND abs(x) < 9.2e18
+            THEN CAST(round(CAST(abs(x) AS hugeint), -{dropped}) AS varchar)
             ELSE CAST(abs(x) AS varchar) END)) END"""
 
 
@@ -70,7 +71,8 @@ _MACROS = {
     "last_index(s, part)": """CASE WHEN NOT contains(s, part) THEN -1 WHEN part = '' THEN java_length(s)
         WHEN strlen(s) = length(s) AND NOT contains(s, chr(13))
         THEN CAST(strlen(s) - strlen(part) + 1 - strpos(reverse(s), reverse(part)) AS int)
-        ELSE java_length(left(s, list_max(list_filter(range(length(s)), lambda i: starts_with(s[i + 1:], part))))) END""",
+        ELSE java_length(left(s, list_max(
+            list_filter(range(length(s)), lambda i: starts_with(s[i + 1:], part))))) END""",
     "trim(s)": f"""CASE WHEN s >= '!' AND unicode(s[-1]) > 32 THEN s
         ELSE regexp_replace(s, '^{_BLANK}+|{_BLANK}+$', '', 'g') END""",
     "upper(s)": f"""CASE WHEN {_ASCII} OR NOT regexp_matches(s, '[{"".join(_LONGER_IN_CAPITALS)}]') THEN upper(s)
@@ -84,6 +86,8 @@ _MACROS = {
     "millis(d)": f"CASE WHEN {_UTC} THEN epoch_ms(d) ELSE epoch_ms(CAST(d AS timestamptz)) END",
     "date(ms)": f"""CASE WHEN ms NOT BETWEEN -9e15 AND 9e15 THEN NULL WHEN {_UTC} THEN epoch_ms(ms)
         ELSE CAST(make_timestamptz(ms * 1000) AS timestamp) END""",
+    "later(d, ms)": f"""CASE WHEN {_UTC} THEN d + to_milliseconds(ms)
+        ELSE CAST(CAST(d AS timestamptz) + to_milliseconds(ms) AS timestamp) END""",
     # An Object is a letter for its class, then its value as DuckDB prints it. See objects.py.
     "object(v)": """CASE WHEN typeof(v) LIKE '%INT%' THEN 'L' WHEN typeof(v) IN ('DOUBLE', 'FLOAT') THEN 'D'
         WHEN typeof(v) LIKE 'DECIMAL%' THEN 'N' WHEN typeof(v) = 'BOOLEAN' THEN 'B'

@@ -33,7 +33,9 @@ _TOKEN = re.compile(
 )
 _GROUP = re.compile(r"\((?:\?(?:(?P<flags>[a-zA-Z]*(?:-[a-zA-Z]+)?)(?P<end>[:)])|(?P<look><?[=!]|>)|<(?P<name>\w+)>))?")
 _REPEAT = re.compile(r"(?:[*+?]|\{(?P<least>\d+)(?:,(?P<most>\d*))?\})(?P<mood>[?+]?)")
-_REPLACEMENT = re.compile(r"\\(?P<escaped>.)|\$(?P<digits>[0-9]+)|\$\{(?P<name>\w+)\}|(?P<bad>[\\$])|(?P<plain>.)", re.S)
+_REPLACEMENT = re.compile(
+    r"\\(?P<escaped>.)|\$(?P<digits>[0-9]+)|\$\{(?P<name>\w+)\}|(?P<bad>[\\$])|(?P<plain>.)", re.S
+)
 
 
 @dataclass(frozen=True)
@@ -219,7 +221,9 @@ class _Translation:
             else:
                 raise ValueError(f"{token[0]} is not supported")
         if "i" in self._flags:
-            letters = (code for code in range(65, 123) if chr(code).isalpha() and any(a <= code <= b for a, b in ranges))
+            letters = (
+                code for code in range(65, 123) if chr(code).isalpha() and any(a <= code <= b for a, b in ranges)
+            )
             ranges += [(code ^ 32, code ^ 32) for code in list(letters)]
         return _spelt(ranges, categories, negated)
 

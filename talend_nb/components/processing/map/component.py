@@ -7,10 +7,9 @@ from talend_nb.components.base import Component, Ports, Site
 from talend_nb.components.conditions import passes_all
 from talend_nb.components.processing.map.lookups import LookupOptions, look_up
 from talend_nb.components.processing.map.outputs import OutputOptions, Outputs
+from talend_nb.components.processing.map.variables import with_variables
 from talend_nb.errors import DefinitionError
-from talend_nb.expressions.compile import compile_field
-from talend_nb.expressions.scope import BROKEN, Scope, Value, spelt
-from talend_nb.model.values import Clause, Entry, Field, Input, Section
+from talend_nb.model.values import Clause, Entry, Input, Section
 
 
 def _sections(entries: Sequence[Entry], keyword: str) -> list[Section]:
@@ -79,20 +78,4 @@ class Map(Component):
                 raise DefinitionError("a lookup needs an input", section.header_span, "For example: lookup customers:")
             table, joined = look_up(section, alias := next(aliases), site, rows, scope, joined)
             scope = scope.with_table(alias, table)
-        return outputs.build(rows, _with_variables(site, scope), joined)
-
-
-def _with_variables(site: Site, scope: Scope) -> Scope:
-    variables: dict[str, Value] = {}
-    scope = scope.with_table("Var", variables)
-    for entry in (entry for section in _sections(site.entries, "var") for entry in section.entries):
-        if not isinstance(entry, Field) or not entry.value:
-            site.unexpected(entry, "net = orders.amount * 0.8")
-        elif spelt(entry.name, variables):
-            site.problems.errors.append(DefinitionError(f'there are two variables "{entry.name}"', entry.name_span))
-        else:
-            value = BROKEN
-            with site.problems.attempt():
-                _, value = compile_field(entry, scope.but(label=f"Var.{entry.name}"))
-            variables[entry.name] = value
-    return scope
+        return outputs.build(rows, with_variables(_sections(site.entries, "var"), site, rows, scope), joined)

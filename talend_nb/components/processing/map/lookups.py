@@ -14,6 +14,7 @@ from talend_nb.errors import DefinitionError, Span
 from talend_nb.expressions import trees
 from talend_nb.expressions.compile import boolean, compile_value
 from talend_nb.expressions.guards import Witness, fail_where
+from talend_nb.expressions.java.terms import or_blank
 from talend_nb.expressions.scope import Inline, Scope, Table, Value, spelt
 from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import common_type, type_of
@@ -63,6 +64,9 @@ def look_up(
         inside = scope.with_table(alias, table).but(when=found)
         found = passes_all(wheres, rows, inside, site.problems) or found
         table = {name: _blanked(value, found, rows, f"{alias}.{name}") for name, value in table.items()}
+    if scope.dialect == "java":
+        required = {column.name for column in site.lookups[alias].columns if not column.nullable}
+        table = {name: or_blank(value) if name in required else value for name, value in table.items()}
     return table, rows.flag(found, f"{alias} found") if options.join == "inner" else alive
 
 

@@ -1,0 +1,1 @@
+"""Components whose body is code: Java or Python."""

@@ -1,0 +1,253 @@
+"""The names of Java statements, which can also print, set the job's state and fill an output row."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from talend_nb.errors import DefinitionError
+from talend_nb.expressions import trees
+from talend_nb.expressions.java import conversions, decimals
+from talend_nb.expressions.java.conversions import assigned, cast, joined
+from talend_nb.expressions.java.names import FALSE, TRUE, Names, global_key
+from talend_nb.expressions.java.syntax import Syntax, name_of, unescaped
+from talend_nb.expressions.java.terms import BOXES, VOID, Term, blank, constant, from_value, java_type, term
+from talend_nb.expressions.java.work import Work, fixed
+from talend_nb.expressions.library.calls import evaluate
+from talend_nb.expressions.library.formats import formatted
+from talend_nb.expressions.scope import Scope, Value, spelt
+from talend_nb.expressions.trees import Tree
+from talend_nb.runtime.schema import Column, decimal_digits, sql_type
+from talend_nb.runtime.stateful import LOG_LEVELS
+
+STATE, WRITTEN, PRINTED, INPUT, OUTPUT = "state ", "written ", "printed ", "input ", "output "
+"""How the entries of `values` that are no local variables start."""
+
+
+def written_keys(code: Syntax, scope: Scope) -> set[str]:
+    """The keys of the job's state that the code may set."""
+    targets = [node["left"] for node in code.find("assignment_expression")]
+    targets += [node.children[0] for node in code.find("update_expression")]
+    names = [match[1] for node in targets if (match := re.fullmatch(r"context\s*\.\s*(\w+)", node.text))]
+    keys = {
+        scope.key(owner, node.text)
+        for node in targets
+        if (owner := scope.declarer(node.text)) and not scope.locals[owner][node.text].is_helper
+    }
+    for call in code.find("method_invocation"):
+        owner, arguments = call.get("object"), call["arguments"].children
+        if owner and arguments and arguments[0].kind == "string_literal":
+            if (owner.text, call["name"].text) in (("globalMap", "put"), ("globalMap", "remove")):
+                keys.add(global_key(scope, unescaped(arguments[0])))
+            names += [unescaped(arguments[0])] * (owner.text == "context" and not call["name"].text.startswith("get"))
+    return keys | {f"context.{spelt(name, scope.state['context'])}" for name in names}
+
+
+class Program(Names):
+    """`declare` is told the column that SQL sees for each global that is put."""
+
+    def __init__(self, work: Work, declare: Callable[[Column], object], outputs: dict[str, Column] | None = None):
+        super().__init__(work)
+        self.outputs = outputs
+        """The output row's columns, if there is one. Unless it is `closed`, assignments add to them."""
+        self.closed = False
+        self.propagates = True
+        self._declare = declare
+        self._readers: dict[str, Callable[[], Term]] = {}
+
+    def is_value(self, name: str) -> bool:
+        return super().is_value(name) or self.work.scope.declarer(name) is not None
+
+    def before(self, name: str, like: Term) -> Term | None:
+        if name.startswith(WRITTEN):
+            return FALSE
+        if name.startswith(PRINTED):
+            return constant("")
+        return self._readers[name]() if name in self._readers else None
+
+    def _input(self, name: str) -> Value | None:
+        table = next(iter(self.work.scope.tables.values()), {})
+        return table[found] if (found := spelt(name, table)) else None
+
+    def _is_output(self, owner: str) -> bool:
+        return self.outputs is not None and owner != "input_row" and not self.work.scope.knows(owner)
+
+    def _entry(self, owner: Syntax, field: Syntax) -> str:
+        """The entry of `values` for `owner.field`. Its reader is then known."""
+        scope, name = self.work.scope, name_of(field)
+        if self.outputs is not None and self._is_output(owner.text):
+            name = spelt(name, self.outputs) or name
+            if self.closed and name not in self.outputs:
+                Scope(scope.binder, tables={owner.text: dict.fromkeys(self.outputs, Value(VOID.tree, "null"))}).member(
+                    owner.text, name, owner.span, field.span
+                )
+            self._readers.setdefault(OUTPUT + name, lambda: self._unassigned(name))
+            return OUTPUT + name
+        known = next(iter(scope.tables)) if owner.text == "input_row" and scope.tables else owner.text
+        if table := spelt(known, scope.tables):
+            entry = INPUT + (spelt(name, scope.tables[table]) or name)
+        else:
+            entry = STATE + scope.key(known, spelt(name, scope.state.get(known, ())) or name)
+
+        def read() -> Term:
+            value = self.work.scope.member(known, name, owner.span, field.span)
+            self.work.read[f"{owner.text}.{field.text}"] = value
+            return from_value(value)
+
+        self._readers[entry] = read
+        return entry
+
+    def _unassigned(self, name: str) -> Term:
+        assert self.outputs is not None
+        column, source = self.outputs[name], self._input(name)
+        empty = from_value(Value(trees.cast(VOID.tree, column.type), column.type))
+        type = java_type(column.type, column.nullable)
+        if self.propagates and source and conversions.fits(from_value(source), type):
+            return cast(self.work, from_value(source), type) if from_value(source).type != type else from_value(source)
+        return blank(type) if type in BOXES else empty
+
+    def member(self, owner: Syntax, field: Syntax) -> Term:
+        entry = self._entry(owner, field)
+        if entry.startswith(OUTPUT) and entry.removeprefix(OUTPUT) not in (self.outputs or ()):
+            return super().member(owner, field)
+        if entry in self.values and entry.startswith(STATE + "context.") and self._is_secret(entry):
+            self._readers[entry]()
+        return self.values.get(entry) or self._readers[entry]()
+
+    def _is_secret(self, entry: str) -> bool:
+        column = self.work.scope.state["context"].get(entry.removeprefix(STATE + "context."))
+        return column is not None and column.type == "password"
+
+    def bare(self, node: Syntax) -> Term:
+        owner = None if node.text in self.values else self.work.scope.declarer(node.text)
+        entry = owner and STATE + self.work.scope.key(owner, node.text)
+        return self.values[entry] if entry in self.values else super().bare(node)
+
+    def assign(self, target: Syntax, value: Term) -> Term:
+        work = self.work
+        if target.text in self.values:
+            self.require_no_secret()
+            return super().assign(target, value)
+        if owner := work.scope.declarer(target.text):
+            self.require_no_secret()
+            entry, declared = STATE + work.scope.key(owner, target.text), work.scope.locals[owner][target.text]
+            if declared.is_helper:
+                raise DefinitionError(f"{target.text} can be changed only where it is declared", target.span)
+            self._readers[entry] = lambda: self.local(owner, target.text)
+            return self._write(entry, stored(work, assigned(work, value, declared.type)))
+        if target.kind != "field_access" or target["object"].kind != "identifier":
+            self.bare(target) if target.kind == "identifier" else None
+            raise DefinitionError("this cannot be assigned to", target.span)
+        entry = self._entry(target["object"], target["field"])
+        if entry.startswith(OUTPUT):
+            return self._fill(entry, value)
+        if entry.startswith(INPUT):
+            return self.set(entry, assigned(work, value, self._readers[entry]().type))
+        if not entry.startswith(STATE + "context."):
+            raise DefinitionError("this cannot be assigned to", target.span, "Keep a value with globalMap.put.")
+        return self._set_variable(target["field"], name_of(target["field"]), value)
+
+    def _fill(self, entry: str, value: Term) -> Term:
+        assert self.outputs is not None
+        name = entry.removeprefix(OUTPUT)
+        column = self.outputs.get(name)
+        retyped = column and not self.closed and not conversions.fits(value, java_type(column.type, column.nullable))
+        if column is None or (retyped and self.work.when is None):
+            type = {"null": "String", "Object": "String"}.get(value.type, value.type)
+            value = conversions.printed(self.work, value) if value.type == "Object" else value
+            sql = "decimal(38,18)" if type == "BigDecimal" else "varchar" if type == "String" else value.sql
+            column = self.outputs[name] = Column(name, sql)
+            self.values.pop(entry, None)
+        type = java_type(column.type, column.nullable)
+        return self.set(entry, value if value.type == type else assigned(self.work, value, type))
+
+    def _set_variable(self, place: Syntax, name: str, value: Term) -> Term:
+        work, variables = self.work, self.work.scope.state["context"]
+        if (found := spelt(name, variables)) is None:
+            work.scope.member("context", name, place.span, place.span)
+        column, entry = variables[found or name], f"{STATE}context.{found}"
+        if column.type != "password":
+            self.require_no_secret()
+        self._readers[entry] = lambda: from_value(self.work.scope.member("context", name, place.span, place.span))
+        type = java_type(column.type)
+        if decimal_digits(column.type) and value.is_number:  # `rate = 0.2` is a decimal here, and a double to Java
+            value = evaluate(work, 'x == null ? null : new BigDecimal("" + x)', x=value)
+        value = assigned(work, value, type if value.type == "null" else java_type(column.type, value.type not in BOXES))
+        if type == "BigDecimal":
+            value = decimals.rounded_to(work, value, column.type)
+        return self._write(entry, replace(value, type=type))
+
+    def _write(self, entry: str, value: Term) -> Term:
+        self.values[WRITTEN + entry.removeprefix(STATE)] = TRUE
+        return self.set(entry, value)
+
+    def require_no_secret(self) -> None:
+        if self.work.has_secret:
+            raise DefinitionError("a password can be given only to another password", hint="Use it in an option.")
+
+    def global_value(self, key: str) -> Term:
+        self._readers[STATE + key] = lambda: Names.global_value(self, key)
+        return self.values.get(STATE + key) or super().global_value(key)
+
+    def service(self, owner: str, name: Syntax, arguments: Sequence[Term]) -> Term:
+        work, method = self.work, name.text
+        if owner.startswith("System.") and method in ("print", "println", "printf", "format") and arguments:
+            text = formatted(work, *arguments) if "f" in method else joined(work, arguments[:1])
+            return self._print(owner[-3:], text, "\n" * (method == "println"))
+        if owner.startswith("System.") and method in ("println", "flush"):
+            return self._print(owner[-3:], constant(""), "\n" * (method == "println"))
+        if owner == "log" and method in LOG_LEVELS and arguments:
+            return self._print(method, arguments[0], "\n")
+        if (owner, method, len(arguments)) in (("globalMap", "put", 2), ("globalMap", "remove", 1)):
+            return self._put(fixed(arguments[0], "a key of globalMap"), arguments[1] if arguments[1:] else None)
+        if owner == "context" and method in ("setProperty", "put") and len(arguments) == 2:
+            return self._set_variable(name, fixed(arguments[0], "the name"), arguments[1])
+        if owner == "context" and method == "synchronizeContext":
+            return VOID
+        return super().service(owner, name, arguments)
+
+    def _print(self, channel: str, value: Term, end: str) -> Term:
+        before = self.values.get(PRINTED + channel, constant(""))
+        self.set(PRINTED + channel, joined(self.work, [before, value, constant(end)]))
+        return VOID
+
+    def _put(self, name: str, value: Term | None) -> Term:
+        self.require_no_secret()
+        key = global_key(self.work.scope, name)
+        if not key.startswith("global."):
+            raise DefinitionError(f"{name} is set by its component", hint="Choose another key.")
+        if value and value.type != "null" and not value.is_helper:
+            self._declare(Column(name, "decimal(38,18)" if value.type == "BigDecimal" else value.sql))
+        self._readers[STATE + key] = lambda: Names.global_value(self, key)
+        self._write(STATE + key, cast(self.work, value, "Object") if value else blank("Object"))
+        return VOID
+
+    def stateful_call(self, name: str, arguments: Sequence[Term]) -> Term | None:
+        counts = {"Numeric.sequence": 3, "Numeric.resetSequence": 2, "Numeric.removeSequence": 1}
+        if self.work.scope.binder.per_row or counts.get(name) != len(arguments):
+            return None
+        key = f"sequence.{fixed(arguments[0], 'the name of a sequence in tJava')}"
+        read = self._readers[STATE + key] = lambda: term(trees.state(key, "int"), "Integer")
+        numbers = [assigned(self.work, one, "int") for one in arguments[1:]]
+        value = numbers[0] if numbers else blank("Integer")
+        if len(numbers) == 2:
+            last = self.values.get(STATE + key) or read()
+            value = evaluate(self.work, "last == null ? start : last + step", last=last, start=value, step=numbers[1])
+        return self._write(STATE + key, cast(self.work, value, "Integer"))
+
+    def entries(self, kind: str) -> dict[str, Term]:
+        return {name.removeprefix(kind): value for name, value in self.values.items() if name.startswith(kind)}
+
+
+def stored(work: Work, value: Term) -> Term:
+    """The value in the one SQL type that a variable of its Java type has."""
+    if value.type == "BigDecimal":
+        return replace(decimals.as_text(work, value), constant=None)
+    return cast(work, value, "Date") if value.type == "Date" else value
+
+
+def loaded(tree: Tree, like: Term) -> Term:
+    """A stored variable, read again."""
+    sql = sql_type(like.sql)
+    return Term(trees.cast(tree, sql), like.type, like.sql, like.type not in BOXES, endless=like.endless)

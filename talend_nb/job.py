@@ -107,21 +107,21 @@ class Job:
 
     def df(self, ref: str, **choices: Any) -> pd.DataFrame:
         """All its rows."""
-        port = self.port(ref, **choices)
+        port = self.port(ref, calls_python=True, **choices)
         return to_pandas(port.rows(), port.columns)
 
     def relation(self, ref: str, **choices: Any) -> duckdb.DuckDBPyRelation:
         """All its rows, as a DuckDB relation with exact types that can be used again and again."""
-        port = self.port(ref, **choices)
+        port = self.port(ref, calls_python=True, **choices)
         return to_relation(port.rows(), port.columns)
 
     def sql(self, ref: str, **choices: Any) -> str:
         """The SQL that gives its rows."""
         return self.port(ref, **choices).sql()
 
-    def port(self, ref: str, **choices: Any) -> Preview:
+    def port(self, ref: str, calls_python: bool = False, **choices: Any) -> Preview:
         try:
-            return Preview(self.graph, ref, self.environment(**choices))
+            return Preview(self.graph, ref, replace(self.environment(**choices), calls_python=calls_python))
         except JobError:
             self.readable()
             raise

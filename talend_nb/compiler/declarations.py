@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from talend_nb.compiler.graph import Graph
+from talend_nb.compiler.routines import declare_routines
 from talend_nb.components.columns import schema_columns
 from talend_nb.components.options import configure, dynamic, option
 from talend_nb.errors import Collector, DefinitionError, Document, suggest
@@ -14,7 +15,7 @@ from talend_nb.expressions.compile import compile_formula
 from talend_nb.expressions.scope import Inline, Scope, spelt
 from talend_nb.expressions.types import declared_column
 from talend_nb.language.lines import literal
-from talend_nb.model.job import Context, Schema, Settings
+from talend_nb.model.job import Context, Routine, Schema, Settings
 from talend_nb.model.values import NOWHERE, Code, Field, Name, Value
 from talend_nb.runtime import arrays
 from talend_nb.runtime.convert import from_text, misfit

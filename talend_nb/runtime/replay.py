@@ -130,7 +130,12 @@ def replay(session: Session, keys: Iterable[str]) -> None:
     """Brings a dry session to where the plan's last subjob would first run."""
     plan, keys = session.plan, set(keys)
     require_harmless(plan.subjobs[-1], keys)
-    if needed := needed_before_last(plan, keys):
+    needed = needed_before_last(plan, keys)
+    if not session.environment.calls_python:
+        running = [plan.subjobs[-1], *(subjob for subjob in plan.subjobs if subjob.name in needed)]
+        for step in (step for subjob in running for step in subjob.steps if "python_user_routine(" in repr(step)):
+            raise NeedsRun(f"{step.node} needs a run: it calls a routine that is written in Python", node=step.node)
+    if needed:
         with suppress(_Reached):
             _UpToLast(session, needed, Order(plan).leading_to([plan.subjobs[-1].name])).run()
 

@@ -43,6 +43,8 @@ class Environment:
     output: Callable[[str], object] | None = None
     """Takes what the job prints, instead of standard output."""
     parent_run_id: str | None = None
+    calls_python: bool = False
+    """Whether routines that are written in Python may be called even when it is dry."""
     dry: bool = False
     """For previews and tests: steps that are not harmless are left out, and nothing is printed or logged."""
     resume: bool = False

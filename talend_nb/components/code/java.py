@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import ClassVar, Literal
 
 from talend_nb.components.base import Component, Ports, Site
 from talend_nb.components.options import option
@@ -70,7 +71,7 @@ class JavaRow(Component):
     talend_name = "tJavaRow"
     family = "Code"
     icon = "code"
-    body = "verbatim"
+    body: ClassVar[Literal["none", "lines", "verbatim"]] = "verbatim"
     example = """
         orders = tFileInputDelimited(path="orders.csv")
         labelled = tJavaRow(orders):

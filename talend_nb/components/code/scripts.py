@@ -70,7 +70,8 @@ def _declare(site: Site, name: str, value: Term) -> None:
     if not value.is_helper:
         site.job.known[site.name][name] = Column(name, value.sql)
         reading = loaded(trees.state(site.scope.key(site.name, name), value.sql), value)
-        value = replace(reading, constant=None if _is_assigned(name, site) else value.constant)
+        steady = value.type == "String" and not _is_assigned(name, site)  # so that it can serve as a pattern or a key
+        value = replace(reading, constant=value.constant if steady else None)
     site.scope.locals.setdefault(site.name, {})[name] = value
 
 

@@ -14,7 +14,7 @@ from talend_nb.expressions.java.names import FALSE, TRUE, Names, global_key
 from talend_nb.expressions.java.syntax import Syntax, name_of, unescaped
 from talend_nb.expressions.java.terms import BOXES, VOID, Term, blank, constant, from_value, java_type, term
 from talend_nb.expressions.java.work import Work, fixed
-from talend_nb.expressions.library.calls import evaluate
+from talend_nb.expressions.library.calls import changes, evaluate
 from talend_nb.expressions.library.formats import formatted
 from talend_nb.expressions.scope import Scope, Value, spelt
 from talend_nb.expressions.trees import Tree
@@ -36,11 +36,13 @@ def written_keys(code: Syntax, scope: Scope) -> set[str]:
         if (owner := scope.declarer(node.text)) and not scope.locals[owner][node.text].is_helper
     }
     for call in code.find("method_invocation"):
-        owner, arguments = call.get("object"), call["arguments"].children
-        if owner and arguments and arguments[0].kind == "string_literal":
-            if (owner.text, call["name"].text) in (("globalMap", "put"), ("globalMap", "remove")):
+        this, arguments = call["object"].text if call.get("object") else "", call["arguments"].children
+        if (owner := scope.declarer(this)) and changes(scope.locals[owner][this].type, call["name"].text):
+            keys.add(scope.key(owner, this))
+        if arguments and arguments[0].kind == "string_literal":
+            if (this, call["name"].text) in (("globalMap", "put"), ("globalMap", "remove")):
                 keys.add(global_key(scope, unescaped(arguments[0])))
-            names += [unescaped(arguments[0])] * (owner.text == "context" and not call["name"].text.startswith("get"))
+            names += [unescaped(arguments[0])] * (this == "context" and not call["name"].text.startswith("get"))
     return keys | {f"context.{spelt(name, scope.state['context'])}" for name in names}
 
 

@@ -308,24 +308,26 @@ def _catches(parameter: Syntax) -> str:
 
 
 def _repeat(work: Work, names: Names, one_round: Callable[[], None], node: Syntax) -> None:
-    """The round is compiled twice: first to learn which values it changes."""
-    outer, start = work.scope, dict(names.values)
-    binder = Nested(outer.binder)
-    if binder.depth > _DEEPEST_LOOP + 1:
-        raise DefinitionError(f"loops can be nested {_DEEPEST_LOOP} deep at most", node.span)
-    with work.elsewhere(replace(outer, binder=Nested(outer.binder), when=None)):
-        one_round()
-    changed = {name: value for name, value in names.values.items() if name == EXIT or start.get(name) != value}
-    if helpers := [name for name, value in changed.items() if value.is_helper]:
-        raise DefinitionError(f"{helpers[0]} cannot be changed inside a loop", node.span)
-    names.values = dict(start)
-    first = {name: stored(work, start.get(name) or names.before(name, like) or like) for name, like in changed.items()}
-    columns = {name: f"{name} {binder.depth}" for name in (*first, "the round")}
-    names.values |= {name: loaded(binder.column(columns[name], one.sql), one) for name, one in first.items()}
-    names.values[EXIT] = RUNNING
-    with work.elsewhere(replace(outer, binder=binder, when=None)):
-        one_round()
-        following = {columns[n]: trees.cast(stored(work, names.values[n]).tree, one.sql) for n, one in first.items()}
+    """The round is compiled again until it changes no value but those that go from round to round."""
+    outer, start, first = work.scope, dict(names.values), {EXIT: RUNNING}
+    while True:
+        binder = Nested(outer.binder)
+        if binder.depth > _DEEPEST_LOOP + 1:
+            raise DefinitionError(f"loops can be nested {_DEEPEST_LOOP} deep at most", node.span)
+        columns = {name: f"variable {binder.depth}.{number}" for number, name in enumerate((*first, "the round"))}
+        names.values = start | {name: loaded(binder.column(columns[name], one.sql), one) for name, one in first.items()}
+        names.values[EXIT] = RUNNING
+        with work.elsewhere(replace(outer, binder=binder, when=None)):
+            one_round()
+            after = names.values
+            following = {columns[name]: trees.cast(stored(work, after[name]).tree, first[name].sql) for name in first}
+        changed = {name: value for name, value in after.items() if name not in first and start.get(name) != value}
+        if not changed:
+            break
+        for name, like in changed.items():
+            if like.is_helper:
+                raise DefinitionError(f"{name} cannot be changed inside a loop", node.span)
+            first[name] = stored(work, start.get(name) or names.before(name, like) or like)
     rounds, exit, loop = (sql.name(name) for name in (columns["the round"], columns[EXIT], f"loop {binder.depth}"))
     skipped = trees.fill(f"if($x, 0, {BREAK.constant})", x=work.reached or TRUE.tree)
     opening = {columns[name]: trees.cast(skipped if name == EXIT else one.tree, one.sql) for name, one in first.items()}

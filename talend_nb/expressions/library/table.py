@@ -31,6 +31,9 @@ class Parameter:
     nullable: bool
     repeats: bool
 
+    def __str__(self) -> str:
+        return f"{self.type.replace('any', 'Object')}{'?' * self.nullable}{'...' * self.repeats} {self.name}"
+
 
 @dataclass(frozen=True)
 class Java:
@@ -58,7 +61,7 @@ class Function:
     def signature(self) -> str:
         if self.parameters is None:
             return f"{self.owner}.{self.name}" if self.static else f".{self.name}"
-        listed = ", ".join(f"{p.type.replace('any', 'Object')}{'...' * p.repeats} {p.name}" for p in self.parameters)
+        listed = ", ".join(map(str, self.parameters))
         start = f"new {self.owner}" if self.name == "new" else f"{self.owner * self.static}.{self.name}"
         return f"{start}({listed})"
 

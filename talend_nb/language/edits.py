@@ -25,7 +25,7 @@ from talend_nb.language.printer import (
     print_statement,
     print_value,
 )
-from talend_nb.model.job import Context, JobModel, Layout, Node, Position, Schema, Statement
+from talend_nb.model.job import Context, Joblet, JobletOutput, JobModel, Layout, Node, Position, Schema, Statement
 from talend_nb.model.values import Clause, Entry, Field, Input, Located, Option, Section
 
 L = TypeVar("L", bound=Located)
@@ -36,8 +36,10 @@ Argument = Input | Option
 class Draft:
     """Changes to one text, all of them in terms of its spans. `text` gives the result."""
 
-    def __init__(self, model: JobModel):
-        self._model = model
+    def __init__(self, model: JobModel, joblet: Joblet | None = None):
+        """Statements are added to the `joblet`, if one is given."""
+        self._joblet = joblet
+        self._statements = (joblet or model).statements
         self._document: Document = model.document
         self._source = model.document.text
         self._splices: list[tuple[int, int, str]] = []
@@ -59,8 +61,11 @@ class Draft:
 
     def add_text(self, text: str, after: Statement | None = None) -> None:
         """Statements go after another, or else at the end, though before the layout. Blocks are set apart."""
-        statements = self._model.statements
+        statements = self._statements
         layout = statements[-1] if statements and isinstance(statements[-1], Layout) else None
+        if self._joblet:
+            self._add_inside(self._joblet, text, after)
+            return
         if after:
             at = self._line_end(after.span.end)
         else:
@@ -75,13 +80,33 @@ class Draft:
             crowded = "\n" in text and re.match(r"\r?\n[ \t]*\S", rest)
             self._insert(at, "\n" * (1 + apart) + text + "\n" * bool(crowded or not rest))
 
+    def _add_inside(self, joblet: Joblet, text: str, after: Statement | None) -> None:
+        earlier = [one for one in joblet.statements if not isinstance(one, Layout)]
+        if not re.match(r"(output\s+\w|layout:)", text):
+            earlier = [one for one in earlier if not isinstance(one, JobletOutput)]
+        last = after if after in earlier else earlier[-1] if earlier else None
+        indent = self._indent(joblet.statements[0].span.start) if joblet.statements else INDENT
+        self._set_colon(joblet, True)
+        self._insert(
+            self._line_end((last.span if last else joblet.header_span).end), f"\n{textwrap.indent(text, indent)}"
+        )
+
     def add_before(self, statement: Statement, following: Statement) -> None:
         """It goes above any comment that leads into the following statement."""
         self._insert(self._above(following), f"{print_statement(statement)}\n\n")
 
-    def remove(self, statement: Statement) -> None:
-        """Its lines go, and with them a blank line that would be left beside another."""
-        start, end = self._line_start(statement.span.start), self._line_end(statement.span.end)
+    def remove(self, *statements: Statement) -> None:
+        """Their lines go, and with them a blank line that would be left beside another."""
+        stretches: list[tuple[int, int]] = []
+        for span in sorted((statement.span for statement in statements), key=lambda span: span.start):
+            start = self._line_start(span.start)
+            if stretches and not self._source[stretches[-1][1] : start].strip():
+                start = stretches.pop()[0]
+            stretches.append((start, self._line_end(span.end)))
+        for start, end in stretches:
+            self._remove_stretch(start, end)
+
+    def _remove_stretch(self, start: int, end: int) -> None:
         above = re.search(r"(?:\A|\n)([ \t]*\r?\n)\Z", self._source[max(0, start - 200) : start])
         below = re.compile(r"(\r?\n)?([ \t]*\r?\n)?").match(self._source, end)
         assert below
@@ -107,11 +132,11 @@ class Draft:
         elif isinstance(old, Layout) and isinstance(new, Layout):
             self.change_lines(old, old.positions, new.positions)
         elif old != new:
-            self.replace(old.span if "\n" in old.span.text else old.header_span, print_statement(new))
+            self._rewrite(old.span if "\n" in old.span.text else old.header_span, print_statement(new))
 
     def set_body(self, node: Node, text: str) -> None:
         """Replaces all the lines under a component. `text` has no indentation of its own."""
-        indent = self._indent(node.body.part(0).span.start) if node.body else INDENT
+        indent = self._indent(node.body.part(0).span.start) if node.body else self._indent(node.span.start) + INDENT
         lines = textwrap.indent(textwrap.dedent(text).strip("\n").rstrip(), indent)
         self._set_colon(node, bool(lines))
         if node.body and lines:

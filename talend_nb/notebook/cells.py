@@ -46,6 +46,7 @@ class Cells:
 
     def _show(self, editor: Editor, key: object, name: str, run: bool) -> None:
         if old := self.views.pop(key, None):
+            editor.history = old.editor.history.changed(old.editor.job.text, editor.job.text, typed=True)
             old.retire()
         self.shell.user_ns[name] = editor.job
         view = None
@@ -55,7 +56,7 @@ class Cells:
             view = self.views[key] = EditorView(editor, name)
             display(view)
         ended = editor.run() if run else None
-        _, compiled = editor.compiled()
+        compiled = editor.bench().compiled()
         notes = [] if run else [str(error) for error in compiled.errors]
         notes += [f"Note: {notice}" for notice in compiled.notices] + ([repr(ended)] if ended else [])
         rows = _glimpse(editor, list(compiled.flows)) if view and not (ended and ended.error) else None
@@ -94,12 +95,12 @@ def _glimpse(editor: Editor, refs: list[str]) -> Json | None:
     """The first rows of the job's first result, if they come quickly."""
     graph = editor.job.graph
     feeding = {link.source for link in graph.links}
-    ends = [ref for ref in refs if ref.partition(".")[0] not in feeding]
+    ends = [ref for ref in refs if ref.partition(".")[0] in graph.vertices.keys() - feeding]
     ends.sort(key=lambda ref: not graph.vertices[ref.partition(".")[0]].links)
     timer = threading.Timer(_PATIENCE, editor.previews.stop)
     with suppress(JobError):
         for ref in ends[:1]:
-            grid = editor.previews.grid(editor.snapshot(), ref)
+            grid = editor.grid(ref)
             timer.start()
             try:
                 return grid.page(0, _STILL_ROWS)

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import inspect
 import os
+import re
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from talend_nb.compiler.build import Compiled
-from talend_nb.compiler.graph import Vertex
+from talend_nb.compiler.graph import Graph, Vertex
 from talend_nb.components import registry
 from talend_nb.components.base import Component
+from talend_nb.components.joblets import joblet_use
 from talend_nb.components.options import OptionSpec, options_of
 from talend_nb.errors import Document
 from talend_nb.language.parser import parse
-from talend_nb.model.job import Node, Schema, port_ref
+from talend_nb.language.printer import print_value
+from talend_nb.model.job import Context, Node, Schema, port_ref
 from talend_nb.model.values import Clause, Code, Entry, Name, Option, Section, Value
 from talend_nb.notebook.commands.bench import Bench
 from talend_nb.notebook.commands.mapping import tables
@@ -25,6 +28,7 @@ from talend_nb.notebook.completion import TYPES, expression_words
 from talend_nb.notebook.icons import look
 from talend_nb.notebook.lineage import Tables, defined_columns, tables_of, uses
 from talend_nb.notebook.scene import Json, has_mapper, has_schema
+from talend_nb.runtime.plan import DEFAULT_CONTEXT
 from talend_nb.runtime.schema import Column
 from talend_nb.runtime.state import spell
 
@@ -33,12 +37,21 @@ _MOST_FILES = 200
 
 def catalog() -> list[Json]:
     """The palette."""
-    found = []
-    for name, component in sorted(registry.all_components().items()):
-        colour, drawing = look(component)
-        about = {"type": name, "family": component.family, "summary": component.summary()}
-        found.append({**about, "colour": colour, "drawing": drawing, "takes": component.input_count[1] > 0})
-    return found
+    return [_offer(name, component) for name, component in sorted(registry.all_components().items())]
+
+
+def joblets(graph: Graph) -> list[Json]:
+    return [_offer(name, joblet_use(name, len(one.inputs), one.outputs)) for name, one in graph.joblets.items()]
+
+
+def _offer(name: str, component: type[Component]) -> Json:
+    (colour, drawing), (fewest, most) = look(component), component.input_count
+    about = {"type": name, "family": component.family, "summary": component.summary(), "colour": colour}
+    return {**about, "drawing": drawing, "takes": most > 0, "needs": fewest > 0 or most > 1}
+
+
+def contexts(graph: Graph) -> list[str]:
+    return list(dict.fromkeys([DEFAULT_CONTEXT, *(one.name or DEFAULT_CONTEXT for one in graph.model.all(Context))]))
 
 
 def details(bench: Bench, node: str) -> Json:
@@ -46,15 +59,20 @@ def details(bench: Bench, node: str) -> Json:
     component, body = vertex.component, vertex.node.body
     assert component
     inputs = tables_of(vertex, compiled)
+    inferred = bench.inferences.latest.get(bench.prefix + node)
     reads = has_schema(vertex)
     found = {
         "node": node,
         "help": inspect.cleandoc(component.__doc__ or ""),
         "options": _options(_own_first(component), vertex.options),
         "columns": [name for link in vertex.links[:1] for name in inputs[link.alias]],
-        "names": {"schema": [one.name for one in bench.model.all(Schema)], "component": list(bench.graph.vertices)},
+        "names": {
+            "schema": [one.name for one in bench.job.graph.model.all(Schema)],
+            "component": list(bench.graph.vertices),
+        },
         "words": [asdict(word) for word in expression_words(bench.job, compiled, vertex)],
         "types": TYPES,
+        "detected": {name: _typed(value) for name, value in inferred.detected.items()} if inferred else {},  # type: ignore[arg-type]
         "java": bench.is_java(vertex),
         "schema": _schema(bench, vertex, compiled) if reads else None,
         "mapper": _mapper(vertex, compiled, inputs, bench.is_java(vertex)) if has_mapper(vertex) else None,
@@ -95,10 +113,19 @@ def _options(specs: Mapping[str, OptionSpec], given: Sequence[Option]) -> list[J
             "required": spec.required,
             "choices": spec.choices,
             "default": _typed(spec.default),  # type: ignore[arg-type]
-            "value": _typed(values.get(name)),
+            "value": _typed(_listed(values.get(name), spec)),
         }
         for name, spec in specs.items()
     ]
+
+
+def _listed(value: Value, spec: OptionSpec) -> Value:
+    """A form shows a list with commas between its items, or as it is written where that would be unclear."""
+    if spec.kind != "list" or value is None:
+        return value
+    items = value if isinstance(value, tuple) else (value,)
+    plain = all(re.fullmatch(r"[^\s,\[`]([^,]*[^\s,])?", str(_typed(item))) for item in items)
+    return items if plain else print_value(items)
 
 
 def _typed(value: Value) -> Typed:
@@ -130,7 +157,7 @@ def _columns(compiled: Compiled, ref: str) -> Sequence[Column]:
 
 
 def _mapper(vertex: Vertex, compiled: Compiled, inputs: Tables, java: bool) -> Json:
-    errors = [error for error in compiled.errors if error.node == vertex.node.name and error.span]
+    errors = [error for error in compiled.errors if error.span and error.span.document == vertex.node.span.document]
     specs = vertex.component.sections if vertex.component else {}
 
     def expression(code: Code | None, line: Entry) -> Json:

@@ -38,16 +38,19 @@ DRAWINGS = {
     "flow": f"{_circle(6, 6, 2.5)}{_circle(18, 18, 2.5)}M8.5 6H15c4 0 4 6 0 6H9c-4 0-4 6 0 6h6.5",
     "warning": "M12 4l9.5 16h-19zM12 10v4.5M12 17.5v.1",
     "check": f"{_RING}M8 12.5l3 3 5-6",
-    "start": "M8 5l11 7-11 7z",
-    "finish": "M6 21V4h13l-3 4.5 3 4.5H6",
-    "stop": "M8.5 3.5h7l5 5v7l-5 5h-7l-5-5v-7zM9 9l6 6M15 9l-6 6",
+    "columns-in": "M17 10V4H3v16h14v-1M7.7 4v16M12.3 4v7M11 15h11M19 12l3 3-3 3",
+    "columns-out": "M7 11V4h14v16H7v-1M16.3 4v16M11.7 4v5M2 15h11M10 12l3 3-3 3",
+    "stop": "M8.5 3.5h7l5 5v7l-5 5h-7l-5-5v-7zM9.5 9.5l5 5M14.5 9.5l-5 5",
     "clock": f"{_RING}M12 7v5l3.5 2",
     "variable": "M7 4c-4 4-4 12 0 16M17 4c4 4 4 12 0 16M9 9l6 6M15 9l-6 6",
-    "loop": "M20 12a8 8 0 1 1-3-6.2M17.5 2v4.2h-4.2",
-    "store": "M3.5 13L6 5h12l2.5 8v6h-17zM3.5 13H9l1 2.5h4l1-2.5h5.5",
-    "archive": "M3.5 4.5h17V9h-17zM5 9v11h14V9M10 13h4",
-    "job": f"{_FRAME}M10 9l5 3-5 3z",
-    "joblet": f"{_FRAME}M6.5 10h3v4h-3zM14.5 10h3v4h-3zM9.5 12h5",
+    "archive": "M3 4h18v5H3zM5 9v11h14V9M10 13h4",
+    "start": f"{_RING}M10 8.5v7l5.5-3.5z",
+    "finish": "M6 21V4h13l-3 4.5 3 4.5H6",
+    "loop": "M4 12v-1c0-3 2-5 5-5h11M17 3l3 3-3 3M20 12v1c0 3-2 5-5 5H4M7 15l-3 3 3 3",
+    "job": f"{_FRAME}M10 9v6l5-3z",
+    "joblet": "M4 8h4.5c-2-6 7-6 5 0H18v4c5.5-2 5.5 6 0 4v4H4z",
+    "store": "M3 13l3-8h12l3 8v6H3zM3 13h5l1.5 2.5h5L16 13h5",
+    "pin": "M8 3h8l-1 6 3 5H6l3-5zM12 14v7",
     "cloud": "M7 19c-6 0-6-8.5-.5-8.5C7 3 17 3 17.5 10.5 23 10.5 23 19 17 19z",
 }
 
@@ -55,8 +58,12 @@ _FAMILIES = {
     "Files": ("#2f7fd8", "file"),
     "Processing": ("#7a5cd6", "map"),
     "Rows": ("#12968a", "rows"),
+    "Control": ("#c9701c", "flow"),
+    "Iteration": ("#3f9142", "loop"),
+    "File management": ("#5a6b85", "file"),
+    "Reuse": ("#c2478a", "job"),
 }
-_SPARE_COLOURS = ("#c9701c", "#c2478a", "#3f9142", "#5a6b85", "#0e8bb0", "#96702e")
+_SPARE_COLOURS = ("#0e8bb0", "#96702e", "#b5533c", "#5561c9", "#6f8a1f")
 _UNKNOWN = "#8a8f98"
 
 

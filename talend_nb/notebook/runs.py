@@ -30,13 +30,13 @@ class Watched:
         """For each port: when its rows began, when its count last rose, and that count."""
         self._ticked = 0.0
 
-    def go(self, capture: bool = False) -> Run:
+    def go(self, capture: bool = False, resume: bool = False) -> Run:
         """With `capture`, what the job prints goes into the report instead of to standard output."""
         ticker = threading.Thread(target=self._tick, name="tjob-progress", daemon=True)
         ticker.start()
         failure = None
         try:
-            environment = replace(self._job.environment(), output=self._print if capture else None)
+            environment = replace(self._job.environment(resume=resume), output=self._print if capture else None)
             self.run = self._job.attempt(environment, self._started)
             return self.run
         except BaseException as error:

@@ -10,7 +10,7 @@ from typing import Any
 from talend_nb.compiler.graph import Graph, Vertex
 from talend_nb.components.inputs import Input
 from talend_nb.errors import JobError, each
-from talend_nb.model.job import Context, Link, Settings, Trigger, port_ref
+from talend_nb.model.job import Link, Settings, Trigger, port_ref
 from talend_nb.model.values import Name
 from talend_nb.notebook.icons import look
 from talend_nb.notebook.layout import Point, places
@@ -23,11 +23,9 @@ _BEND = 56
 def scene(graph: Graph) -> Json:
     at = places(graph)
     boxes = {vertex.node.name: group[0].node.name for group in graph.subjobs() for vertex in group}
-    contexts = [DEFAULT_CONTEXT, *(context.name or DEFAULT_CONTEXT for context in graph.model.all(Context))]
     return {
         "nodes": [_node(vertex, at[name], boxes[name]) for name, vertex in graph.vertices.items()],
         "links": list(_bent([*(_link(link, graph) for link in graph.links), *map(_trigger, graph.triggers)], at)),
-        "contexts": list(dict.fromkeys(contexts)),
     }
 
 
@@ -56,6 +54,7 @@ def _node(vertex: Vertex, at: Point, box: str) -> Json:
         "active": vertex.active,
         "enabled": vertex.option("enabled", True) not in (False, 0),
         "ports": ports,
+        "joblet": vertex.joblet is not None,
         "reads": has_schema(vertex),
         "mapper": has_mapper(vertex),
     }

@@ -25,7 +25,8 @@ _RESULT = "result"
 
 def try_body(bench: Bench, node: str, text: str) -> Json:
     set_body(bench, node, text)
-    return {"errors": [problem(error) for error in bench.job.check() if error.node == node]}
+    errors = bench.spare().compiled().errors
+    return {"errors": [problem(error) for error in errors if bench.local(error.node) == node]}
 
 
 def try_expression(bench: Bench, node: str, table: str, expression: str, column: str | None = None) -> Json:
@@ -38,7 +39,7 @@ def try_expression(bench: Bench, node: str, table: str, expression: str, column:
     lines = (*(Field(f"read {index}", value=Code(text)) for index, text in enumerate(read)), result)
     port = found.name if found.kind == "output" else _RESULT
     bench.set_entries(found.vertex, _cut_down(found, column, lines))
-    preview = bench.job.port(port_ref(node, port))
+    preview = bench.preview(port_ref(node, port))
     kept = preview.columns[: len(lines)]
     if column is None and kept[-1].type != "boolean":
         raise JobError(f"a condition must be true or false, and this is {kept[-1].type}", hint="Compare it.")

@@ -85,10 +85,6 @@ class Server:
             yield notebook
             assert notebook.errors == []
             assert [url for url in notebook.requests if not url.startswith((self.url, "blob:", "data:"))] == []
-        except Exception:
-            page.screenshot(path=(shot := Path(tempfile.gettempdir(), "tjob-browser-failure.png")))
-            print(f"The page is in {shot}. Its errors: {notebook.errors}")
-            raise
         finally:
             page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
             context.close()
@@ -120,6 +116,19 @@ class Notebook:
 
     def source(self, index):
         return self.page.evaluate(f"jupyterapp.shell.currentWidget.model.cells.get({index}).sharedModel.getSource()")
+
+    def execute(self, index, source):
+        """Puts the source into a cell, executes that, and gives its editor."""
+        self.page.evaluate(
+            """async ([index, source]) => {
+                const notebook = jupyterapp.shell.currentWidget.content;
+                notebook.model.cells.get(index).sharedModel.setSource(source);
+                notebook.activeCellIndex = index;
+                await jupyterapp.commands.execute("notebook:run-cell");
+            }""",
+            [index, source],
+        )
+        return self.editor(index)
 
     def holds(self, index, text):
         """Waits until a cell has the text."""

@@ -12,7 +12,6 @@ from IPython.core.completer import provisionalcompleter
 from IPython.utils.capture import capture_output
 
 from talend_nb import JobError
-from tests.samples import write_samples
 from tests.support import python, read, write
 
 JOB = """\
@@ -135,14 +134,12 @@ def test_loading_the_extension_imports_nothing_heavy():
 
 def test_a_terminal_gets_text(workdir, monkeypatch):
     monkeypatch.setenv("IPYTHONDIR", str(workdir / ".ipython"))
-    write_samples()
     command = [sys.executable, "-m", "IPython", "--ext", "talend_nb", "-c", f"%%tjob demo --run\n{JOB}"]
     result = subprocess.run(command, capture_output=True, text=True)
     assert "demo COMPLETED" in result.stdout
 
 
 def test_run_all_stops_at_a_failed_run():
-    write_samples()
     cells = ["%load_ext talend_nb", f"%%tjob good --run\n{JOB}", f"%%tjob bad --run\n{JOB}x = tNone()", "print(1)"]
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
     with pytest.raises(nbclient.exceptions.CellExecutionError, match="tNone"):

@@ -79,7 +79,7 @@ class HashInput(Component):
     spellings = dict.fromkeys(("link", "from", "hash", "name"), "source")
     example = _HASH
 
-    source: str | None = option("The tHashOutput; needed if there are several", None, fixed=True)
+    source: str | None = option("The tHashOutput; needed if there are several", None, kind="component", fixed=True)
     clear: bool = option("Whether the rows are dropped once they have been read", False)
 
     def build(self, site: Site) -> Ports:

@@ -6,13 +6,24 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from talend_nb.errors import JobError
-from talend_nb.notebook.commands import clipboard, links, mapping, nodes, places, renames, settings
+from talend_nb.notebook.commands import clipboard, links, mapping, nodes, places, renames, reuse, settings
 from talend_nb.notebook.commands.bench import Bench
 from talend_nb.notebook.layout import places as places_of
 from talend_nb.notebook.scene import Json
 
 _ALL: tuple[Callable[..., Json | None], ...] = (
-    *(nodes.add, nodes.delete, nodes.enable, renames.rename, clipboard.paste, places.move, places.tidy),
+    *(
+        nodes.add,
+        nodes.add_reader,
+        reuse.add_test,
+        reuse.expose,
+        nodes.delete,
+        nodes.enable,
+        renames.rename,
+        clipboard.paste,
+        places.move,
+        places.tidy,
+    ),
     *(links.link, links.switch_port, links.make_main, links.trigger, links.change_trigger),
     *(settings.set_options, settings.set_body, settings.set_schema, settings.infer_schema, settings.name_schema),
     *(mapping.add_output, mapping.remove_table, mapping.rename_output, mapping.set_table_options, mapping.set_clause),

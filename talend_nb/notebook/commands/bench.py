@@ -11,38 +11,90 @@ from itertools import count
 
 from talend_nb.compiler.build import Compiled
 from talend_nb.compiler.graph import RESERVED, Graph, Vertex
+from talend_nb.compiler.preview import Preview
+from talend_nb.components.joblets import JobletInput
 from talend_nb.errors import JobError
 from talend_nb.expressions.scope import spelt
 from talend_nb.job import Job
 from talend_nb.language.edits import Draft
-from talend_nb.model.job import JobModel, Link
+from talend_nb.model.job import Joblet, JobModel, Link
 from talend_nb.model.values import Entry
+from talend_nb.notebook.inferences import Inferences
 from talend_nb.notebook.scene import link_id
 
 
 class Bench:
-    def __init__(self, job: Job, compiled: Callable[[], Compiled] | None = None):
-        self.job = copy(job)
-        self.compiled = compiled or (lambda: job.compile(job.environment()))
-        """The job as it was before the edit, for the columns of its ports."""
+    """`inside` leads to the joblet that is being worked on: each name is that of a component which uses one."""
 
-    @property
-    def graph(self) -> Graph:
-        return self.job.graph
+    def __init__(
+        self,
+        job: Job,
+        inside: Sequence[str] = (),
+        inferences: Inferences | None = None,
+        compile: Callable[[Job], Compiled] | None = None,
+    ):
+        job.graph  # noqa: B018 - so that the copies share it
+        self.job, self._original = copy(job), copy(job)
+        self.inside = tuple(inside)
+        self.inferences = inferences or Inferences()
+        self._compile = compile or self.inferences.compile
+        self._focus()
+
+    def spare(self) -> Bench:
+        return Bench(self.job, self.inside, self.inferences)
 
     @property
     def model(self) -> JobModel:
-        return self.job.model
+        return self.graph.model
+
+    @property
+    def prefix(self) -> str:
+        return "".join(f"{name}/" for name in self.inside)
+
+    def local(self, node: str | None) -> str | None:
+        """The component here that is, or holds, one of the whole job's."""
+        return node.removeprefix(self.prefix).partition("/")[0] if node and node.startswith(self.prefix) else None
+
+    def compiled(self) -> Compiled:
+        """The job as it was before the edit, with its ports under the names that they have here."""
+        whole = self._compile(self._original)
+        inner = {ref.removeprefix(self.prefix): flow for ref, flow in whole.flows.items() if self.local(ref)}
+        return replace(whole, flows=inner)
+
+    def preview(self, ref: str) -> Preview:
+        return self.inferences.preview(self.job, self.prefix + ref)
+
+    def rewrite(self, text: str) -> None:
+        if text != self.job.text:
+            self.job.rewrite(replace(self.job.document, text=text))
+            self._focus()
 
     @contextmanager
     def step(self) -> Iterator[Draft]:
         """Afterwards the model is that of the new text, and all that was taken from the old one is out of date."""
-        draft, mistakes = Draft(self.model), len(self.job.syntax_errors)
+        if self.joblet and self.joblet.span.document != self.job.document:
+            file = self.joblet.span.document.name
+            raise JobError(f"this joblet is defined in {file}", hint=f"Edit it there, such as with %tjob load {file}.")
+        draft, mistakes = Draft(self.job.model, self.joblet), len(self.job.syntax_errors)
         yield draft
-        if (text := draft.text()) != self.job.text:
-            self.job.rewrite(replace(self.job.document, text=text))
+        self.rewrite(draft.text())
         if len(self.job.syntax_errors) > mistakes:
             raise refusal(self.job.syntax_errors[-1])
+
+    def _focus(self) -> None:
+        self.graph: Graph = self.job.graph
+        self.joblet: Joblet | None = None
+        for depth, name in enumerate(self.inside):
+            if not (joblet := name in self.graph.vertices and self.graph.vertices[name].joblet):
+                self.inside = self.inside[:depth]
+                break
+            self.graph, self.joblet = self.graph.inside(joblet), joblet
+
+    def written(self, name: str) -> Vertex:
+        """A component that has a line of its own, as the input of a joblet has not."""
+        if (vertex := self.vertex(name)).component is JobletInput:
+            raise JobError(f"{name} is an input of the joblet", hint="Those are named on the joblet's first line.")
+        return vertex
 
     def vertex(self, name: str) -> Vertex:
         if name not in self.graph.vertices:

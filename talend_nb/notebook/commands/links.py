@@ -200,16 +200,18 @@ def _require_triggers(bench: Bench, count: int) -> None:
 def choices(bench: Bench, source: str, target: str) -> Json:
     """The ports and triggers that could join two components, and why the others cannot."""
     found: Json = {"ports": [], "triggers": [], "no_ports": None, "no_triggers": None}
+    component = bench.vertex(target).component
+    found["optional"] = component is not None and component.input_count == (0, 1)
     vertex, used = bench.vertex(source), {one.ref for one in bench.graph.links}
     for port in [*vertex.ports, *[NEW_OUTPUT] * has_mapper(vertex)] or ["main"]:
         try:
-            link(Bench(bench.job), ref := port_ref(source, port), target)
+            link(bench.spare(), ref := port_ref(source, port), target)
             found["ports"].append({"name": port, "ref": ref, "reject": vertex.ports.get(port), "used": ref in used})
         except JobError as error:
             found["no_ports"] = problem(error)
     for kind in TRIGGER_KINDS:
         try:
-            trigger(Bench(bench.job), kind, source, target)
+            trigger(bench.spare(), kind, source, target)
             found["triggers"].append(kind)
         except JobError as error:
             found["no_triggers"] = found["no_triggers"] or problem(error)

@@ -17,7 +17,7 @@ from talend_nb.language.printer import print_name
 from talend_nb.model.values import Clause, Code, Entry, Field, Input, Section
 from talend_nb.notebook.commands import links
 from talend_nb.notebook.commands.bench import Bench, refusal, require_plain, unused
-from talend_nb.notebook.commands.renames import inputs_of
+from talend_nb.notebook.commands.renames import inputs_of, ports_named
 from talend_nb.notebook.commands.settings import Typed, with_options
 from talend_nb.notebook.lineage import Defined, defined_columns, mentions, sections, tables_of
 from talend_nb.notebook.scene import Json
@@ -141,6 +141,9 @@ def rename_output(bench: Bench, node: str, table: str, name: str) -> None:
         _require_new_output(found.vertex, name)
     with bench.step() as draft:
         draft.replace(found.section.subject.span, name)
+        for port in (port for statement in bench.model.statements for port in ports_named(statement)):
+            if spelt(port.ref, [f"{node}.{found.name}"]):
+                draft.replace(port.span, f"{node}.{name}")
         for link in (one for one in bench.graph.links if (one.source, one.port) == (node, found.name)):
             given = next(one for one in inputs_of(bench.vertex(link.target)) if one.span == link.span)
             alias = f" as {link.alias}" if given.alias or link.alias != node else ""

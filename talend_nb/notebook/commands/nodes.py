@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import PurePath
 
 from talend_nb.components import registry
+from talend_nb.components.joblets import joblet_use
 from talend_nb.errors import JobError, suggest
 from talend_nb.model.job import Node, Trigger
 from talend_nb.notebook import layout
@@ -20,7 +22,9 @@ def add(
     bench: Bench, type: str, at: Sequence[float] | None = None, source: str | None = None, link: str | None = None
 ) -> Json:
     """A new component: fed by the port `source`, or set into `link`, or on its own."""
-    if (component := registry.find(type)) is None:
+    joblet = bench.graph.joblets.get(type)
+    component = joblet_use(type, len(joblet.inputs), joblet.outputs) if joblet else registry.find(type)
+    if component is None:
         raise JobError(f'there is no component type "{type}"', hint=suggest(type, registry.all_components()))
     name = unused(f"{usual_name(type)}1", bench.graph.vertices)
     split = bench.link(link) if link else None
@@ -37,10 +41,19 @@ def add(
     if source:
         linking.link(bench, source, name)
     if split:
-        linking.repoint(bench, bench.link(link_id(split)), linking.first_port(bench, name))
+        port = linking.first_port(bench, name)
+        linking.repoint(bench, bench.link(link_id(split)), port)
     if at and (arranged or not split):  # on a link, a tidy job makes room by itself
         places.move(bench, {name: at})
     return {"select": [name]}
+
+
+def add_reader(bench: Bench, path: str) -> Json:
+    """The component that usually reads such a file."""
+    endings = PurePath(path.lower()).suffixes
+    readers = (c for c in registry.all_components().values() if set(getattr(c, "suffixes", ())) & set(endings))
+    added = add(bench, next((reader.talend_name for reader in readers), "tFileInputDelimited"))
+    return set_options(bench, added["select"][0], {"path": path}) or added
 
 
 def enable(bench: Bench, nodes: Sequence[str], enabled: bool) -> None:
@@ -51,18 +64,17 @@ def enable(bench: Bench, nodes: Sequence[str], enabled: bool) -> None:
 def delete(bench: Bench, nodes: Sequence[str] = (), links: Sequence[str] = ()) -> None:
     """The links and triggers of a component go with it."""
     sound = {trigger.span.start for trigger in bench.graph.triggers if trigger_id(trigger) in links}
-    gone = {bench.vertex(name).node.name.casefold() for name in nodes}
-    triggers = [
-        trigger
-        for trigger in bench.model.all(Trigger)
-        if trigger.span.start in sound or gone & {trigger.source.casefold(), trigger.target.casefold()}
-    ]
-    for trigger in reversed(triggers):  # one at a time, since each tidies the blank lines around it
-        with bench.step() as draft:
-            draft.remove(trigger)
+    gone = {bench.written(name).node.name.casefold() for name in nodes}
+    with bench.step() as draft:
+        draft.remove(
+            *(
+                trigger
+                for trigger in bench.model.all(Trigger)
+                if trigger.span.start in sound or gone & {trigger.source.casefold(), trigger.target.casefold()}
+            )
+        )
     cut = (one for one in bench.graph.links if link_id(one) in links or one.source in nodes)
     linking.unlink(bench, [one for one in cut if one.target not in nodes])
-    for name in nodes:
-        with bench.step() as draft:
-            draft.remove(bench.vertex(name).node)
+    with bench.step() as draft:
+        draft.remove(*(bench.vertex(name).node for name in nodes))
     places.forget(bench, nodes)

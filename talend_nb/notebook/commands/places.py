@@ -27,9 +27,8 @@ def move(bench: Bench, positions: Mapping[str, Sequence[float]]) -> None:
 
 
 def tidy(bench: Bench) -> None:
-    while layouts := bench.model.all(Layout):
-        with bench.step() as draft:
-            draft.remove(layouts[0])
+    with bench.step() as draft:
+        draft.remove(*bench.model.all(Layout))
 
 
 def forget(bench: Bench, names: Sequence[str]) -> None:

@@ -12,7 +12,7 @@ from talend_nb.expressions.scope import spelt
 from talend_nb.language.bodies import plain_name
 from talend_nb.language.edits import Draft
 from talend_nb.language.outline import without_comments
-from talend_nb.model.job import Context, Defaults, Layout, Settings, Trigger
+from talend_nb.model.job import Context, Defaults, JobletOutput, Layout, Settings, Test, Trigger
 from talend_nb.model.values import Input
 from talend_nb.notebook.commands.bench import Bench
 from talend_nb.notebook.lineage import mentions
@@ -27,7 +27,7 @@ def usual_name(type: str) -> str:
 
 
 def rename(bench: Bench, node: str, name: str) -> Json:
-    renamed = bench.vertex(node)
+    renamed = bench.written(node)
     if name.casefold() != node.casefold():
         bench.require_free(name)
     keys = renamed.component.keys if renamed.component else ()
@@ -36,7 +36,7 @@ def rename(bench: Bench, node: str, name: str) -> Json:
         for vertex in bench.graph.vertices.values():
             if node.casefold() in vertex.node.span.text.casefold():
                 _follow(draft, vertex, node, name, keys, bench.is_java(vertex))
-        for statement in bench.model.statements:
+        for statement in (bench.joblet or bench.job.model).statements:
             for span in _plain_references(statement, node):
                 draft.replace(span, name)
             if isinstance(statement, Trigger | Context | Defaults | Settings):
@@ -49,9 +49,20 @@ def inputs_of(vertex: Vertex) -> list[Input]:
     return [*vertex.node.inputs, *(vertex.component.lookup_inputs(vertex.entries) if vertex.component else ())]
 
 
+def ports_named(statement: object) -> list[Input]:
+    """The ports that a test, or the output of a joblet, refers to."""
+    if isinstance(statement, Test):
+        tables = (table for case in statement.cases for table in (*case.given, *case.expected))
+        return list({table.port.span: table.port for table in tables}.values())
+    return [statement.source] if isinstance(statement, JobletOutput) else []
+
+
 def _plain_references(statement: object, node: str) -> Iterator[Span]:
     if isinstance(statement, Trigger):
         yield from (span for span in (statement.source_span, statement.target_span) if spelt(span.text, [node]))
+    elif isinstance(statement, Test | JobletOutput):
+        named = (one for one in ports_named(statement) if spelt(one.node.partition("/")[0], [node]))
+        yield from (one.span.part(0, len(node)) for one in named)
     elif isinstance(statement, Layout):
         yield from (one.span.part(0, len(node)) for one in statement.positions if one.node == node)
 
@@ -66,7 +77,7 @@ def _follow(draft: Draft, vertex: Vertex, old: str, new: str, keys: Collection[s
     aliased = len(bare) == 1 and bool(verbatim or taken)
     for one in own:
         draft.replace(one.span, new + one.span.text[len(one.node) :] + f" as {old}" * (aliased and not one.alias))
-    for option in vertex.node.options:
+    for option in vertex.options[len(vertex.options) - len(vertex.node.options) :]:
         spec = options_of(component).get(option.name) if component else None
         if spec and spec.kind == "component" and spelt(str(vertex.option(option.name)), [old]):
             draft.replace(option.value_span, new)

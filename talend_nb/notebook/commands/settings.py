@@ -12,6 +12,7 @@ from talend_nb.compiler.graph import Vertex
 from talend_nb.components.options import OptionSpec, options_of
 from talend_nb.errors import JobError
 from talend_nb.expressions.scope import spelt
+from talend_nb.language.lines import literal
 from talend_nb.model.job import Schema
 from talend_nb.model.values import Code, Field, Name, Option, Value
 from talend_nb.notebook.commands.bench import Bench, refusal, require_plain, unused
@@ -24,10 +25,15 @@ NAMING_KINDS = ("schema", "component", "connection")
 
 
 def set_options(bench: Bench, node: str, values: Mapping[str, Typed]) -> Json | None:
-    vertex = bench.known(node)
+    vertex = bench.known(bench.written(node).node.name)
     assert vertex.component
     inherited = {option.name for option in vertex.options[: len(vertex.options) - len(vertex.node.options)]}
-    options = with_options(vertex.node.options, options_of(vertex.component), values, inherited)
+    specs = options_of(vertex.component)
+    written = {vertex.component.spellings.get(one.name, one.name): one.name for one in vertex.node.options}
+    given = {written.get(name, name): value for name, value in values.items()}
+    options = with_options(
+        vertex.node.options, {written.get(n, n): spec for n, spec in specs.items()}, given, inherited
+    )
     with bench.step() as draft:
         draft.change(vertex.node, replace(vertex.node, options=options))
     path = values.get("path")
@@ -66,6 +72,11 @@ def _value(spec: OptionSpec, typed: Typed) -> Value:
         return Code(formula[1])
     if spec.kind in ("integer", "number") and re.fullmatch(r"-?\d+(\.\d+)?", typed.strip()):
         return Decimal(typed) if "." in typed else int(typed)
+    if spec.kind == "list" and typed.lstrip().startswith("["):
+        try:
+            return literal(Code(typed))
+        except JobError as error:
+            raise refusal(error) from None
     if spec.kind == "list":
         return tuple(item.strip() for item in typed.split(",") if item.strip()) or None
     return Name(typed) if spec.kind in NAMING_KINDS and typed.isidentifier() else typed or None
@@ -77,7 +88,9 @@ def set_body(bench: Bench, node: str, text: str) -> None:
 
 
 def named_schema(bench: Bench, vertex: Vertex) -> Schema | None:
-    return next((one for one in bench.model.all(Schema) if one.name == vertex.option("schema")), None)
+    """Its schema, unless that stands in another file."""
+    own = bench.job.model.all(Schema)
+    return next((one for one in own if one.name == vertex.option("schema")), None)
 
 
 def declared_fields(bench: Bench, vertex: Vertex) -> list[Field]:
@@ -105,11 +118,11 @@ def set_schema(bench: Bench, node: str, columns: Sequence[Json]) -> None:
 
 def infer_schema(bench: Bench, node: str) -> None:
     """Writes the types that the data has now into the text."""
-    blank = Bench(bench.job)
+    blank = bench.spare()
     set_options(blank, node, {"schema": None})
     set_schema(blank, node, [])
     try:
-        columns = blank.job.port(node).columns
+        columns = blank.preview(node).columns
     except JobError as error:
         raise refusal(error) from None
     set_schema(bench, node, [{"name": c.name, "was": c.name, "type": c.type, "pattern": c.pattern} for c in columns])
@@ -118,13 +131,13 @@ def infer_schema(bench: Bench, node: str) -> None:
 def name_schema(bench: Bench, node: str, name: str) -> None:
     """Makes the component's columns a schema that others can use too."""
     require_plain(name)
-    if spelt(name, [schema.name for schema in bench.model.all(Schema)]):
+    if spelt(name, [schema.name for schema in bench.job.graph.model.all(Schema)]):
         raise JobError(f'there is already a schema "{name}"')
     if not declared_fields(bench, bench.known(node)):
         infer_schema(bench, node)
     vertex = bench.known(node)
     with bench.step() as draft:
-        draft.add_before(Schema(name, tuple(declared_fields(bench, vertex))), vertex.node)
+        draft.add_before(Schema(name, tuple(declared_fields(bench, vertex))), bench.joblet or vertex.node)
     vertex = bench.known(node)
     bench.set_entries(vertex, [entry for entry in vertex.entries if not isinstance(entry, Field)])
     set_options(bench, node, {"schema": name})

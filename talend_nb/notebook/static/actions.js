@@ -28,7 +28,7 @@ function near(app, name) {
  */
 export function quickAdd(app, { text = "", pointer, source, link }) {
   const at = pointer && app.canvas.snap(app.canvas.place(pointer));
-  const catalog = app.setup.catalog.filter((one) => one.takes || !(source || link));
+  const catalog = app.catalog.filter((one) => one.takes || !(source || link));
   const item = (component) => ({
     label: component.type,
     note: component.summary,
@@ -54,7 +54,7 @@ export async function connect(app, source, target, anchor, triggering) {
   };
   const plain = ports.filter((port) => !port.reject && port.name !== "+");
   const only = plain.length === 1 && !plain[0].used && !app.node(source).mapper;
-  if (only || ports.length === 1) return link(only ? plain[0] : ports[0]);
+  if (!found.optional && (only || ports.length === 1)) return link(only ? plain[0] : ports[0]);
   const reason = triggering ? found.no_triggers : found.no_ports;
   if (!ports.length && !found.triggers.length) return app.refuse(reason);
   const trigger = (kind, condition) => app.edit("trigger", { kind, source, target, condition });
@@ -95,6 +95,7 @@ export function rename(app, node) {
 
 /** @param {App} app @param {string} name */
 export function configure(app, name) {
+  if (app.node(name).joblet) return app.enter([...app.scene.inside, name]);
   app.panel.show(name, app.node(name).mapper ? "Mapper" : "Settings");
 }
 
@@ -154,14 +155,25 @@ export function contextMenu(app, pointer) {
 function nodeItems(app, names) {
   if (!names.length) return [];
   const [name] = names;
+  const node = app.node(name);
+  const addTest = async () =>
+    (await app.edit("add_test", { node: name })) && app.toast("A test block is now in the text.");
+  const expose = ({ name: port, ref }) => {
+    const words = { title: "Name of the joblet's output", value: port === "main" ? name : port, verb: "Set" };
+    const action = () => prompt(app, near(app, name), words, (name) => app.edit("expose", { source: ref, name }));
+    return { label: `Make ${ref} an output`, action };
+  };
   const one = [
     {
-      label: app.node(name).mapper ? "Open the mapper" : "Settings",
+      label: node.joblet ? "Open the joblet" : node.mapper ? "Open the mapper" : "Settings",
       note: "Enter",
       action: () => configure(app, name),
     },
     { label: "Rename", note: "F2", action: () => rename(app, name) },
     { label: "Link to", note: ">", action: () => linkTo(app, name) },
+    ...(app.prefix
+      ? node.ports.map(expose)
+      : [node.ports.length > 0 && { label: "Create a test case", action: addTest }]),
   ];
   return [
     ...(names.length === 1 ? one : []),

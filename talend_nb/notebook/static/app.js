@@ -6,7 +6,7 @@ import { debounced, h, problemBox, turns } from "./dom.js";
 /**
  * @typedef {{name: string, ref: string, reject: boolean}} Port
  * @typedef {{name: string, type: string, label: string, x: number, y: number, box: string, colour: string,
- *   drawing: string, active: boolean, enabled: boolean, mapper: boolean, reads: boolean, ports: Port[]}} Node
+ *   drawing: string, active: boolean, enabled: boolean, mapper: boolean, reads: boolean, joblet: boolean, ports: Port[]}} Node
  * @typedef {{id: string, source: string, target: string, ref?: string, kind: string, label: string,
  *   bend: number}} Link
  * @typedef {{message: string, hint?: string, line?: number, node?: string, text?: string}} Problem
@@ -23,7 +23,7 @@ export class App {
     /** The element that popups are drawn in. */
     this.layer = h(".layer");
     this.stage = h(".stage");
-    /** @type {{errors: Problem[], notices: Problem[]}} */
+    /** @type {{errors: Problem[], notices: Problem[], resume?: string}} */
     this.findings = { errors: [], notices: [] };
     /** @type {{nodes: string[], links: string[]}} */
     this.selection = { nodes: [], links: [] };
@@ -42,12 +42,13 @@ export class App {
     /** What was last copied here, since a menu may not read the system's clipboard. */
     this.clipboard = "";
     this.checking = turns();
-    this.logic = this.scene.logic;
+    const subject = () => `${this.scene.logic} ${this.scene.inside}`;
+    let known = subject();
     const recheck = debounced(() => this.recheck(), 40);
     this.watch("scene", () => {
       this.emit("scene");
-      if (this.logic === this.scene.logic) return;
-      this.logic = this.scene.logic;
+      if (known === subject()) return;
+      known = subject();
       this.trace(null);
       recheck();
     });
@@ -64,6 +65,24 @@ export class App {
   /** @returns {{nodes: Node[], links: Link[], [other: string]: any}} */
   get scene() {
     return this.kernel.model.get("scene");
+  }
+
+  /** The palette: the components, and the job's joblets. */
+  get catalog() {
+    return [...this.setup.catalog, ...this.scene.joblets];
+  }
+
+  /** What stands before a name on the canvas in the whole job's names, while a joblet is open. */
+  get prefix() {
+    return this.scene.inside.map((name) => `${name}/`).join("");
+  }
+
+  /** Opens a joblet, by the components that lead to it; with none, the job. @param {string[]} inside */
+  async enter(inside) {
+    this.canvas.select([]);
+    this.canvas.following = true;
+    this.panel.ref = undefined;
+    await this.request("enter", { inside });
   }
 
   get progress() {

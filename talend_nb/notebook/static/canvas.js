@@ -100,7 +100,7 @@ export class Canvas {
   /** @param {import("./app.js").Node} node */
   nodeData(node) {
     const { app } = this;
-    const ran = app.progress.logic === app.scene.logic ? app.progress.nodes?.[node.name] : undefined;
+    const ran = app.progress.logic === app.scene.logic ? app.progress.nodes?.[app.prefix + node.name] : undefined;
     const noticed = app.findings.notices.some((notice) => notice.node === node.name) ? "NOTICE" : undefined;
     const mark = app.errorsOf(node.name).length ? "FAULTY" : (ran ?? noticed);
     const { label, colour, active } = node;
@@ -114,7 +114,7 @@ export class Canvas {
     cy.batch(() => {
       for (const node of app.scene.nodes) update(cy.$id(node.name), this.nodeData(node));
       for (const link of app.scene.links) {
-        const [count, rate] = [counts[link.ref], rates[link.ref]];
+        const [count, rate] = [counts[app.prefix + link.ref], rates[app.prefix + link.ref]];
         const rows = count !== undefined && plural(count, "row");
         const speed = rate && `${compact(Math.round(rate))} rows/s`;
         update(cy.$id(link.id), { caption: [link.label, rows, speed].filter(Boolean).join("\n") });
@@ -140,7 +140,7 @@ export class Canvas {
 
   explain(element) {
     const { app, tip } = this;
-    const failure = app.progress.error?.node === element.id() && element.data("mark") === "FAILED";
+    const failure = app.progress.error?.node === app.prefix + element.id() && element.data("mark") === "FAILED";
     const problems = [...app.errorsOf(element.id()), ...(failure ? [app.progress.error] : [])];
     const notices = app.findings.notices.filter((notice) => notice.node === element.id());
     fill(

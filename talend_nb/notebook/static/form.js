@@ -28,6 +28,7 @@ export class Form {
     element.dataset.node = node;
     const settings = () => [
       h("p.about", { title: more.join("\n\n").replace(/(?<!\n)\n(?!\n)/g, " ") }, summary.replaceAll("`", "")),
+      app.findings.notices.filter((notice) => notice.node === node).map(({ message }) => h(".notice", {}, message)),
       labelled("name", false, name),
       options.filter((option) => option.required).map(row),
       details.body && body(app, details),
@@ -49,6 +50,8 @@ function labelled(name, required, input, help) {
 export function control(app, option, details, send, key = `option:${option.name}`) {
   const { kind, value, choices, help } = option;
   const common = { "data-key": key, "aria-label": option.name, title: help };
+  const detected = details.detected[option.name];
+  const found = detected === undefined ? undefined : `detected: ${detected === "\t" ? "tab" : detected}`;
   const computed = typeof value === "string" && /^`|\$\{/.test(value);
   if (kind === "boolean" && !computed) {
     const checked = Boolean(Number(value ?? option.default));
@@ -58,7 +61,7 @@ export function control(app, option, details, send, key = `option:${option.name}
   if (names) {
     const shown = value ?? option.default ?? "";
     const all = [...new Set([...(option.default === null ? [""] : []), ...names, shown])];
-    const blank = kind === "choice" ? "automatic" : "none";
+    const blank = found ?? (kind === "choice" ? "automatic" : "none");
     return select(
       { ...common, value: shown },
       all.map((name) => [name, name || blank]),
@@ -67,13 +70,19 @@ export function control(app, option, details, send, key = `option:${option.name}
   }
   const text = (given) => [given ?? ""].flat().join(", ");
   const type = kind === "password" && !computed ? "password" : "text";
-  const input = field("input", { ...common, type, value: text(value), placeholder: text(option.default) }, send);
+  const input = field(
+    "input",
+    { ...common, type, value: text(value), placeholder: found ?? text(option.default) },
+    send,
+  );
   if (kind === "path")
     return h(
       ".row",
       {},
       input,
-      tool("folder", "Choose a file", () => pickFile(app, input, send)),
+      tool("folder", "Choose a file", () =>
+        pickFile(app, input, send, /[$`]/.test(input.value) ? "" : input.value.replace(/[^/]*$/, "")),
+      ),
     );
   if (!/^(list|columns?)$/.test(kind) || !details.columns.length) return input;
   const pick = (name) => send(kind === "column" ? name : toggled([value ?? []].flat(), name));
@@ -97,7 +106,8 @@ function pickColumn(app, anchor, columns, pick) {
   );
 }
 
-function pickFile(app, anchor, send, start = /[$`]/.test(anchor.value) ? "" : anchor.value.replace(/[^/]*$/, "")) {
+/** @param {App} app @param {Element} anchor @param {(path: string) => any} send @param {string} start a folder */
+export function pickFile(app, anchor, send, start) {
   chooser(app, anchor, { placeholder: "File", value: start }, async (typed) => {
     const { files } = (await app.request("files", { typed })) ?? { files: [] };
     const enter = (path) => () => pickFile(app, anchor, send, path);

@@ -86,7 +86,7 @@ function dropping(app, on) {
     ours((event, link) => {
       aim(app);
       const type = event.dataTransfer.getData(COMPONENT_TYPE);
-      const fits = app.setup.catalog.find((one) => one.type === type).takes;
+      const fits = app.catalog.find((one) => one.type === type).takes;
       app.focus();
       app.add(type, { at: canvas.snap(canvas.place(event)), link: fits ? link?.id() : undefined });
     }),

@@ -15,7 +15,7 @@ export class Grid {
     this.note = h("span.note");
     this.pager = h("span.pager");
     const copy = () => {
-      copyText(`${app.setup.variable}.df("${this.ref}")`);
+      copyText(`${app.setup.variable}.df("${app.prefix}${this.ref}")`);
       app.toast("Copied the Python that gives these rows as a DataFrame. Paste it into a cell.");
     };
     const refresh = () => app.request("refresh").then(() => app.recheck());

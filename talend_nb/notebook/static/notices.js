@@ -1,10 +1,11 @@
 /** What the editor says about itself: how to start, and when edits cannot reach the cell. */
 
 import { copyText, fill, h, icon } from "./dom.js";
+import { pickFile } from "./form.js";
 
 /** @param {import("./app.js").App} app */
 export function welcome(app) {
-  const reader = () => app.add("tFileInputDelimited", {});
+  const reader = (event) => pickFile(app, event.currentTarget, (path) => app.edit("add_reader", { path }), "");
   const element = h(
     ".welcome",
     {},
@@ -14,7 +15,7 @@ export function welcome(app) {
       {},
       "Drag a component from the palette, or click here and type its name. To link two, drag from the arrow on one to the other.",
     ),
-    h("button.button.primary", { onclick: reader }, icon("file"), "Read a CSV file"),
+    h("button.button.primary", { onclick: reader }, icon("file"), "Read a file"),
   );
   const show = () => {
     element.hidden = app.scene.nodes.length > 0;

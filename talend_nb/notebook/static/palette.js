@@ -21,17 +21,15 @@ export function matching(catalog, text) {
 /** Adds a component after the selected one, if that gives rows and this takes them. @param {import("./app.js").App} app */
 export function addAfterSelection(app, component, at) {
   const [name, other] = app.canvas.selected().nodes;
-  const source = component.takes && !other ? app.node(name)?.ports[0]?.ref : undefined;
+  const source = component.needs && !other ? app.node(name)?.ports[0]?.ref : undefined;
   return app.add(component.type, source ? { source } : { at });
 }
 
 /** @param {import("./app.js").App} app */
 export function palette(app) {
-  const { catalog } = app.setup;
   const list = h(".families");
   const first = ["Files", "Processing", "Rows"];
   const order = (family) => (first.includes(family) ? first.indexOf(family) : first.length);
-  const families = [...new Set(catalog.map((one) => one.family))].sort().sort((a, b) => order(a) - order(b));
   const item = (component) => {
     const ondragstart = (event) => {
       event.stopPropagation();
@@ -51,15 +49,12 @@ export function palette(app) {
     );
   };
   const draw = () => {
+    const { catalog } = app;
+    const families = [...new Set(catalog.map((one) => one.family))].sort().sort((a, b) => order(a) - order(b));
     const found = matching(catalog, search.value);
     const members = (family) => catalog.filter((one) => one.family === family);
     const group = (family) =>
-      h(
-        "details",
-        { open: catalog.length < 30 },
-        h("summary", {}, family, h("span.note", {}, members(family).length)),
-        members(family).map(item),
-      );
+      h("details", {}, h("summary", {}, family, h("span.note", {}, members(family).length)), members(family).map(item));
     if (!search.value.trim()) fill(list, families.map(group));
     else fill(list, found.length ? found.map(item) : h(".heading", {}, "Nothing matches"));
   };
@@ -70,6 +65,13 @@ export function palette(app) {
     oninput: draw,
     onkeydown,
   });
-  draw();
+  let joblets;
+  const follow = () => {
+    const now = JSON.stringify(app.scene.joblets);
+    if (now !== joblets) draw();
+    joblets = now;
+  };
+  app.on("scene", follow);
+  follow();
   return h(".palette", {}, h("label.search", {}, icon("search"), search), list);
 }

@@ -30,6 +30,8 @@ function help() {
 /** @param {import("./app.js").App} app */
 export function toolbar(app) {
   const run = h("button.button.primary.run", { onclick: () => (app.running ? app.request("stop") : start(app)) });
+  const resume = h("button.button", { onclick: () => start(app, { resume: true }) }, icon("resume"), "Resume");
+  const title = h("b.title");
   const contexts = h("span");
   const status = h("button.status", { "aria-live": "polite" });
   const bar = h(".progress", { role: "progressbar", "aria-label": "Progress of the run" }, h("span"));
@@ -42,6 +44,8 @@ export function toolbar(app) {
     const share = app.progress.share;
     fill(run, icon(app.running ? "stop" : "play"), app.running ? "Stop" : "Run");
     run.classList.toggle("tj-stop", app.running);
+    resume.hidden = app.running || !app.findings.resume;
+    resume.title = `Go on from the checkpoint before ${app.findings.resume}`;
     bar.hidden = !app.running;
     bar.classList.toggle("tj-endless", !share);
     bar.firstChild.style.width = share ? `${share * 100}%` : "";
@@ -51,6 +55,12 @@ export function toolbar(app) {
   };
   const showScene = () => {
     const { contexts: names, context } = app.scene;
+    const { inside } = app.scene;
+    const crumb = (name, depth) =>
+      depth < inside.length
+        ? [h("button.crumb", { onclick: () => app.enter(inside.slice(0, depth)) }, name), " / "]
+        : name;
+    fill(title, [app.setup.file ?? app.setup.name, ...inside].map(crumb));
     undo.disabled = !app.scene.undo;
     redo.disabled = !app.scene.redo;
     const properties = { value: context, title: "Context", "aria-label": "Context" };
@@ -71,8 +81,9 @@ export function toolbar(app) {
     ".toolbar",
     { role: "toolbar" },
     tool("side", "Show or hide the palette", togglePalette),
-    h("b.title", {}, app.setup.file ?? app.setup.name),
+    title,
     run,
+    resume,
     contexts,
     status,
     h(".spacer"),

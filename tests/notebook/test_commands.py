@@ -166,11 +166,15 @@ def test_the_inferred_schema_is_written_out_and_can_be_named(editor):
     text = edit(editor, "name_schema", node="orders", name="order")
     assert text.startswith("schema order:\n    id: bigint\n")
     assert '# Sources\norders = tFileInputDelimited(path="orders.csv", schema=order)  # all' in text
-    columns = [{**column, "was": column["name"]} for column in editor.details("orders")["schema"]["columns"]]
-    columns[0] |= {"type": "int", "key": True}
-    assert edit(editor, "set_schema", node="orders", columns=columns) == text.replace(
-        "    id: bigint", "    id: int key"
-    )
+    changed_id = edit(editor, "change_field", node="orders", column="id", changes={"type": "int", "key": True})
+    assert changed_id == text.replace("    id: bigint", "    id: int key")
+
+
+def test_changing_an_inferred_column_declares_them_all(editor):
+    edit(editor, "set_options", node="customers", values={"filename": "file"})
+    edit(editor, "raise_field", node="customers", column="name")
+    assert "    name: varchar\n    id: bigint\n\n" in edit(editor, "remove_field", node="customers", column="country")
+    assert rows(editor.job, "customers")[0] == ("Ada", 10, "customers.csv")
 
 
 @pytest.mark.parametrize(

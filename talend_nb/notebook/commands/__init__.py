@@ -25,7 +25,8 @@ _ALL: tuple[Callable[..., Json | None], ...] = (
         places.tidy,
     ),
     *(links.link, links.switch_port, links.make_main, links.trigger, links.change_trigger),
-    *(settings.set_options, settings.set_body, settings.set_schema, settings.infer_schema, settings.name_schema),
+    *(settings.set_options, settings.set_body, settings.infer_schema, settings.name_schema),
+    *(settings.change_field, settings.remove_field, settings.raise_field),
     *(mapping.add_output, mapping.remove_table, mapping.rename_output, mapping.set_table_options, mapping.set_clause),
     *(mapping.drop_columns, mapping.map_by_name, mapping.set_column, mapping.remove_column, mapping.move_column),
 )

@@ -98,17 +98,41 @@ def declared_fields(bench: Bench, vertex: Vertex) -> list[Field]:
     return list(named.fields) if named else [entry for entry in vertex.entries if isinstance(entry, Field)]
 
 
-def set_schema(bench: Bench, node: str, columns: Sequence[Json]) -> None:
-    """Each column has a `name`, a `type` and maybe more. `was` is the name of the column that it is a change of."""
+def change_field(bench: Bench, node: str, column: str | None, changes: Json) -> None:
+    """Sets parts of a column of the schema, such as its `type`; or with no `column`, adds one."""
+    fields = _fields_to_change(bench, node, column)
+    if any(part in changes and not changes[part].strip() for part in ("name", "type")):
+        raise JobError("a column needs a name and a type")
+    parts: Json = {part: None if value == "" else value for part, value in changes.items()}
+    added = [] if column else [Field(unused("column1", [field.name for field in fields]), "varchar")]
+    _set_fields(
+        bench, node, [*(replace(field, **parts) if field.name == column else field for field in fields), *added]
+    )
+
+
+def remove_field(bench: Bench, node: str, column: str) -> None:
+    _set_fields(bench, node, [field for field in _fields_to_change(bench, node, column) if field.name != column])
+
+
+def raise_field(bench: Bench, node: str, column: str) -> None:
+    fields = _fields_to_change(bench, node, column)
+    at = [field.name for field in fields].index(column)
+    fields.insert(max(0, at - 1), fields.pop(at))
+    _set_fields(bench, node, fields)
+
+
+def _fields_to_change(bench: Bench, node: str, column: str | None) -> list[Field]:
+    """Inferred columns are written out first."""
+    if not declared_fields(bench, bench.known(node)) and node in bench.compiled().flows:
+        infer_schema(bench, node)
+    fields = declared_fields(bench, bench.known(node))
+    if column and column not in [field.name for field in fields]:
+        raise JobError(f'there is no column "{column}" here any more')
+    return fields
+
+
+def _set_fields(bench: Bench, node: str, fields: Sequence[Field]) -> None:
     vertex = bench.known(node)
-    old = {field.name: field for field in declared_fields(bench, vertex)}
-    fields = []
-    for column in columns:
-        if not column["name"].strip() or not column["type"].strip():
-            raise JobError("a column needs a name and a type")
-        parts = {"name": column["name"], "type": column["type"], "pattern": column.get("pattern") or None}
-        flags = {"key": column.get("key", False), "nullable": column.get("nullable", True)}
-        fields.append(replace(old.get(column.get("was", ""), Field("")), **parts, **flags))
     if named := named_schema(bench, vertex):
         with bench.step() as draft:
             draft.change(named, replace(named, fields=tuple(fields)))
@@ -118,14 +142,19 @@ def set_schema(bench: Bench, node: str, columns: Sequence[Json]) -> None:
 
 def infer_schema(bench: Bench, node: str) -> None:
     """Writes the types that the data has now into the text."""
-    blank = bench.spare()
-    set_options(blank, node, {"schema": None})
-    set_schema(blank, node, [])
+    blank, vertex = bench.spare(), bench.known(node)
+    set_options(blank, node, {"schema": None, **({"filename": None} if vertex.option("filename") else {})})
+    # Columns that say where their values are found have to stay.
+    if not (getattr(vertex.component, "check_query", None) and any(f.value for f in declared_fields(bench, vertex))):
+        _set_fields(blank, node, [])
     try:
         columns = blank.preview(node).columns
     except JobError as error:
         raise refusal(error) from None
-    set_schema(bench, node, [{"name": c.name, "was": c.name, "type": c.type, "pattern": c.pattern} for c in columns])
+    old = {field.name: field for field in declared_fields(bench, vertex)}
+    if vertex.option("schema") and not named_schema(bench, vertex):
+        set_options(bench, node, {"schema": None})
+    _set_fields(bench, node, [replace(old.get(c.name, Field(c.name)), type=c.type, pattern=c.pattern) for c in columns])
 
 
 def name_schema(bench: Bench, node: str, name: str) -> None:

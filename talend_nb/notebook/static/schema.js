@@ -18,19 +18,12 @@ export function typeList(types) {
 
 /** @param {import("./app.js").App} app */
 export function schemaEditor(app, { node, schema, types }) {
-  // Changed in place, so that a second edit builds on the first even before the form is drawn again.
-  const columns = schema.columns.map((column) => ({ ...column, was: column.name }));
-  const save = () => {
-    app.edit("set_schema", { node, columns: structuredClone(columns) });
-    for (const column of columns) column.was = column.name;
-  };
+  const { columns } = schema;
   const [list, options] = typeList(types);
   const disabled = schema.origin === "shared";
   const row = (column, index) => {
-    const set = (part) => (value) => {
-      column[part] = value;
-      save();
-    };
+    const edit = (command, more) => app.edit(command, { node, column: column.name, ...more });
+    const set = (part) => (value) => edit("change_field", { changes: { [part]: value } });
     const about = (part) => ({
       disabled,
       "data-key": `column:${index}:${part}`,
@@ -44,13 +37,10 @@ export function schemaEditor(app, { node, schema, types }) {
         checked: column[part],
         onchange: (event) => set(part)(event.target.checked),
       });
-    const splice = (place) => () => {
-      const at = columns.indexOf(column);
-      columns.splice(at, 1);
-      if (place) columns.splice(Math.max(0, at + place), 0, column);
-      save();
-    };
-    const tools = [tool("up", `Move ${column.name} up`, splice(-1)), tool("close", `Remove ${column.name}`, splice(0))];
+    const tools = [
+      tool("up", `Move ${column.name} up`, () => edit("raise_field")),
+      tool("close", `Remove ${column.name}`, () => edit("remove_field")),
+    ];
     const pattern = text("pattern", { disabled: disabled || !/^(date|time)/i.test(column.type) });
     return h(
       ".declared",
@@ -63,10 +53,7 @@ export function schemaEditor(app, { node, schema, types }) {
       !disabled && tools,
     );
   };
-  const add = () => {
-    columns.push({ name: `column${columns.length + 1}`, type: "varchar" });
-    save();
-  };
+  const add = () => app.edit("change_field", { node, column: null, changes: {} });
   const name = (event) => {
     const words = {
       title: "Name the schema",

@@ -186,3 +186,15 @@ def test_a_bundle_runs_with_only_duckdb_and_pyarrow_and_holds_the_child_but_no_s
     result = python("-S", "job.pyz", "--context", "prod", **bare)
     assert (result.returncode, "WARNING" in result.stderr) == (0, False), result.stderr
     assert read("out.csv") == "10,prod\n20,prod\n30,prod\n"
+
+
+def test_shared_routines_work_and_a_joblet_keeps_the_dialect_of_its_file():
+    write(
+        "lib.tjob",
+        "routine Maths.twice(n: int) -> int:\n    n * 2\n"
+        "joblet Half(rows):\n    m = tMap(rows):\n        output out:\n            half = Maths.twice(rows.n) / 4\n"
+        '    tell = tWarn(message="${rows.NB_LINE} row")\n    RunIf m -> tell when rows.NB_LINE = 1\n    output m\n',
+    )
+    text = 'job(expressions="java")\nuse "lib.tjob"\na = tFixedFlowInput():\n    n = 7 / 2\nh = Half(a)'
+    assert rows(text, "h") == [(1.5,)]
+    assert said(job(text).run()) == ["1 row"]

@@ -11,6 +11,7 @@ _BLANK = r"[\x00-\x20]"
 _ASCII = "strlen(s) = length(s)"
 _DECIMAL = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
 _UTC = "current_setting('TimeZone') IN ('UTC', 'Etc/UTC')"
+_FEW_DIGITS = [f"printf('%.{places}e', x)" for places in (5, 6, 7)]
 _LONGER_IN_CAPITALS = [
     chr(code)
     for block in ((0xDF, 0x1F1), (0x390, 0x588), (0x1E96, 0x2000), (0xFB00, 0xFB18))
@@ -22,13 +23,14 @@ _LONGER_IN_CAPITALS = [
 def _float_text(bits: int) -> str:
     """Up to Java 18, a large whole number keeps digits beyond those that tell it from its neighbours."""
     dropped = f"CAST(greatest(0, floor((floor(log2(abs(CAST(x AS double)))) - {bits + 1}) * log10(2))) AS int)"
+    shortest = "CAST(x AS varchar)" if bits > 24 else "java_float_digits(x)"
     return f"""CASE
-        WHEN abs(x) >= 0.001 AND abs(x) < 10000000 OR x = 0 THEN CAST(x AS varchar)
+        WHEN abs(x) >= 0.001 AND abs(x) < 10000000 OR x = 0 THEN {shortest}
         WHEN isnan(x) THEN 'NaN'
         ELSE if(x < 0, '-', '') || if(isinf(x), 'Infinity', java_scientific(CASE
             WHEN abs(x) >= {2**bits} AND abs(x) < 9.2e18
             THEN CAST(round(CAST(abs(x) AS hugeint), -{dropped}) AS varchar)
-            ELSE CAST(abs(x) AS varchar) END)) END"""
+            ELSE ltrim({shortest}, '-') END)) END"""
 
 
 def _whole(type: str, bits: int) -> str:
@@ -51,6 +53,10 @@ _MACROS = {
           'power': coalesce(TRY_CAST(split_part(t, 'e', 2) AS int), 0) + length(regexp_extract(t, '^[0-9]*')) - 1}],
         lambda n: regexp_replace(rpad(trim(n.digits, '0'), greatest(2, length(trim(n.digits, '0')))::int, '0'),
             '^.', '\\0.') || 'E' || (n.power - length(n.digits) + length(ltrim(n.digits, '0'))))[1]""",
+    # DuckDB prints some floats with more digits than they need.
+    "float_digits(x)": f"""CASE WHEN strlen(CAST(x AS varchar)) <= 7 THEN CAST(x AS varchar) ELSE CAST(CAST(CASE
+        {" ".join(f"WHEN TRY_CAST({digits} AS float) = x THEN {digits}" for digits in _FEW_DIGITS)}
+        ELSE printf('%.8e', x) END AS double) AS varchar) END""",
     "double_text(x)": _float_text(53),
     "float_text(x)": _float_text(24),
     "plain(x)": r"regexp_replace(CAST(x AS varchar), '^(-?)\.', '\10.')",

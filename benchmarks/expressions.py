@@ -39,7 +39,8 @@ CASES = {
     ],
     "dates": [
         (
-            'TalendDate.formatDate("yyyy-MM", TalendDate.addDate(TalendDate.parseDate("dd/MM/yyyy", row1.day), 1, "MM"))',
+            'TalendDate.formatDate("yyyy-MM", '
+            'TalendDate.addDate(TalendDate.parseDate("dd/MM/yyyy", row1.day), 1, "MM"))',
             "strftime(strptime(day, '%d/%m/%Y') + INTERVAL 1 MONTH, '%Y-%m')",
         )
     ],

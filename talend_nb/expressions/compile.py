@@ -21,12 +21,15 @@ from talend_nb.runtime.schema import TEXTS, Column, sql_type
 from talend_nb.runtime.spelling import Spelling, expectation, read_sql, write_sql
 
 _JAVA_MARKS = re.compile(r"\?.*:|&&|\bnew \w|\bglobalMap\.|\.equals\(", re.DOTALL)
+_ENVIRONMENT = re.compile(r"""env\(\s*["']\w+["']\s*(,\s*["'][^"'\\]*["']\s*)?\)""")
 _JAVA_HINT = 'This reads as Java: set expressions="java" on the component, or write job(expressions="java").'
 
 
 def compile_value(code: Code, scope: Scope, wanted: str | None = None) -> Value:
     """`wanted` is the type that the value will be given, or CONDITION."""
-    if scope.dialect == "java":
+    if scope.dialect == "java" and _ENVIRONMENT.fullmatch(code.text):
+        code = replace(code, text=code.text.replace('"', "'"))
+    elif scope.dialect == "java":
         from talend_nb.expressions.java.values import compile_java
 
         with sql.placed(code):

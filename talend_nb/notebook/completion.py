@@ -15,11 +15,12 @@ from talend_nb.compiler.graph import Vertex
 from talend_nb.components import registry
 from talend_nb.components.options import OptionSpec, options_of
 from talend_nb.errors import Document, JobError
+from talend_nb.expressions.library.table import TALEND_CLASSES, library
 from talend_nb.job import Job
 from talend_nb.language.files import split_cell
 from talend_nb.language.outline import nesting
 from talend_nb.language.printer import print_name
-from talend_nb.model.job import Context, Schema
+from talend_nb.model.job import Context, Routine, Schema
 from talend_nb.model.values import Field, Section
 from talend_nb.runtime.database import scratch
 
@@ -100,6 +101,7 @@ def _body(job: Job, vertex: Vertex, line: str) -> Iterator[Word]:
     with suppress(JobError):
         compiled = job.compile(job.environment())
     yield from expression_words(job, compiled, vertex)
+    yield from _routines(job, job.graph.dialect(vertex) == "java")
     yield from functions(job.graph.dialect(vertex) == "java")
 
 
@@ -144,6 +146,16 @@ def expression_words(job: Job, compiled: Compiled | None, vertex: Vertex) -> Ite
         if isinstance(section, Section) and section.keyword == "var":
             yield from (Word(f"Var.{print_name(f.name)}", "variable") for f in section.entries if isinstance(f, Field))
     yield from _state(job)
+
+
+def _routines(job: Job, java: bool) -> Iterator[Word]:
+    for routine in job.graph.model.all(Routine):
+        parameters = ", ".join(f"{one.name}: {one.type}" for one in routine.parameters)
+        yield Word(routine.name, "function", f"{routine.name}({parameters}) {routine.help}")
+    for owner, members in library().items():
+        for first, *_ in members.values() if java or owner in TALEND_CLASSES else ():
+            if first.static and first.name != "new":
+                yield Word(f"{owner}.{first.name}", "function", f"{first.signature} {first.help}")
 
 
 @cache

@@ -321,3 +321,65 @@ def test_tpythonrow():
 def test_tpythonrow_loses_nothing(old, new, message):
     with pytest.raises(JobError, match=message):
         job(SOURCE + PYTHON_ROWS.replace(old, new)).run()
+
+
+def test_state_sequences_and_lookups_together():
+    write("l.csv", "s,k\na,1\nb,100\nb,200\n")
+    text = """
+        l = tFileInputDelimited(path="l.csv")
+        m = tMap(row1):
+            where row1.n != 9
+            lookup l(match="MATCH", join="inner"):
+                s = row1.s
+            var:
+                id = Numeric.sequence("s", 1, 1)
+                total: bigint not null = Var.total + l.k
+            output out:
+                where row1.n > 1
+                text = Var.id + ":" + Var.total + ":" + Numeric.sequence("s", 1, 1)
+    """
+    for match, odd in (("first", [100]), ("all", [100, 200])):
+        expected, drawn, total = [], 0, 0
+        joined = [(n, k) for n in VALUES if n != 9 for k in (odd if n % 2 else [1])]
+        for n, k in joined:
+            drawn, total = drawn + 1 + (n > 1), total + k
+            expected += [f"{drawn - 1}:{total}:{drawn}"] * (n > 1)
+        assert column(text.replace("MATCH", match), "m.out") == expected
+
+
+def test_state_is_shared_with_tsetglobalvar():
+    text = """
+        r = tJavaRow(row1):
+            output_row.seen = (Integer) globalMap.getOrDefault("x", 0);
+            globalMap.put("x", output_row.seen + 1);
+        g = tSetGlobalVar(r):
+            x = (Integer) globalMap.get("x") * 2
+    """
+    assert column(text, "g") == [2 ** (n + 1) - 2 for n in range(len(VALUES))]
+
+
+def test_no_rows_change_nothing(capsys):
+    write("in.csv", "n,s\n")
+    text = """
+        r = tJavaRow(row1):
+            int id = Numeric.sequence("s", 1, 1);
+            context.total += id;
+            for (int i = 0; i < input_row.n; i++) System.out.print(i);
+        end = tJava():
+            System.out.println(context.total);
+        OnSubjobOk r -> end
+    """
+    assert printed(SOURCE + text, capsys) == "0\n"
+
+
+def test_later_rows_see_the_final_state_after_a_sort():
+    text = """
+        r = tJavaRow(row1):
+            context.total += input_row.n;
+        sorted = tSortRow(r):
+            by r.n
+        m = tMap(sorted):
+            output out:
+                total = context.total
+    """
+    assert column(text, "m.out") == [sum(VALUES)] * len(VALUES)

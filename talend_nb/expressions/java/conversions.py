@@ -12,7 +12,8 @@ from talend_nb.expressions.java.terms import BOXES, NUMBERS, PRIMITIVES, Term, b
 from talend_nb.expressions.java.work import Work
 from talend_nb.runtime.java.objects import LETTERS
 
-DATE_TEXT = "EEE MMM dd HH:mm:ss zzz yyyy"
+DATE_TEXT = "EEE MMM dd HH:mm:ss zzz y"
+LONG_HINT = "A bigint column is a Long: write x.intValue(), or declare the column as int."
 _WHOLE_BITS = {"byte": 8, "short": 16, "int": 32, "long": 64}
 _TEXT_HOLDERS = ("StringBuilder", "File")
 
@@ -43,6 +44,7 @@ def assigned(work: Work, value: Term, type: str) -> Term:
     )
     if not small and not fits(value, type):
         hint = "Convert it, such as with a cast, String.valueOf(x) or Integer.parseInt(x)."
+        hint = LONG_HINT if value.primitive == "long" and type in ("int", "Integer") else hint
         raise DefinitionError(f"{type} is needed here, and this is {value.type}", hint=hint)
     return cast(work, cast(work, value, PRIMITIVES.get(type, type)) if small else value, type)
 

@@ -109,8 +109,8 @@ class Expression:
         owner, name = node.get("object"), node["name"]
         if owner is None:
             hint = "Java calls a method on a value or a class, such as row1.name.trim() or Math.abs(x)."
-            if name.text == "env" and not self.work.scope.binder.per_row:
-                return calls.call(self.work, "System", "getenv", None, self._arguments(node), name.span)
+            if name.text in self.work.scope.routines:
+                return calls.call(self.work, "", name.text, None, self._arguments(node), name.span)
             if not self.names.home:
                 raise DefinitionError(f"there is no function {name.text}", name.span, hint)
             return calls.call(self.work, self.names.home, name.text, None, self._arguments(node), name.span)
@@ -120,8 +120,8 @@ class Expression:
             return calls.call(self.work, class_name, name.text, None, self._arguments(node), name.span, self.names)
         if owner.kind == "identifier" and owner.text[0].isupper() and not self.names.is_value(owner.text):
             hint = suggest(owner.text, calls.classes(self.work.scope), "classes") or ""
-            if not hint.startswith("Did"):
-                hint = f'Declare a routine of your own with "routine {owner.text}.{name.text}(...) -> type:".'
+            hint = hint * hint.startswith("Did")
+            hint = f'{hint} Declare one of your own with "routine {owner.text}.{name.text}(...) -> type:".'.strip()
             raise DefinitionError(f"there is no class or routine {owner.text}", owner.span, hint)
         value = self.value(owner)
         result = calls.call(self.work, value.type, name.text, value, self._arguments(node), name.span)

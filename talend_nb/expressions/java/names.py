@@ -72,11 +72,18 @@ class Names:
         return local if tree is None else replace(local, tree=tree)
 
     def member(self, owner: Syntax, field: Syntax) -> Term:
-        value = self.work.scope.member(owner.text, name_of(field), owner.span, field.span)
+        scope = self.work.scope
+        if own := self.values.get(f"{owner.text}.{field.text}"):
+            return own
+        known = next(iter(scope.tables), owner.text) if owner.text == "input_row" else owner.text
+        value = scope.member(owner.text if scope.knows(owner.text) else known, name_of(field), owner.span, field.span)
         self.work.read[f"{owner.text}.{field.text}"] = value
         return from_value(value)
 
     def assign(self, target: Syntax, value: Term) -> Term:
+        if target.kind == "field_access" and f".{self.work.scope.label}".endswith(f".{target.text}"):
+            known = self.before(target.text, value)  # the column being computed, which takes the final value anyway
+            return self.set(target.text, assigned(self.work, value, known.type) if known else value)
         if target.text not in self.values:
             hint = "Write == to compare. tJava and tJavaRow can set variables."
             raise DefinitionError("an expression cannot assign to this", target.span, hint)
@@ -91,7 +98,9 @@ class Names:
 
     def before(self, name: str, like: Term) -> Term | None:
         """What an entry of `values` is until something sets it; None for a local variable."""
-        return None
+        owner, _, field = name.partition(".")
+        value = self.work.scope.tables.get(owner, {}).get(field)
+        return from_value(value) if value else None
 
     def branch(self, test: Term, compile: Callable[[], T], outcome: bool = True) -> T:
         """Compiles code that runs only if the test comes out this way."""

@@ -138,7 +138,8 @@ def _power(work: Work, number: Term, power: Term) -> Term:
         return decimals.combined(work, "multiply", number, number)
     work.fail("$n < 0", "ArithmeticException: the power is negative", n=power)
     base = work.hold(evaluate(work, "n == 0 ? BigDecimal.ONE : x", x=number, n=power))
-    return decimals.in_python(work, "power", base, _of_whole(work, power))
+    result = decimals.in_python(work, "power", base, _of_whole(work, power))
+    return evaluate(work, "r.setScale(x.scale() * n)", r=result, x=number, n=power)
 
 
 @big("BigDecimal negate()", "With the other sign")

@@ -18,8 +18,12 @@ from talend_nb.model.values import NOWHERE, Code
 if TYPE_CHECKING:
     from talend_nb.expressions.java.names import Names
 
-_CHANGING = {"StringBuilder": ("append", "setLength", "reverse"), "SimpleDateFormat": ("setLenient", "setTimeZone"),
-             "DecimalFormat": ("setRoundingMode",)}  # fmt: skip
+_CHANGING = {
+    "StringBuilder": ("append", "setLength", "reverse"),
+    "SimpleDateFormat": ("setLenient", "setTimeZone"),
+    "DecimalFormat": ("setRoundingMode",),
+    "Calendar": ("setTime", "add", "set"),
+}
 
 
 def classes(scope: Scope) -> list[str]:
@@ -46,7 +50,7 @@ def call(
 ) -> Term:
     """With no `arguments`, it reads a field."""
     if this is None and arguments is not None:
-        if routines := work.scope.routines.get(f"{owner}.{name}"):
+        if routines := work.scope.routines.get(f"{owner}.{name}".lstrip(".")):
             from talend_nb.expressions import routines as user
 
             return user.call_from_java(work, routines, arguments)
@@ -97,6 +101,8 @@ def choose(
                 return function
     name = functions[0].signature.partition("(")[0].lstrip(".")
     hint = f"Write {' or '.join(function.signature.lstrip('.') for function in functions[:6])}."
+    if any(value.primitive == "long" for value in arguments):
+        hint += f" {conversions.LONG_HINT}"
     raise DefinitionError(f"{name} cannot take ({', '.join(value.type for value in arguments)})", hint=hint)
 
 

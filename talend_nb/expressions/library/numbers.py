@@ -105,7 +105,10 @@ maths.add("int toIntExact(long a)", "TRY_CAST($a AS int)", "As an int, which thr
 for _type, _whole in (("float", "int"), ("double", "long")):
     maths.add(f"{_type} abs({_type} a)", "abs($a)")
     maths.add(f"{_type} max({_type} a, {_type} b)", "if($a > $b OR $a = $b AND signbit($b), $a, $b)")
-    maths.add(f"{_type} min({_type} a, {_type} b)", "if(isnan($a) OR $a < $b AND NOT isnan($b) OR $a = $b AND signbit($a), $a, $b)")
+    maths.add(
+        f"{_type} min({_type} a, {_type} b)",
+        "if(isnan($a) OR $a < $b AND NOT isnan($b) OR $a = $b AND signbit($a), $a, $b)",
+    )
     maths.add(f"{_type} signum({_type} a)", f"if($a = 0 OR isnan($a), $a, CAST(sign($a) AS {_type}))", "-1, 0 or 1")
 
 

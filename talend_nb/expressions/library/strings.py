@@ -205,6 +205,6 @@ system.add("String lineSeparator()", lambda work: constant("\n"), "A line feed")
 system.add("void gc()", lambda work: VOID, "Does nothing")
 
 
-@system("String? getenv(String name)", "An environment variable; `env(name)` is the same")
+@system("String? getenv(String name)", "An environment variable")
 def _getenv(work: Work, name: Term) -> Term:
     return work.sql("$x", "String", x=trees.state(f"env.{fixed(name, 'the name')}", "varchar"))

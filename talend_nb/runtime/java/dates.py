@@ -54,6 +54,9 @@ def _offset(match: re.Match[str]) -> tzinfo:
 
 def _field(letters: str, moment: datetime) -> str:
     letter, size = letters[0], len(letters)
+    if letter == "E" and moment.year < 1582:  # Java takes the date for one of the Julian calendar
+        century = (moment.year - (moment.month < 3)) // 100
+        return _DAYS[(moment.weekday() + century - century // 4 - 2) % 7][: 3 if size < 4 else None]
     if letter == "E" or (letter in "ML" and size > 2):
         return (_DAYS[moment.weekday()] if letter == "E" else MONTHS[moment.month - 1])[: 3 if size < 4 else None]
     if letter in "zZX":

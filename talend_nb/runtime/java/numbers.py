@@ -49,7 +49,10 @@ def sql_apply(operation: str, first: str, second: str, digits: int, mode: int) -
     """`operation` is a method of Python's decimal contexts. With no digits, it must be exact."""
     if operation == "remainder":  # Java's scale comes from a whole quotient that has shed its zeros
         a, b = Decimal(first), Decimal(second)
-        whole, wanted = _EXACT.divide_int(a, b).normalize(_EXACT), int(a.as_tuple().exponent) - int(b.as_tuple().exponent)
+        whole, wanted = (
+            _EXACT.divide_int(a, b).normalize(_EXACT),
+            int(a.as_tuple().exponent) - int(b.as_tuple().exponent),
+        )
         scale = -min(wanted, int(whole.as_tuple().exponent)) if whole else -wanted
         return _text(_EXACT.subtract(a, _EXACT.multiply(_scaled(whole, scale, 7), b)))
     return _text(getattr(_context(mode, digits) if digits else _EXACT, operation)(Decimal(first), Decimal(second)))

@@ -49,7 +49,9 @@ def source(columns, rows):
 def outcomes(head, expression, count):
     """For each row its value, or the class of its exception in a list. Mistakes in the job are raised."""
     lines = ["m = tMap(row1):", "    output out:", "        row1.line", f"        result = {expression}"]
-    made = job("\n".join(['job(expressions="java")', *head, *lines, '    output bad(catch="error"):', "        row1.line"]))
+    made = job(
+        "\n".join(['job(expressions="java")', *head, *lines, '    output bad(catch="error"):', "        row1.line"])
+    )
     found = dict(made.relation("m.out").fetchall())
     if len(found) < count:
         found |= {line: [message] for line, message in made.relation("m.bad").fetchall()}

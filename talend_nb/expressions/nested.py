@@ -15,11 +15,10 @@ class Nested(Inline):
     """Its values become columns of nested SELECTs. Inside a loop, `outer` is the binder of the code around it."""
 
     def __init__(self, outer: Binder | None = None):
-        super().__init__()
+        super().__init__(outer)
         self.depth: int = getattr(outer, "depth", 0) + 1
         self.per_row = bool(outer and outer.per_row)
         self.trees: list[Tree] = []
-        self._outer = outer
         self._known: dict[str, str] = {}
         self._levels: dict[str, int] = {}
         self._lets: dict[str, str] = {}
@@ -38,9 +37,6 @@ class Nested(Inline):
             self._lets[name] = text
             self.trees.append(tree)
         return self.column(self._known[text], type)
-
-    def recall(self, key: str, type: str) -> Tree | None:
-        return self._outer.recall(key, type) if self._outer else None
 
     def select(self, columns: dict[str, Tree], source: str = "(SELECT 1)") -> str:
         for level in range(1, max(self._levels.values(), default=0) + 1):

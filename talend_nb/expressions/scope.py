@@ -68,7 +68,9 @@ class Inline:
 
     per_row = False
 
-    def __init__(self) -> None:
+    def __init__(self, outer: Binder | None = None):
+        """`outer` is the binder of the rows that the SQL will see, if there are any."""
+        self._outer = outer
         self._failures: list[tuple[Tree, Tree]] = []
 
     def active(self, when: Tree | None) -> Tree | None:
@@ -90,7 +92,7 @@ class Inline:
         raise DefinitionError("a sequence cannot be used here", hint="Draw from it in a tMap, tJavaRow or tJava.")
 
     def recall(self, key: str, type: str) -> Tree | None:
-        return None
+        return self._outer.recall(key, type) if self._outer else None
 
     def whole(self, tree: Tree) -> Tree:
         """The tree, made to throw where it fails."""

@@ -53,10 +53,9 @@ def supplied(step: Step, keys: Iterable[str]) -> set[str]:
 def reads_back(subjob: Subjob) -> bool:
     """Whether one step sets state for each row, and another reads it."""
     writers = [step for step in subjob.steps if isinstance(step, Transform) and step.writes()]
-    writers = [step for step in writers if not step.shares_writes()]
     return any(
         overlap(writer.writes(), read_by(other))
         for writer in writers
         for other in subjob.steps
-        if other is not writer and isinstance(other, Transform)
+        if other is not writer and isinstance(other, Transform) and not (writer.is_fused() and other.is_fused())
     )

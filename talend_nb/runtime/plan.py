@@ -159,8 +159,8 @@ class Transform(Step):
         """How many lookup rows it indexes again for each batch. Batches grow to make up for that."""
         return 0
 
-    def shares_writes(self) -> bool:
-        """Whether the other steps of its subjob get what it writes as columns, and so need not go row by row."""
+    def is_fused(self) -> bool:
+        """Whether it is part of the SQL of a flow. Among themselves, such steps pass changing state as columns."""
         return False
 
     def multiplies(self) -> bool:

@@ -25,7 +25,7 @@ class _InOrder(Transform):
 
     output: str
 
-    def shares_writes(self) -> bool:
+    def is_fused(self) -> bool:
         return True
 
     def gives(self) -> tuple[str, ...]:

@@ -43,6 +43,9 @@ class _SqlTransform(Transform):
     def needs(self) -> tuple[str, ...]:
         return self.lookups
 
+    def is_fused(self) -> bool:
+        return True
+
     def rebuilds(self, job: Pass) -> int:
         return sum(job.kept[lookup].count for lookup in self.lookups)
 

@@ -383,3 +383,24 @@ def test_later_rows_see_the_final_state_after_a_sort():
                 total = context.total
     """
     assert column(text, "m.out") == [sum(VALUES)] * len(VALUES)
+
+
+def test_actions_and_join_conditions_see_each_rows_state():
+    text = """
+        r = tJavaRow(row1):
+            context.total += input_row.n;
+    """
+    warned = job(SOURCE + text + '    w = tWarn(r, message="${context.total}")').run()
+    assert [int(message.text) for message in warned.messages if message.origin == "w"] == list(accumulate(VALUES))
+    joined = """
+        m = tMap(r):
+            lookup row1(match="first"):
+                on row1.n == context.total
+            output out:
+                row1.n
+    """
+    assert column(text + joined, "m.out") == [5, 8] + [0] * 10
+
+
+def test_a_slip_for_context_is_no_output_row():
+    assert 'Did you mean "context"' in errors(SOURCE + "        r = tJavaRow(row1):\n            contxt.total = 1;")

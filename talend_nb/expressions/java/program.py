@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
@@ -73,7 +74,9 @@ class Program(Names):
         return table[found] if (found := spelt(name, table)) else None
 
     def _is_output(self, owner: str) -> bool:
-        return self.outputs is not None and owner != "input_row" and not self.work.scope.knows(owner)
+        """Any name will do for the output link, except what looks like a slip for another."""
+        slip = get_close_matches(owner, ("context", "input_row"), cutoff=0.85)
+        return self.outputs is not None and not slip and not self.work.scope.knows(owner)
 
     def _entry(self, owner: Syntax, field: Syntax) -> str:
         """The entry of `values` for `owner.field`. Its reader is then known."""
@@ -147,6 +150,7 @@ class Program(Names):
         if entry.startswith(INPUT):
             return self.set(entry, assigned(work, value, self._readers[entry]().type))
         if not entry.startswith(STATE + "context."):
+            self._readers[entry]()
             raise DefinitionError("this cannot be assigned to", target.span, "Keep a value with globalMap.put.")
         return self._set_variable(target["field"], name_of(target["field"]), value)
 

@@ -92,7 +92,7 @@ def _key(field: Field, lookup: Lookup, scope: Scope) -> tuple[str, Value]:
 
 
 def _join_condition(code: Code, scope: Scope) -> Tree:
-    binder = Inline()
+    binder = Inline(scope.binder)
     tree = boolean(compile_value(code, replace(scope, binder=binder, when=None)), code)
     for equality in tree.find_all(exp.EQ, exp.NullSafeEQ):
         if all(trees.names_in(side) for side in equality.iter_expressions()):

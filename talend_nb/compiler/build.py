@@ -195,7 +195,8 @@ class _Builder:
         job, wiring, errors = replace(self.job, previewing=last), Wiring(), []
         for vertex in group:
             if vertex.component and vertex.node.name in wanted:
-                wiring.memory.expected |= vertex.component.row_writes(vertex.node, vertex.entries, self._scope(vertex))
+                scope = replace(self._scope(vertex), dialect=self._graph.dialect(vertex))
+                wiring.memory.expected |= vertex.component.row_writes(vertex.node, vertex.entries, scope)
         for vertex in group:
             name, problems = vertex.node.name, Collector()
             with problems.attempt():

@@ -404,3 +404,17 @@ def test_actions_and_join_conditions_see_each_rows_state():
 
 def test_a_slip_for_context_is_no_output_row():
     assert 'Did you mean "context"' in errors(SOURCE + "        r = tJavaRow(row1):\n            contxt.total = 1;")
+
+
+def test_a_tmap_variable_can_set_state():
+    text = """
+        m = tMap(row1):
+            var:
+                sum = row1.n > 8 ? context.total = 0 : (context.total += row1.n)
+                previous: int = globalMap.put("n", row1.n)
+            output out:
+                Var.previous
+                total = context.total
+    """
+    assert column(text, "m.out", 0) == [None, *VALUES[:-1]]
+    assert column(text, "m.out") == list(accumulate(VALUES, lambda total, n: 0 if n > 8 else total + n))

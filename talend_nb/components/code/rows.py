@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from talend_nb.components.base import Site
+from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
 from talend_nb.expressions.compile import as_declared
+from talend_nb.expressions.java.expression import Expression
 from talend_nb.expressions.java.names import TRUE
 from talend_nb.expressions.java.program import INPUT, OUTPUT, PRINTED, STATE, WRITTEN, Program
 from talend_nb.expressions.java.statements import CONTINUE, EXIT, Statements
-from talend_nb.expressions.java.syntax import parse_statements
+from talend_nb.expressions.java.syntax import parse_expression, parse_statements
 from talend_nb.expressions.java.terms import BOXES, Term, blank, java_type
 from talend_nb.expressions.java.values import as_value
 from talend_nb.expressions.java.work import Work
 from talend_nb.expressions.scope import Scope, Value, spelt
 from talend_nb.expressions.sql import placed
 from talend_nb.expressions.trees import Tree
+from talend_nb.expressions.types import declared_column
 from talend_nb.flows.frame import Flow
 from talend_nb.flows.rows import Rows
 from talend_nb.model.values import Code, Field
@@ -61,6 +64,25 @@ def _column(program: Program, column: Column, code: Code, site: Site) -> tuple[C
     field = Field(column.name, column.type if declared else None, column.pattern, column.key, nullable, span=code.span)
     made, value = as_declared(value, field, scope)
     return made, value.tree
+
+
+def field_with_effects(field: Field, site: Site, rows: Rows, scope: Scope) -> Value:
+    """The value of a tMap variable whose expression also sets the context or a global."""
+    assert field.value
+    if rows.catches:
+        message = "a tMap that catches errors cannot set the context or a global"
+        raise DefinitionError(message, field.value.span, "Set it in a tJavaRow after the tMap.")
+    rows.narrow()
+    work = Work(scope)
+    program = Program(work, site.declare_global)
+    with placed(field.value):
+        result = Expression(work, program).value(parse_expression(field.value))
+        value = as_value(work, result, declared_column(field).type if field.type else None)
+        work.report(field.value)
+        value = as_declared(value, field, scope)[1]
+        rows.stop_on_error()
+        leave_effects(program, rows)
+    return value
 
 
 def leave_effects(program: Program, rows: Rows) -> None:

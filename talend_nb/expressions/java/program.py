@@ -226,8 +226,10 @@ class Program(Names):
         if value and value.type != "null" and not value.is_helper:
             self._declare(Column(name, "decimal(38,18)" if value.type == "BigDecimal" else value.sql))
         self._readers[STATE + key] = lambda: Names.global_value(self, key)
+        in_variable = self.outputs is None and self.work.scope.binder.per_row  # elsewhere the old value is seldom used
+        previous = self.global_value(key) if in_variable else VOID
         self._write(STATE + key, cast(self.work, value, "Object") if value else blank("Object"))
-        return VOID
+        return previous
 
     def stateful_call(self, name: str, arguments: Sequence[Term]) -> Term | None:
         counts = {"Numeric.sequence": 3, "Numeric.resetSequence": 2, "Numeric.removeSequence": 1}

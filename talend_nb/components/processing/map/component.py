@@ -7,9 +7,11 @@ from talend_nb.components.base import Component, Ports, Site
 from talend_nb.components.conditions import passes_all
 from talend_nb.components.processing.map.lookups import LookupOptions, look_up
 from talend_nb.components.processing.map.outputs import OutputOptions, Outputs
-from talend_nb.components.processing.map.variables import with_variables
+from talend_nb.components.processing.map.variables import with_variables, written_by
 from talend_nb.errors import DefinitionError
-from talend_nb.model.values import Clause, Entry, Input, Section
+from talend_nb.expressions.scope import Scope
+from talend_nb.model.job import Node
+from talend_nb.model.values import Clause, Entry, Field, Input, Section
 
 
 def _sections(entries: Sequence[Entry], keyword: str) -> list[Section]:
@@ -57,6 +59,11 @@ class Map(Component):
     @classmethod
     def lookup_inputs(cls, entries: Sequence[Entry]) -> list[Input]:
         return [section.subject for section in _sections(entries, "lookup") if section.subject]
+
+    @classmethod
+    def row_writes(cls, node: Node, entries: Sequence[Entry], scope: Scope) -> set[str]:
+        fields = (entry for section in _sections(entries, "var") for entry in section.entries)
+        return {key for field in fields if isinstance(field, Field) for key in written_by(field, scope)}
 
     def build(self, site: Site) -> Ports:
         wheres = [entry for entry in site.entries if isinstance(entry, Clause) and entry.keyword == "where"]

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from sqlglot import exp
 
 from talend_nb.components.base import Site
-from talend_nb.errors import DefinitionError
+from talend_nb.errors import DefinitionError, JobError
 from talend_nb.expressions import trees
 from talend_nb.expressions.compile import compile_field
 from talend_nb.expressions.java.terms import BOXES, blank, java_type
@@ -41,13 +42,33 @@ def with_variables(sections: Sequence[Section], site: Site, rows: Rows, scope: S
     for name, field in fields.items():
         value, previous = BROKEN, variables.get(name)
         with site.problems.attempt():
-            _, value = compile_field(field, scope.but(label=f"Var.{name}"))
+            value = _compiled(field, site, rows, scope.but(label=f"Var.{name}"))
             if previous and previous is not BROKEN:
                 fine = rows.unfailed(None)
                 kept = trees.fill("if($c, $a, $b)", c=fine, a=value.tree, b=previous.tree) if fine else value.tree
                 site.wiring.memory.write(rows, {f"{site.name} Var.{name}": kept})
         variables[name] = value
     return scope
+
+
+def written_by(field: Field, scope: Scope) -> set[str]:
+    """The keys of the job's state that a variable's Java sets on the side."""
+    if scope.dialect != "java" or not field.value or not re.search(r"\b(context|globalMap)\b", field.value.text):
+        return set()
+    from talend_nb.expressions.java.program import written_keys
+    from talend_nb.expressions.java.syntax import parse_expression
+
+    with suppress(JobError):  # compiling it reports that
+        return written_keys(parse_expression(field.value), scope)
+    return set()
+
+
+def _compiled(field: Field, site: Site, rows: Rows, scope: Scope) -> Value:
+    if not written_by(field, scope):
+        return compile_field(field, scope)[1]
+    from talend_nb.components.code.rows import field_with_effects
+
+    return field_with_effects(field, site, rows, scope)
 
 
 def _read_early(fields: dict[str, Field]) -> list[str]:

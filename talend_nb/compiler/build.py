@@ -34,6 +34,7 @@ from talend_nb.runtime.stores import BUFFER
 _DEEPEST_CHILD = 16
 
 Port = tuple[str, str]
+StandIns = Mapping[str, Mapping[str, FixedRows]]
 
 
 @dataclass
@@ -60,7 +61,7 @@ class Aim:
     ports: Sequence[Port] = ()
     """Those to watch. Unless `whole`, the Plan ends with the last of them, and has the errors of only their subjobs."""
     whole: bool = True
-    stand_ins: Mapping[str, Mapping[str, FixedRows]] = field(default_factory=dict)
+    stand_ins: StandIns = field(default_factory=dict)
     """The components that a test replaces, with the rows of their ports."""
     patient: bool = False
     """Whether a subjob whose columns come from data that is not there yet is left to be built when its turn comes."""

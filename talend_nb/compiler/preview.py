@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pyarrow as pa
 
-from talend_nb.compiler.build import Aim, compile_job
+from talend_nb.compiler.build import Aim, StandIns, compile_job
 from talend_nb.compiler.graph import Graph
 from talend_nb.compiler.joblets import flattened
 from talend_nb.errors import JobError
@@ -38,7 +38,8 @@ def locate(error: JobError, graph: Graph) -> None:
 
 
 class Preview:
-    def __init__(self, graph: Graph, ref: str, environment: Environment):
+    def __init__(self, graph: Graph, ref: str, environment: Environment, stand_ins: StandIns | None = None):
+        """`stand_ins` give the rows of components above it, which are then not worked out again."""
         node, _, port = ref.partition(".")
         try:
             self.node, self.port = flattened(graph).port(Input(node, port or None))
@@ -48,7 +49,7 @@ class Preview:
         self.ref = port_ref(self.node, self.port)
         self._graph = graph
         self._environment = environment
-        self._compiled = compile_job(graph, environment, Aim([(self.node, self.port)], whole=False)).sound()
+        self._compiled = compile_job(graph, environment, Aim([(self.node, self.port)], False, stand_ins or {})).sound()
         self.plan = self._compiled.plan
         self.notices = self._compiled.notices
         self.columns = self._compiled.flows[self.ref].columns

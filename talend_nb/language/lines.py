@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput
 
@@ -22,6 +22,12 @@ def _parser() -> Lark:
     return Lark.open_from_package(__package__, "grammar.lark", start=starts, parser="lalr", propagate_positions=True)
 
 
+@lru_cache(maxsize=4096)
+def _parsed(text: str, rule: str) -> Tree[Token]:
+    """The editor parses a job after every edit, and nearly all its lines are as before."""
+    return _parser().parse(text, start=rule)
+
+
 class Line:
     """A parsed line. Its methods turn parts of its tree into the model."""
 
@@ -29,7 +35,7 @@ class Line:
         self.code = code
         require_shallow(code)
         try:
-            self.tree: Tree[Token] = _parser().parse(code.text, start=rule)
+            self.tree: Tree[Token] = _parsed(code.text, rule)
         except UnexpectedInput as error:
             raise self._explain(error, example) from None
 

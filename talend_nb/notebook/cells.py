@@ -14,8 +14,8 @@ from talend_nb.errors import Document, JobError
 from talend_nb.job import Job
 from talend_nb.notebook.editor import Editor
 from talend_nb.notebook.homes import Cell, File
-from talend_nb.notebook.picture import picture
 from talend_nb.notebook.scene import Json
+from talend_nb.notebook.stills import Still
 
 if TYPE_CHECKING:
     from talend_nb.notebook.widget import EditorView
@@ -49,22 +49,17 @@ class Cells:
             editor.history = old.editor.history.changed(old.editor.job.text, editor.job.text, typed=True)
             old.retire()
         self.shell.user_ns[name] = editor.job
-        view = None
+        view, still = None, Still(editor)
         if "text/html" in self.shell.display_formatter.active_types:
             from talend_nb.notebook.widget import EditorView
 
-            view = self.views[key] = EditorView(editor, name)
+            view = self.views[key] = EditorView(editor, name, still)
             display(view)
         ended = editor.run() if run else None
-        compiled = editor.bench().compiled()
-        notes = [] if run else [str(error) for error in compiled.errors]
-        notes += [f"Note: {notice}" for notice in compiled.notices] + ([repr(ended)] if ended else [])
-        rows = _glimpse(editor, list(compiled.flows)) if view and not (ended and ended.error) else None
+        rows = _glimpse(editor) if view and not (ended and ended.error) else None
         if view and rows:
             view.companion.setup = {**view.companion.setup, "first": rows["ref"]}
-        display(
-            picture(editor.scene(), ended.counts if ended else {}, rows, notes, view.mark if view else ""), raw=True
-        )
+        still.show(rows, errors=not run)  # those of a run are raised
         if ended and ended.error:
             ended.error.run = ended
             raise ended.error
@@ -91,9 +86,9 @@ class Cells:
             view.editor.previews.epoch += 1
 
 
-def _glimpse(editor: Editor, refs: list[str]) -> Json | None:
+def _glimpse(editor: Editor) -> Json | None:
     """The first rows of the job's first result, if they come quickly."""
-    graph = editor.job.graph
+    graph, refs = editor.job.graph, editor.bench().compiled().flows
     feeding = {link.source for link in graph.links}
     ends = [ref for ref in refs if ref.partition(".")[0] in graph.vertices.keys() - feeding]
     ends.sort(key=lambda ref: not graph.vertices[ref.partition(".")[0]].links)

@@ -20,7 +20,7 @@ from talend_nb.job import Job
 from talend_nb.language.files import split_cell
 from talend_nb.language.outline import nesting
 from talend_nb.language.printer import print_name
-from talend_nb.model.job import Context, Routine, Schema
+from talend_nb.model.job import TRIGGER_KINDS, Context, Routine, Schema
 from talend_nb.model.values import Field, Section
 from talend_nb.runtime.database import scratch
 
@@ -28,7 +28,7 @@ TYPES = (
     "varchar", "int", "bigint", "smallint", "decimal(10,2)", "double", "float", "boolean", "date", "timestamp",
     "timestamptz", "time", "char", "uuid", "blob", "password",
 )  # fmt: skip
-_STATEMENTS = ("context", "schema", "defaults", "job", "layout")
+_STATEMENTS = ("context", "schema", "defaults", "job", "use", "joblet", "routine", "test", "layout", *TRIGGER_KINDS)
 _FLAGS = ("--run", "--context", "--context_param")
 
 
@@ -71,6 +71,7 @@ def _words(text: str, start: int, inputs: Mapping[str, object]) -> Iterator[Word
         yield from (Word(keyword, "keyword") for keyword in _STATEMENTS)
     elif re.fullmatch(r"(\w+\s*=|defaults\s)\s*", statement):
         yield from (Word(name, "class", c.summary()) for name, c in sorted(registry.all_components().items()))
+        yield from (Word(name, "class") for name in job.graph.joblets)
     elif head and nesting(statement)[0] > 0 and not re.search(r"\)\s*:", statement):
         if component := registry.find(head["type"]):
             yield from _arguments(options_of(component), statement, job)
@@ -101,8 +102,7 @@ def _body(job: Job, vertex: Vertex, line: str) -> Iterator[Word]:
     with suppress(JobError):
         compiled = job.compile(job.environment())
     yield from expression_words(job, compiled, vertex)
-    yield from _routines(job, job.graph.dialect(vertex) == "java")
-    yield from functions(job.graph.dialect(vertex) == "java")
+    yield from (word for word in functions(job.graph.dialect(vertex) == "java") if word.kind != "method")
 
 
 def _arguments(specs: Mapping[str, OptionSpec], before: str, job: Job) -> Iterator[Word]:
@@ -115,7 +115,7 @@ def _arguments(specs: Mapping[str, OptionSpec], before: str, job: Job) -> Iterat
         if spec.kind == "boolean":
             yield from (Word(value, "keyword") for value in ("true", "false"))
         if spec.kind == "schema":
-            yield from (Word(schema.name, "instance") for schema in job.model.all(Schema))
+            yield from (Word(schema.name, "instance") for schema in job.graph.model.all(Schema))
 
 
 def _ports(job: Job, but: str | None) -> Iterator[Word]:
@@ -126,7 +126,7 @@ def _ports(job: Job, but: str | None) -> Iterator[Word]:
 
 
 def _state(job: Job) -> Iterator[Word]:
-    variables = {field.name: field.type for context in job.model.all(Context) for field in context.variables}
+    variables = {field.name: field.type for context in job.graph.model.all(Context) for field in context.variables}
     yield from (Word(f"context.{print_name(name)}", "variable", type or "") for name, type in variables.items())
     yield from (Word(f"job.{name}", "variable") for name in ("name", "context", "run_id"))
     for name, vertex in job.graph.vertices.items():
@@ -145,23 +145,24 @@ def expression_words(job: Job, compiled: Compiled | None, vertex: Vertex) -> Ite
     for section in vertex.entries:
         if isinstance(section, Section) and section.keyword == "var":
             yield from (Word(f"Var.{print_name(f.name)}", "variable") for f in section.entries if isinstance(f, Field))
+    yield from (Word(routine.name, "function", routine.help) for routine in job.graph.model.all(Routine))
     yield from _state(job)
-
-
-def _routines(job: Job, java: bool) -> Iterator[Word]:
-    for routine in job.graph.model.all(Routine):
-        parameters = ", ".join(f"{one.name}: {one.type}" for one in routine.parameters)
-        yield Word(routine.name, "function", f"{routine.name}({parameters}) {routine.help}")
-    for owner, members in library().items():
-        for first, *_ in members.values() if java or owner in TALEND_CLASSES else ():
-            if first.static and first.name != "new":
-                yield Word(f"{owner}.{first.name}", "function", f"{first.signature} {first.help}")
 
 
 @cache
 def functions(java: bool) -> tuple[Word, ...]:
-    if java:
-        return ()
+    """In Java, the methods of values are among them, by their bare names."""
+    declared = [overloads[0] for members in library().values() for overloads in members.values()]
+    words = [
+        Word(f"{one.owner}.{one.name}" if one.static else one.name, kind, f"{one.signature} {one.help}")
+        for one in declared
+        for kind in ["constant" if one.parameters is None else "function" if one.static else "method"]
+        if one.name != "new" and (java or (one.static and one.owner in TALEND_CLASSES))
+    ]
+    return (*(() if java else _sql_functions()), *{word.text: word for word in reversed(words)}.values())
+
+
+def _sql_functions() -> tuple[Word, ...]:
     query = """
         SELECT function_name, first(parameters ORDER BY description IS NULL, len(parameters)), min(description)
         FROM duckdb_functions()

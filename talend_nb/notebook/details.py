@@ -11,6 +11,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from talend_nb.compiler.build import Compiled
+from talend_nb.compiler.derive import detected_options
 from talend_nb.compiler.graph import Graph, Vertex
 from talend_nb.components import registry
 from talend_nb.components.base import Component
@@ -46,7 +47,8 @@ def joblets(graph: Graph) -> list[Json]:
 
 def _offer(name: str, component: type[Component]) -> Json:
     (colour, drawing), (fewest, most) = look(component), component.input_count
-    about = {"type": name, "family": component.family, "summary": component.summary(), "colour": colour}
+    about: Json = {"type": name, "family": component.family, "summary": component.summary(), "colour": colour}
+    about["alias"] = name != component.talend_name
     return {**about, "drawing": drawing, "takes": most > 0, "needs": fewest > 0 or most > 1}
 
 
@@ -72,7 +74,7 @@ def details(bench: Bench, node: str) -> Json:
         },
         "words": [asdict(word) for word in expression_words(bench.job, compiled, vertex)],
         "types": TYPES,
-        "detected": {name: _typed(value) for name, value in inferred.detected.items()} if inferred else {},  # type: ignore[arg-type]
+        "detected": {name: _typed(value) for name, value in detected_options(inferred).items()} if inferred else {},
         "java": bench.is_java(vertex),
         "schema": _schema(bench, vertex, compiled) if reads else None,
         "mapper": _mapper(vertex, compiled, inputs, bench.is_java(vertex)) if has_mapper(vertex) else None,

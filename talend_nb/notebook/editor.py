@@ -170,6 +170,11 @@ class Editor:
         finally:
             self.previews.epoch += 1
 
+    def last_run(self) -> Run | None:
+        """The latest run, if it has ended and the job has not changed since."""
+        watched = self.watched
+        return watched.run if watched and watched.done.is_set() and _logic(watched.job) == _logic(self.job) else None
+
     def start(self, resume: bool = False) -> Json:
         """Runs the job for the toolbar. A failure is part of its progress."""
         with suppress(JobError):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from itertools import count as counter
 
 import duckdb
@@ -14,12 +15,14 @@ from talend_nb.compiler.preview import Preview
 from talend_nb.errors import Stopped
 from talend_nb.notebook.profiles import profile
 from talend_nb.notebook.scene import Json
+from talend_nb.runtime import arrays, sql
+from talend_nb.runtime.connectors.fixed import FixedRows
 from talend_nb.runtime.convert import masked
 from talend_nb.runtime.database import connect
-from talend_nb.runtime.passes import blame
+from talend_nb.runtime.passes import Pass, blame
 from talend_nb.runtime.plan import Writer
 from talend_nb.runtime.run import Run
-from talend_nb.runtime.schema import kind, sql_type
+from talend_nb.runtime.schema import carried_select, kind, sql_type
 from talend_nb.runtime.spelling import write_sql
 
 SAMPLE = 1000
@@ -34,6 +37,8 @@ class Grid:
 
     def __init__(self, preview: Preview):
         self.preview = preview
+        self.feed = preview
+        """What works the rows out. It may start from the rows of other grids."""
         self.total: int | None = None
         """Known once all the rows have been read."""
         self._database: duckdb.DuckDBPyConnection | None = None
@@ -75,6 +80,18 @@ class Grid:
         whole = table == "whole" or (self.total is not None and self.total <= SAMPLE)
         return {"columns": self._profiles[table], "exact": whole, "rows": self.total if whole else SAMPLE}
 
+    def as_source(self) -> KeptRows:
+        preview = self.preview
+        return KeptRows(preview.node, output=f"{preview.ref} kept", columns=preview.columns, read=self._batches)
+
+    def _batches(self, size: int) -> Iterator[pa.Table]:
+        columns = self.preview.columns
+        named = ", ".join(f"c{index} AS {sql.name(column.name)}" for index, column in enumerate(columns))
+        query = f"SELECT {carried_select(columns)} FROM (SELECT {named} FROM {self._whole()})"
+        with self._cursor() as cursor, cursor.sql(query).to_arrow_reader(size) as reader:
+            yield arrays.empty(reader.schema)
+            yield from (pa.Table.from_batches([batch]) for batch in reader)
+
     def stop(self) -> None:
         """Gives up the work in hand, which nobody is waiting for any more."""
         self._stops += 1
@@ -111,7 +128,7 @@ class Grid:
         with self._sampling:
             if self._table is None:
                 with self._stoppable(stops) as started:
-                    rows = self.preview.rows(SAMPLE + 1, started)
+                    rows = self.feed.rows(SAMPLE + 1, started)
                 self._database = connect(memory_limit=_MEMORY)
                 with self._cursor() as cursor:
                     _Loader(cursor, "sample", self.preview).write(rows.slice(0, SAMPLE))
@@ -125,9 +142,20 @@ class Grid:
             if self.total is None:
                 with self._cursor() as cursor, self._stoppable(stops) as started:
                     loader = _Loader(cursor, "whole", self.preview)
-                    self.preview.stream(loader, started)
+                    self.feed.stream(loader, started)
                 self._table, self.total = "whole", loader.count
+            self.feed = self.preview  # or the grids that it read would never be let go
         return self._sample()
+
+
+@dataclass(frozen=True, kw_only=True)
+class KeptRows(FixedRows):
+    """All the rows of a grid, as the source of a preview further down."""
+
+    read: Callable[[int], Iterator[pa.Table]]
+
+    def batches(self, job: Pass) -> Iterator[pa.Table]:
+        return self.read(job.settings.batch_rows)
 
 
 class _Loader(Writer):

@@ -14,6 +14,8 @@ def _circle(x: float, y: float, radius: float) -> str:
 _PAGE = "M14 3H6v18h13V8zM14 3v5h5"
 _FRAME = "M3.5 5h17v14h-17z"
 _DRUM = "M5 6c0-4 14-4 14 0s-14 4-14 0v12c0 4 14 4 14 0V6"
+_BRACES = "M7.5 4C3 4 7 12 2.5 12 7 12 3 20 7.5 20M16.5 4C21 4 17 12 21.5 12 17 12 21 20 16.5 20"
+_TAGS = "M7 6l-5 6 5 6M17 6l5 6-5 6"
 _RING = _circle(12, 12, 9)
 
 DRAWINGS = {
@@ -51,6 +53,22 @@ DRAWINGS = {
     "joblet": "M4 8h4.5c-2-6 7-6 5 0H18v4c5.5-2 5.5 6 0 4v4H4z",
     "store": "M3 13l3-8h12l3 8v6H3zM3 13h5l1.5 2.5h5L16 13h5",
     "pin": "M8 3h8l-1 6 3 5H6l3-5zM12 14v7",
+    "sheet-in": "M17 10V4H3v16h14v-1M3 9h14M3 14.5h5M8 4v16M11 15h11M19 12l3 3-3 3",
+    "sheet-out": "M7 11V4h14v16H7v-1M7 9h14M16 14.5h5M16 4v16M2 15h11M10 12l3 3-3 3",
+    "braces-in": f"{_BRACES}M9.5 12h5M12.5 9.5L15 12l-2.5 2.5",
+    "braces-out": f"{_BRACES}M12 8.5V15M9.5 12.5L12 15l2.5-2.5",
+    "tags-in": f"{_TAGS}M9 12h5.5M12.5 9.5L15 12l-2.5 2.5",
+    "tags-out": f"{_TAGS}M12 8.5V15M9.5 12.5L12 15l2.5-2.5",
+    "pivot": "M4 4h16v16H4zM4 9h16M9 4v16M12.5 16.5c3 0 4-1 4-4M15 13.5l1.5-1.5 1.5 1.5",
+    "convert": "M4 8h15M15.5 4.5L19 8l-3.5 3.5M20 16H5M8.5 12.5L5 16l3.5 3.5",
+    "extract": f"{_circle(6, 7, 2.5)}{_circle(6, 17, 2.5)}M8 8.5L20 18M8 15.5L20 6",
+    "replace": "M4 4h6v6H4zM14 14h6v6h-6zM14 6h3.5v4.5M15.5 8.5l2 2 2-2M10 18H6.5v-4.5M4.5 15.5l2-2 2 2",
+    "split": "M3 12h4c5 0 4-6 8-6h6M7 12c5 0 4 6 8 6h6M18 3l3 3-3 3M18 15l3 3-3 3",
+    "join": f"{_circle(8.5, 12, 6)}{_circle(15.5, 12, 6)}",
+    "replicate": "M9 9h11v11H9zM5 15H4V4h11v1",
+    "columns": f"{_FRAME}M9.2 5v14M14.8 5v14",
+    "sample": "M4 5h16M4 9.7h1M9.5 9.7h1M15 9.7h1M4 14.3h16M4 19h1M9.5 19h1M15 19h1",
+    "dice": f"M4 4h16v16H4z{_circle(8.5, 8.5, 0.5)}{_circle(12, 12, 0.5)}{_circle(15.5, 15.5, 0.5)}",
     "cloud": "M7 19c-6 0-6-8.5-.5-8.5C7 3 17 3 17.5 10.5 23 10.5 23 19 17 19z",
 }
 
@@ -61,9 +79,10 @@ _FAMILIES = {
     "Control": ("#c9701c", "flow"),
     "Iteration": ("#3f9142", "loop"),
     "File management": ("#5a6b85", "file"),
+    "Code": ("#5561c9", "code"),
     "Reuse": ("#c2478a", "job"),
 }
-_SPARE_COLOURS = ("#0e8bb0", "#96702e", "#b5533c", "#5561c9", "#6f8a1f")
+_SPARE_COLOURS = ("#0e8bb0", "#96702e", "#b5533c", "#6f8a1f")
 _UNKNOWN = "#8a8f98"
 
 

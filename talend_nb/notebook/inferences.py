@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
-from talend_nb.compiler.build import Compiled
+from talend_nb.compiler.build import Compiled, StandIns
 from talend_nb.compiler.preview import Preview
 from talend_nb.errors import JobError
 from talend_nb.job import Job
@@ -46,9 +46,9 @@ class Inferences:
         self.latest, self._plan = environment.inferred or {}, compiled.plan
         return compiled
 
-    def preview(self, job: Job, ref: str) -> Preview:
+    def preview(self, job: Job, ref: str, stand_ins: StandIns | None = None) -> Preview:
         with self._environment(job) as environment:
-            return Preview(job.graph, ref, environment)
+            return Preview(job.graph, ref, environment, stand_ins)
 
     def grounds(self, job: Job) -> dict[str, object]:
         """For each reader whose file is known without a run, all that its columns depend on."""

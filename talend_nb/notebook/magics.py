@@ -48,7 +48,7 @@ class JobMagics(Magics):
         return Cells(self.shell)
 
     @cell_magic("tjob")
-    @no_var_expand
+    @no_var_expand  # the line is expanded later, so that it can go back into the cell as it was written
     def cell(self, line: str, cell: str) -> None:
         """%%tjob NAME [--run] [--context C] [--context_param k=v]: show a job, and bind it to NAME."""
         name, choices, run = self._read_line("%%tjob", "NAME", line)

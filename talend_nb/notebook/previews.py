@@ -6,15 +6,18 @@ import threading
 from contextlib import suppress
 from dataclasses import dataclass
 
+from talend_nb.compiler.build import StandIns
 from talend_nb.compiler.graph import Graph
 from talend_nb.compiler.preview import Preview
 from talend_nb.errors import JobError
 from talend_nb.job import Job
 from talend_nb.notebook.grid import Grid
 from talend_nb.notebook.inferences import Inferences, file_stamps
+from talend_nb.runtime.connectors.fixed import FixedRows
 from talend_nb.runtime.keys import read_by
 from talend_nb.runtime.plan import Action, Marker, Source, Step
 from talend_nb.runtime.replay import needed_before_last
+from talend_nb.runtime.schema import FLOATS
 from talend_nb.runtime.session import Environment
 from talend_nb.runtime.state import State
 
@@ -28,6 +31,8 @@ class _Kept:
     graph: Graph
     """The last one that it is known to hold for."""
     stamps: list[object]
+    fed: bool = False
+    """Whether other grids have been looked at for rows to start from."""
 
 
 class Previews:
@@ -40,14 +45,13 @@ class Previews:
 
     def grid(self, job: Job, ref: str) -> Grid:
         """Work on any other port is given up."""
-        environment, kept = job.environment(), self._kept.get(ref)
-        if not kept or kept.graph is not job.graph or kept.stamps != self._stamps(kept.grid.preview, environment):
-            preview = self._inferences.preview(job, ref)
-            kept = _Kept(Grid(preview), job.graph, self._stamps(preview, environment))
+        kept = self._current(job, ref)
+        if kept.grid.total is None and not kept.fed:
+            kept.fed = True
+            if stand_ins := self._stand_ins(job, kept.grid.preview):
+                with suppress(JobError):
+                    kept.grid.feed = self._inferences.preview(job, ref, stand_ins)
         with self._lock:
-            old = self._kept.get(ref)
-            if old and old.stamps == kept.stamps and _work(old.grid.preview) == _work(kept.grid.preview):
-                kept.grid = old.grid
             self.stop(but=kept.grid)
             self._kept.pop(ref, None)
             while self._kept and (len(self._kept) >= _MOST_PORTS or self._rows() > _MOST_ROWS):
@@ -65,6 +69,44 @@ class Previews:
             self.stop()
             self._kept.clear()
             self.epoch += 1
+
+    def _current(self, job: Job, ref: str) -> _Kept:
+        """What is kept for the port if that still holds, and else a fresh grid."""
+        environment, kept = job.environment(), self._kept.get(ref)
+        if kept and kept.graph is job.graph and kept.stamps == self._stamps(kept.grid.preview, environment):
+            return kept
+        preview = self._inferences.preview(job, ref)
+        stamps, kept = self._stamps(preview, environment), self._kept.get(ref)
+        if kept and kept.stamps == stamps and _work(kept.grid.preview) == _work(preview):
+            kept.graph = job.graph
+            return kept
+        return _Kept(Grid(preview), job.graph, stamps)
+
+    def _stand_ins(self, job: Job, preview: Preview) -> StandIns:
+        """The nearest components above the port whose rows are all at hand."""
+        graph, found = job.graph, dict[str, dict[str, FixedRows]]()
+        holders = {kept.grid.preview.node for kept in list(self._kept.values()) if kept.grid.total is not None}
+        # State passes between components apart from their rows, and a sum of doubles depends on the batches.
+        stateful = _earlier(preview) or any(step.writes() for step in _steps(preview))
+        if stateful or preview.node not in graph.vertices or any(column.type in FLOATS for column in preview.columns):
+            return {}
+        for vertex in (one for one in reversed(graph.order) if one.node.name in holders):
+            name, needed = vertex.node.name, graph.upstream([preview.node], found)
+            read = {
+                k.port: k.ref
+                for other in needed - found.keys()
+                for k in graph.vertices[other].links
+                if k.source == name
+            }
+            if read and all(ref in self._kept for ref in read.values()):
+                with suppress(JobError):
+                    grids = {port: self._current(job, ref).grid for port, ref in read.items()}
+                    masked = any(
+                        column.type == "password" for grid in grids.values() for column in grid.preview.columns
+                    )
+                    if not masked and all(grid.total is not None for grid in grids.values()):
+                        found[name] = {port: grid.as_source() for port, grid in grids.items()}
+        return found
 
     def _rows(self) -> int:
         return sum(kept.grid.total or 0 for kept in self._kept.values())

@@ -23,7 +23,7 @@ class Watched:
     def __init__(self, job: Job, report: Callable[[Json], object]):
         self.run: Run | None = None
         self.done = threading.Event()
-        self._job, self._report = job, report
+        self.job, self._report = job, report
         self._stopping = False
         self._output = ""
         self._spells: dict[str, tuple[float, float, int]] = {}
@@ -36,8 +36,8 @@ class Watched:
         ticker.start()
         failure = None
         try:
-            environment = replace(self._job.environment(resume=resume), output=self._print if capture else None)
-            self.run = self._job.attempt(environment, self._started)
+            environment = replace(self.job.environment(resume=resume), output=self._print if capture else None)
+            self.run = self.job.attempt(environment, self._started)
             return self.run
         except BaseException as error:
             failure = error if isinstance(error, JobError) else JobError(f"{type(error).__name__}: {error}")
@@ -67,7 +67,7 @@ class Watched:
             self._report(self._state())
 
     def _state(self) -> Json:
-        run = self.run or Run(self._job.name, "")
+        run = self.run or Run(self.job.name, "")
         counts, shares = run.counts.copy(), list(run.progress.values())
         unfinished = [share for share in shares if share < 1]
         return {
@@ -90,7 +90,7 @@ class Watched:
         return {port: count / (rose - began) for port, (began, rose, count) in spells if rose - began > 1.5 * _TICK}
 
     def _ending(self, failure: JobError | None) -> Json:
-        run = self.run or Run(self._job.name, "")
+        run = self.run or Run(self.job.name, "")
         error = failure or run.error
         messages = [
             {"level": logging.getLevelName(one.level), "origin": one.origin, "text": one.text}

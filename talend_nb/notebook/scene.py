@@ -13,7 +13,7 @@ from talend_nb.errors import JobError, each
 from talend_nb.model.job import Link, Settings, Trigger, port_ref
 from talend_nb.model.values import Name
 from talend_nb.notebook.icons import look
-from talend_nb.notebook.layout import Point, places
+from talend_nb.notebook.layout import COLUMN, Point, places
 from talend_nb.runtime.plan import DEFAULT_CONTEXT
 
 Json = dict[str, Any]
@@ -111,7 +111,8 @@ def _bent(links: list[Json], at: dict[str, Point]) -> Iterator[Json]:
     seen = Counter[frozenset[str]]()
     for link in links:
         (x1, y1), (x2, y2) = at[link["source"]], at[link["target"]]
-        level = abs(y1 - y2) < 30 and any(x1 < x < x2 and abs(y - y1) < 30 for x, y in at.values())
+        long = x2 - x1 > COLUMN
+        level = long and abs(y1 - y2) < 30 and any(x1 < x < x2 and abs(y - y1) < 30 for x, y in at.values())
         upright = abs(x1 - x2) < 30 and any(min(y1, y2) < y < max(y1, y2) and abs(x - x1) < 30 for x, y in at.values())
         pair = frozenset((link["source"], link["target"]))
         yield {**link, "bend": _BEND * (level + 2 * upright) + seen[pair] * _BEND * 2 // 3}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -20,6 +19,7 @@ from talend_nb.notebook.details import catalog
 from talend_nb.notebook.editor import Editor
 from talend_nb.notebook.homes import Cell
 from talend_nb.notebook.scene import Json, problem
+from talend_nb.notebook.stills import Still
 
 _AT_ONCE = ("sync", "edit", "link_choices", "copy", "enter", "choose_context", "refresh", "stop")
 """Requests that are answered in order, on the kernel's thread."""
@@ -64,13 +64,12 @@ class Companion(anywidget.AnyWidget):
 
 
 class EditorView(ipywidgets.Box):
-    def __init__(self, editor: Editor, variable: str):
+    def __init__(self, editor: Editor, variable: str, still: Still):
         self.editor = editor
-        self.mark = f"tj-still-{os.urandom(6).hex()}"
-        """The class of the static picture that this view hides."""
+        self._still = still
         home = editor.home
         where = {"cell": home.id} if isinstance(home, Cell) else {"file": home.path.name}
-        setup = {"name": editor.job.name, "variable": variable, "mark": self.mark, "catalog": catalog(), **where}
+        setup = {"name": editor.job.name, "variable": variable, "mark": still.mark, "catalog": catalog(), **where}
         self.companion = Companion(setup=setup, scene=editor.scene())
         # Its Node and Edge widgets cannot carry an editor, so its graph stays empty and the companion fills the canvas.
         self.canvas = CytoscapeWidget(
@@ -116,3 +115,5 @@ class EditorView(ipywidgets.Box):
         except Exception as error:  # the browser would wait for ever, and the traceback would reach no cell
             reply = {"error": problem(JobError(f"{type(error).__name__}: {error}"))}
         self.companion.send({"id": request["id"], **reply})
+        if request["name"] == "findings":  # asked for after every edit and every run
+            self._still.refresh()

@@ -88,6 +88,7 @@ def test_a_job_is_built_with_the_mouse_and_lives_in_the_saved_notebook(server, f
 
         saved = notebook.save()
         assert saved.cells[1].source.partition("\nlayout:")[0] == BUILT
+        assert "bad: tFileOutputDelimited <- enrich (unknown, 1 row)" in saved.cells[1].outputs[-1].data["text/plain"]
         assert [cell.source for cell in saved.cells[2:3]] == ["# the next cell"]
         shutil.rmtree("out")
         load(path).run()

@@ -224,6 +224,15 @@ def test_edits_that_cannot_reach_the_cell_are_held_and_offered(notebook, press):
     assert notebook.source(1) == source
 
 
+def test_full_screen(notebook, editor):
+    editor.button("Full screen").click()
+    until(lambda: editor.root.bounding_box()["height"] == notebook.page.viewport_size["height"])
+    editor.click("orders")
+    assert len(editor.rows("orders")) == 4
+    editor.button("Full screen").click()
+    until(lambda: notebook.page.evaluate("document.fullscreenElement") is None)
+
+
 def test_the_canvas_follows_the_theme(notebook, editor):
     def brightness():
         return int(re.search(r"\d+", editor.cy("cy.$id('orders').style('color')"))[0])

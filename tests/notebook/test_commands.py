@@ -170,6 +170,15 @@ def test_the_inferred_schema_is_written_out_and_can_be_named(editor):
     assert changed_id == text.replace("    id: bigint", "    id: int key")
 
 
+def test_a_derived_schema_takes_over_the_reading_options():
+    write("eu.csv", "a;b\n1,5;x\n")
+    editor = editor_of('eu = tFileInputDelimited(path="eu.csv", encoding="latin-1")\n')
+    schema, _, reader = edit(editor, "name_schema", node="eu", name="eu_file").partition("\n\n")
+    assert all(option in schema for option in ('separator=";"', 'encoding="latin-1"', 'decimal_separator=","'))
+    assert reader == 'eu = tFileInputDelimited(path="eu.csv", schema=eu_file)\n'
+    assert editor.rows("eu")["rows"] == [("1.5", "x")]
+
+
 def test_changing_an_inferred_column_declares_them_all(editor):
     edit(editor, "set_options", node="customers", values={"filename": "file"})
     edit(editor, "raise_field", node="customers", column="name")

@@ -95,6 +95,26 @@ def test_an_edit_recomputes_only_what_is_downstream():
     assert [ref for ref, version in versions().items() if version == before[ref]] == ["orders"]
 
 
+def test_a_preview_starts_from_the_rows_that_are_already_at_hand():
+    editor = editor_of("""
+        dice = tSQL():
+            SELECT range AS n, (random() * 1e9)::INT AS thrown, uuid() AS id FROM range(3000)
+        kept = tFilterRow(dice):
+            where n >= 0
+    """)
+    last = editor.rows("dice", start=2990)["rows"]
+    edit(editor, "set_body", node="kept", text="where n >= 2990")
+    assert editor.rows("kept")["rows"] == last
+    edit(editor, "set_body", node="dice", text="SELECT 2990 AS n")
+    assert editor.rows("kept")["rows"] == [("2990",)]
+
+
+def test_rows_that_start_from_kept_ones_are_those_of_the_job():
+    editor = editor_of(JOB)
+    for ref in ("orders", "customers", "enrich.big", "enrich.rest", "best", "save"):
+        assert editor.rows(ref)["rows"] == editor_of(JOB).rows(ref)["rows"]
+
+
 def test_a_changed_file_is_noticed():
     write("n.csv", "a\n1\n")
     editor = editor_of('context:\n    d = "."\nn = tFileInputDelimited(path="${context.d}/n.csv")')

@@ -114,6 +114,9 @@ def test_the_static_picture_has_the_graph_and_rows_as_text(shell):
         ("x = tSortRow(large):\n    by regexp_rep", "regexp_replace"),
         ("x = tMap(large):\n    lookup orders(jo", "join="),
         ("x = tMap(large):\n    lookup orders:\n        id = 1\n    output o:\n        y = orders.am", "orders.amount"),
+        ("x = tSortRow(large):\n    by StringHandling.UP", "StringHandling.UPCASE"),
+        ("OnSubjobO", "OnSubjobOk"),
+        ("OnSubjobOk orders -> sa", "save"),
         ("schema s:\n    id: big", "bigint"),
     ],
 )

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import PurePath
 
+from talend_nb.compiler.derive import reader_for
 from talend_nb.components import registry
 from talend_nb.components.joblets import joblet_use
 from talend_nb.errors import JobError, suggest
@@ -50,9 +50,7 @@ def add(
 
 def add_reader(bench: Bench, path: str) -> Json:
     """The component that usually reads such a file."""
-    endings = PurePath(path.lower()).suffixes
-    readers = (c for c in registry.all_components().values() if set(getattr(c, "suffixes", ())) & set(endings))
-    added = add(bench, next((reader.talend_name for reader in readers), "tFileInputDelimited"))
+    added = add(bench, reader_for(path))
     return set_options(bench, added["select"][0], {"path": path}) or added
 
 

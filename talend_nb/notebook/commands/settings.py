@@ -8,7 +8,9 @@ from dataclasses import replace
 from decimal import Decimal
 from pathlib import PurePath
 
+from talend_nb.compiler.derive import derive_schema
 from talend_nb.compiler.graph import Vertex
+from talend_nb.compiler.joblets import flattened
 from talend_nb.components.options import OptionSpec, options_of
 from talend_nb.errors import JobError
 from talend_nb.expressions.scope import spelt
@@ -158,15 +160,18 @@ def infer_schema(bench: Bench, node: str) -> None:
 
 
 def name_schema(bench: Bench, node: str, name: str) -> None:
-    """Makes the component's columns a schema that others can use too."""
+    """Makes the component's columns a schema that others can use too. A derived one has its reading options."""
     require_plain(name)
     if spelt(name, [schema.name for schema in bench.job.graph.model.all(Schema)]):
         raise JobError(f'there is already a schema "{name}"')
-    if not declared_fields(bench, bench.known(node)):
-        infer_schema(bench, node)
     vertex = bench.known(node)
+    schema = Schema(name, tuple(declared_fields(bench, vertex)))
+    if not schema.fields:
+        try:
+            schema, _ = derive_schema(flattened(bench.job.graph), bench.prefix + node, name, bench.job.environment())
+        except JobError as error:
+            raise refusal(error) from None
     with bench.step() as draft:
-        draft.add_before(Schema(name, tuple(declared_fields(bench, vertex))), bench.joblet or vertex.node)
-    vertex = bench.known(node)
-    bench.set_entries(vertex, [entry for entry in vertex.entries if not isinstance(entry, Field)])
-    set_options(bench, node, {"schema": name})
+        draft.add_before(schema, bench.joblet or vertex.node)
+    _set_fields(bench, node, [])
+    set_options(bench, node, {**{option.name: None for option in schema.options}, "schema": name})

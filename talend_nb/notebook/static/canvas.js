@@ -27,6 +27,8 @@ export class Canvas {
     const themes = new MutationObserver(() => requestAnimationFrame(() => this.restyle()));
     themes.observe(document.body, { attributeFilter: ["data-jp-theme-name", "data-vscode-theme-kind"] });
     const sizes = new ResizeObserver(() => {
+      // A notebook takes cells that are far from view out of the page, where they have no colours.
+      if (!this.coloured) this.restyle();
       cy.resize();
       if (this.following) this.fit();
     });
@@ -59,6 +61,7 @@ export class Canvas {
   }
 
   restyle() {
+    this.coloured = this.app.root.isConnected;
     this.theme = colours(this.app.root);
     this.cy.style().fromJson(stylesheet(this.theme)).update();
     this.annotate();

@@ -23,15 +23,18 @@ export function complete(app, input, { words, java }) {
   let found = [];
   let chosen = 0;
   const fragment = () => input.value.slice(0, input.selectionStart).match(/(?:[\p{L}\p{N}_]+\.)?[\p{L}\p{N}_]*$/u)[0];
+  // What follows a dot that ends a value, as in `row1.name.` or `trim().`
+  const member = () => input.value.slice(0, input.selectionStart).match(/(?:\.\w+|[)"])\.(\w*)$/)?.[1];
   const close = () => {
     found = [];
     list.remove();
   };
   const accept = ({ text, kind }) => {
     const end = input.selectionStart;
-    input.setSelectionRange(end - fragment().length, end);
-    insert(input, kind === "function" ? `${text}()` : text);
-    if (kind === "function") input.setSelectionRange(input.selectionStart - 1, input.selectionStart - 1);
+    const call = kind === "function" || kind === "method";
+    input.setSelectionRange(end - (kind === "method" ? member() : fragment()).length, end);
+    insert(input, call ? `${text}()` : text);
+    if (call) input.setSelectionRange(input.selectionStart - 1, input.selectionStart - 1);
     close();
   };
   const draw = () => {
@@ -51,12 +54,15 @@ export function complete(app, input, { words, java }) {
     const quoted = input.value.slice(0, input.selectionStart).split(java ? '"' : "'").length % 2 === 0;
     const fits = ({ text }) =>
       [text, text.split(".").at(-1)].some((name) => name.toLowerCase().replaceAll('"', "").startsWith(typed));
-    const all = [...words, ...(functions.get(java) ?? [])];
+    const known = [...words, ...(functions.get(java) ?? [])];
+    const all = known.filter(({ kind }) => kind !== "method");
+    const method = ({ text, kind }) => kind === "method" && text.toLowerCase().startsWith(member().toLowerCase());
     const done = /^(and|or|not|is|in|as|by|on|asc|desc|null|true|false|case|when|then|else|end|like|where)$/.test(
       typed,
     );
     const whole = words.some(({ text }) => text.toLowerCase() === typed);
     found = always || (typed && !quoted && !done && !whole) ? all.filter(fits).slice(0, MOST) : [];
+    if (java && !quoted && member() !== undefined) found = known.filter(method).slice(0, MOST);
     chosen = 0;
     if (found.length) draw();
     else close();

@@ -118,6 +118,10 @@ function linking(app, on) {
     "pointermove",
     (event) => dragging || show(event.buttons ? undefined : canvas.componentAt(canvas.place(event), 18)),
   );
+  for (const element of [canvas.host, rows, triggers])
+    element.addEventListener("pointerleave", ({ relatedTarget }) => {
+      if (!dragging && ![canvas.host, rows, triggers].some((part) => part.contains(relatedTarget))) show();
+    });
   canvas.cy.on("viewport remove", () => dragging || show());
 
   for (const handle of [rows, triggers]) {

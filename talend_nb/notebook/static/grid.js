@@ -45,7 +45,7 @@ export class Grid {
     this.look({});
   }
 
-  async look(changes) {
+  async look(changes, retries = 1) {
     const current = this.turn();
     this.current = current;
     Object.assign(this.view, changes);
@@ -62,6 +62,8 @@ export class Grid {
       this.complete();
     } catch (error) {
       if (!current()) return;
+      // A request for another port that was overtaken by this one may have stopped it.
+      if (error.stopped && retries && !this.app.running) return this.look({}, 0);
       this.page = null;
       const again = h("button.button", { onclick: () => this.look({}) }, "Read the rows");
       fill(this.body, h(".blank", {}, error.stopped ? again : problemBox(error)));

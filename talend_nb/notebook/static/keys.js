@@ -14,6 +14,7 @@ export function attachKeys(app) {
   window.addEventListener("keydown", allowSaving, { signal, capture: true });
   // JupyterLab cancels Enter in any field that is inside a cell.
   root.addEventListener("beforeinput", (event) => event.stopPropagation(), { signal, capture: true });
+  keepFocus(app);
   const onKey = (event) => {
     const typing = event.target.matches("input:not([type=checkbox]), textarea, select");
     if (typing && event.key === "Escape") app.focus();
@@ -31,6 +32,19 @@ export function attachKeys(app) {
     app.edit("paste", { text: event.clipboardData.getData("text/plain") || app.clipboard || "" });
   };
   window.addEventListener("paste", onPaste, { signal, capture: true });
+}
+
+/** When what has the focus is drawn anew, the next key must not go to the notebook. @param {import("./app.js").App} app */
+function keepFocus(app) {
+  const { root, signal } = app;
+  let focused;
+  const note = ({ target }) => {
+    focused = root.contains(target) ? target : undefined;
+  };
+  window.addEventListener("focusin", note, { signal, capture: true });
+  const changes = new MutationObserver(() => focused && !root.contains(focused) && app.focus());
+  changes.observe(root, { childList: true, subtree: true });
+  signal.addEventListener("abort", () => changes.disconnect());
 }
 
 /** @param {KeyboardEvent} event */

@@ -135,7 +135,8 @@ export function curve(link, source, target) {
   const length = Math.hypot(dx, dy) || 1;
   const side = TILE / 2;
   let ends = [`${side}px 0px`, `${-side}px 0px`];
-  const reach = side + Math.max(24, Math.min(60, Math.abs(dx) * 0.25));
+  // A link that changes rows turns early, to keep clear of the caption of one that goes straight on.
+  const reach = side + Math.max(14, Math.min(50, Math.abs(dx) * 0.1));
   let points = [
     [reach, -link.bend],
     [dx - reach, dy - link.bend],

@@ -43,7 +43,7 @@ function attach(app, el, host) {
   app.canvas = new Canvas(app, host._cyreg.cy, host);
   app.panel = new Panel(app);
   app.palette = palette(app);
-  app.palette.hidden = root.parentElement.clientWidth < 640 && app.scene.nodes.length > 0;
+  app.palette.hidden = window.innerWidth < 900 && app.scene.nodes.length > 0;
   app.stage.append(welcome(app));
   el.append(toolbar(app), banner(app), app.palette, app.stage, app.panel.element, app.layer);
   attachKeys(app);

@@ -320,7 +320,8 @@ export class Mapper {
       const [x1, x2] = [(loops ? from.left : from.right) - frame.left, to.left - frame.left];
       const reach = loops ? Math.min(24, 10 + Math.abs(y2 - y1) / 10) : (x2 - x1) / 2;
       const d = `M${x1} ${y1}C${loops ? x1 - reach : x1 + reach} ${y1} ${x2 - reach} ${y2} ${x2} ${y2}`;
-      reader.path = svg("path", { d, class: `tj-${reader.kind}` });
+      const away = [y1, y2].some((y) => y === 0 || y === frame.height);
+      reader.path = svg("path", { d, class: `tj-${reader.kind}${away ? " tj-away" : ""}` });
       return reader.path;
     });
     fill(this.lines, paths);

@@ -52,7 +52,7 @@ export function palette(app) {
     const { catalog } = app;
     const families = [...new Set(catalog.map((one) => one.family))].sort().sort((a, b) => order(a) - order(b));
     const found = matching(catalog, search.value);
-    const members = (family) => catalog.filter((one) => one.family === family);
+    const members = (family) => catalog.filter((one) => one.family === family && !one.alias);
     const group = (family) =>
       h("details", {}, h("summary", {}, family, h("span.note", {}, members(family).length)), members(family).map(item));
     if (!search.value.trim()) fill(list, families.map(group));

@@ -13,9 +13,9 @@ from talend_nb.errors import JobError
 from talend_nb.job import Job
 from talend_nb.model.job import Layout
 from talend_nb.notebook import commands, details, trials
-from talend_nb.notebook.commands import clipboard, links
+from talend_nb.notebook.commands import clipboard, contexts, links
 from talend_nb.notebook.commands.bench import Bench
-from talend_nb.notebook.completion import functions
+from talend_nb.notebook.completion import TYPES, functions
 from talend_nb.notebook.grid import Grid
 from talend_nb.notebook.history import History
 from talend_nb.notebook.homes import Cell, File
@@ -124,6 +124,9 @@ class Editor:
 
     def details(self, node: str) -> Json:
         return details.details(self.bench(), node)
+
+    def variables(self) -> Json:
+        return {**contexts.table(self.bench()), "types": TYPES}
 
     def try_expression(self, **values: Any) -> Json:
         return trials.try_expression(self.bench(), **values)

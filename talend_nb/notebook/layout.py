@@ -1,14 +1,17 @@
-"""Where components stand: rows flow from left to right, and subjobs lie one under another."""
+"""Where components stand: rows flow from left to right."""
 
 from __future__ import annotations
 
 from collections import defaultdict
+from itertools import count
 
 from talend_nb.compiler.graph import Graph, Vertex
 from talend_nb.model.job import Layout
 
 Point = tuple[int, int]
 COLUMN, ROW, SUBJOB_GAP = 170, 100, 50
+_WIDEST = 7
+"""The columns after which triggered subjobs go on at the left."""
 _WIDTH, _HEIGHT = 90, 80
 """The room that a component and its captions need."""
 
@@ -41,12 +44,40 @@ def _free(taken: dict[str, Point], x: int, y: int) -> Point:
 
 
 def _tidy(graph: Graph) -> dict[str, Point]:
-    found, top = dict[str, Point](), 0
-    for group in graph.subjobs():
-        cells = _Grid(group).fill()
-        found |= {name: (column * COLUMN, top + row * ROW) for name, (column, row) in cells.items()}
-        top += (max(row for _, row in cells.values()) + 1) * ROW + SUBJOB_GAP
+    """What a lone component triggers stands to its right. What a larger subjob triggers stands under it."""
+    grids = {group[0].node.name: _Grid(group).fill() for group in graph.subjobs()}
+    widths = {leader: max(column for column, _ in cells.values()) + 1 for leader, cells in grids.items()}
+    leaders = {name: leader for leader, cells in grids.items() for name in cells}
+    callers: dict[str, str] = {}
+    for trigger in graph.triggers:
+        callers.setdefault(leaders[trigger.target], trigger.source)
+    called: defaultdict[str, list[str]] = defaultdict(list)
+    for leader, source in callers.items():
+        called[leaders[source]].append(leader)
+    found: dict[str, Point] = {}
+    floors: defaultdict[int, int] = defaultdict(int)
+    pending = [leader for leader in reversed(grids) if leader not in callers]
+    while pending:
+        leader = pending.pop()
+        left, top = 0, max(floors.values(), default=0)
+        if source := callers.get(leader, ""):
+            wish = _beside_caller(found[source], grids[leaders[source]], source, floors)
+            left, top = wish if wish[0] + widths[leader] <= _WIDEST else (left, top)
+        columns = range(left, left + widths[leader])
+        top = max(top, *(floors[column] for column in columns))
+        found |= {name: ((left + column) * COLUMN, top + row * ROW) for name, (column, row) in grids[leader].items()}
+        floors |= dict.fromkeys(columns, max(found[name][1] for name in grids[leader]) + ROW + SUBJOB_GAP)
+        pending += reversed(called[leader])
     return found
+
+
+def _beside_caller(at: Point, cells: dict[str, Point], source: str, floors: defaultdict[int, int]) -> Point:
+    """The column, and the least height, for a subjob that the component `source` triggers."""
+    column, y = at[0] // COLUMN, at[1]
+    if len(cells) == 1 and (floors[column + 1] <= y or floors[column] > y + ROW + SUBJOB_GAP):
+        return column + 1, y
+    under = y + (max(row for _, row in cells.values()) - cells[source][1] + 1) * ROW + SUBJOB_GAP
+    return next(free for free in count(column) if floors[free] <= under), under
 
 
 class _Grid:

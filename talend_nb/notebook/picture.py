@@ -68,7 +68,7 @@ def _link(link: Json, nodes: Mapping[str, Json], count: int | None) -> str:
     source, target, ink = nodes[link["source"]], nodes[link["target"]], _INK[link["kind"]]
     x1, y1, x2, y2 = source["x"] + _RADIUS, source["y"], target["x"] - _RADIUS, target["y"]
     reach, bend = max(40, abs(x2 - x1) // 2), link["bend"]
-    if link["kind"] == "trigger" and y2 - y1 > 90:
+    if link.get("upright") and y2 > y1:
         x1, y1, x2, y2 = source["x"], y1 + 58, target["x"], y2 - _RADIUS
         course, arrow = f"C{x1 - bend} {y1 + 30} {x2 - bend} {y2 - 30} {x2} {y2 - 6}", "l-4 -8h8z"
         middle = f'x="{(x1 + x2) // 2 - bend * 3 // 4}" y="{(y1 + y2) // 2}"'

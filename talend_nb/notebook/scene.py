@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from textwrap import shorten
 from typing import Any
 
 from talend_nb.compiler.graph import Graph, Vertex
@@ -23,9 +22,11 @@ _BEND = 56
 def scene(graph: Graph) -> Json:
     at = places(graph)
     boxes = {vertex.node.name: group[0].node.name for group in graph.subjobs() for vertex in group}
+    sizes = Counter(boxes.values())
+    triggers = [_trigger(one, at, sizes[boxes[one.source]] == 1) for one in graph.triggers]
     return {
         "nodes": [_node(vertex, at[name], boxes[name]) for name, vertex in graph.vertices.items()],
-        "links": list(_bent([*(_link(link, graph) for link in graph.links), *map(_trigger, graph.triggers)], at)),
+        "links": list(_bent([*(_link(link, graph) for link in graph.links), *triggers], at)),
     }
 
 
@@ -90,9 +91,10 @@ def trigger_id(trigger: Trigger) -> str:
     return f"{trigger.kind} {trigger.source}>{trigger.target} {trigger.condition.text if trigger.condition else ''}"
 
 
-def _trigger(trigger: Trigger) -> Json:
+def _trigger(trigger: Trigger, at: dict[str, Point], lone: bool) -> Json:
+    (x1, y1), (x2, y2) = at[trigger.source], at[trigger.target]
     condition = " ".join(trigger.condition.text.split()) if trigger.condition else ""
-    label = f"if {shorten(condition, 32, placeholder=' …')}" if condition else trigger.kind
+    label = f"if {condition if len(condition) < 20 else condition[:18] + '…'}" if condition else trigger.kind
     return {
         "id": trigger_id(trigger),
         "source": trigger.source,
@@ -100,6 +102,7 @@ def _trigger(trigger: Trigger) -> Json:
         "ref": None,
         "kind": "trigger",
         "label": label + " ⚑" * trigger.checkpoint,
+        "upright": abs(y2 - y1) > 90 and not (lone and x2 - x1 > 100),
         "trigger": trigger.kind,
         "condition": condition,
         "checkpoint": trigger.checkpoint,

@@ -21,7 +21,7 @@ from talend_nb.notebook.homes import Cell
 from talend_nb.notebook.scene import Json, problem
 from talend_nb.notebook.stills import Still
 
-_AT_ONCE = ("sync", "edit", "link_choices", "copy", "enter", "choose_context", "refresh", "stop")
+_AT_ONCE = ("sync", "edit", "link_choices", "copy", "enter", "variables", "choose_context", "refresh", "stop")
 """Requests that are answered in order, on the kernel's thread."""
 _IN_TIME = (
     "findings",

@@ -224,6 +224,60 @@ def test_edits_that_cannot_reach_the_cell_are_held_and_offered(notebook, press):
     assert notebook.source(1) == source
 
 
+def test_a_context_variable_is_added(notebook, editor, press):
+    editor.tab("Variables")
+    editor.button("Variable").click()
+    editor.answer("least")
+    editor.root.get_by_label("least in Default").fill("100")
+    press("Enter")
+    notebook.holds(1, "context:\n    least = 100\n")
+
+
+def test_the_mapper_makes_variables_conditions_and_outputs(notebook, press):
+    editor = notebook.execute(1, JOB + "m = tMap(orders)\n")
+    editor.click("m", click_count=2)
+    editor.map("main", "amount", "var")
+    editor.button("Output").click()
+    editor.answer("out")
+    editor.table("output:out").get_by_role("button", name="Map by name").click()
+    editor.entry("output:out", "discount").wait_for()
+    editor.entry("var", "amount").locator(".tj-grab").drag_to(editor.entry("output:out", "discount"))
+    editor.table("output:out").get_by_role("button", name="Add a condition").click()
+    notebook.page.keyboard.type("orders.idd > 1")
+    expect(editor.root.locator(".tj-outcome")).to_contain_text('Did you mean "id"?')
+    editor.root.get_by_label("Expression").fill("orders.id > 1")
+    press("Enter")
+    notebook.holds(1, "    var:\n        amount = orders.amount\n    output out:\n        where orders.id > 1\n")
+    notebook.holds(1, "        orders.amount\n        discount = Var.amount\n")
+    expect(editor.root.locator(".tj-lines path")).to_have_count(7)
+
+
+def test_a_cell_that_runs_shows_its_progress_and_is_stopped_by_an_interrupt(notebook, editor):
+    source = JOB.replace("demo", "demo --run") + "wait = tSleep(seconds=60)\n"
+    notebook.page.evaluate(
+        """(source) => {
+            jupyterapp.shell.currentWidget.model.cells.get(1).sharedModel.setSource(source);
+            jupyterapp.commands.execute("notebook:run-cell");
+        }""",
+        source,
+    )
+    expect(editor.root.get_by_role("progressbar")).to_be_visible()
+    until(lambda: editor.links()["large save"] == "filter\n2 rows")
+    notebook.command("notebook:interrupt-kernel")
+    expect(editor.root.locator(".tj-status")).to_contain_text("Stopped")
+    expect(notebook.page.locator(".jp-RenderedText", has_text="the run was stopped")).not_to_contain_text("Traceback")
+
+
+def test_tab_completes_in_the_cell(notebook, editor, press):
+    notebook.page.locator(".jp-Cell .cm-content", has_text="%%tjob").click()
+    press("Control+End")
+    notebook.page.keyboard.insert_text("x = tLogRow(large.rej")
+    press("Tab")
+    notebook.page.locator(".jp-Completer-item", has_text="large.reject").wait_for()
+    press("Enter")
+    notebook.holds(1, "x = tLogRow(large.reject")
+
+
 def test_full_screen(notebook, editor):
     editor.button("Full screen").click()
     until(lambda: editor.root.bounding_box()["height"] == notebook.page.viewport_size["height"])

@@ -255,6 +255,22 @@ def test_an_expression_that_would_swallow_other_lines_is_refused(editor, express
     assert editor.job.text == JOB
 
 
+@pytest.mark.parametrize("typed", ["007", "1.50", "a # b", 'say "hi"', '"12"', "`1 + 1`"])
+def test_a_context_variable_gives_back_what_was_typed(editor, typed):
+    edit(editor, "set_variable", name="v", context="Default", value=typed)
+    assert editor.job.text.endswith(f"\n\n{JOB}")
+    assert editor.variables()["variables"] == [{"name": "v", "type": None, "values": {"Default": typed}}]
+    assert editor.job.check() == []
+
+
+def test_a_context_is_added_and_given_its_own_value(editor):
+    edit(editor, "set_variable", name="least", context="Default", value="5", type="int")
+    edit(editor, "add_context", name="prod")
+    text = edit(editor, "set_variable", name="least", context="prod", value="9")
+    assert text == f"context:\n    least: int = 5\n\ncontext prod:\n    least = 9\n\n{JOB}"
+    assert "least" not in edit(editor, "remove_variable", name="least")
+
+
 def test_a_test_case_is_made_from_a_component(editor):
     assert edit(editor, "add_test", node="enrich").startswith(JOB + "\ntest ")
     assert [outcome.passed for outcome in editor.job.test()] == [True]

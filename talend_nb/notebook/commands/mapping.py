@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from talend_nb.compiler.graph import Vertex
 from talend_nb.components.columns import STAR
@@ -203,17 +204,21 @@ def map_by_name(bench: Bench, node: str, table: str) -> None:
     expression; if there are none, gives it every input column that it lacks."""
     found = Table(bench, node, table)
     owners = [owner for owner in found.inputs if owner != "Var"]
-    owners = owners[: owners.index(found.name)] if found.kind == "lookup" and found.name in owners else ["Var", *owners]
+    filled = {name_key(one.field.name) for one in found.columns() if one.field.value}
+    wanted = [one.field.name for one in found.columns() if not one.field.value]
+    if found.kind == "lookup":
+        owners, wanted = (
+            list(takewhile(lambda owner: owner != found.name, owners)),
+            list(found.inputs.get(found.name, ())),
+        )
+    elif wanted:
+        owners.insert(0, "Var")
     offered: dict[str, tuple[str, str]] = {}
     for owner in owners:
         for name in found.inputs[owner]:
             offered.setdefault(name_key(name), (name, f"{owner}.{print_name(name)}"))
-    filled = {name_key(one.field.name) for one in found.columns() if one.field.value}
-    wanted = [one.field.name for one in found.columns() if not one.field.value]
-    if found.kind == "lookup":
-        wanted = list(found.inputs.get(found.name, ()))
-    elif not wanted:
-        wanted = [name for name, expression in offered.values() if not expression.startswith("Var.")]
+    if found.kind != "lookup" and not wanted:
+        wanted = [name for name, _ in offered.values()]
     if not (wanted := [name for name in wanted if name_key(name) in offered.keys() - filled]):
         raise JobError("no column is left that can be matched by its name")
     for name in wanted:

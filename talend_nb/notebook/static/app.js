@@ -8,7 +8,7 @@ import { debounced, h, problemBox, turns } from "./dom.js";
  * @typedef {{name: string, type: string, label: string, x: number, y: number, box: string, colour: string,
  *   drawing: string, active: boolean, enabled: boolean, mapper: boolean, reads: boolean, joblet: boolean, ports: Port[]}} Node
  * @typedef {{id: string, source: string, target: string, ref?: string, kind: string, label: string,
- *   bend: number}} Link
+ *   bend: number, upright?: boolean}} Link
  * @typedef {{message: string, hint?: string, line?: number, node?: string, text?: string}} Problem
  * @typedef {"scene" | "logic" | "findings" | "progress" | "selection" | "lineage" | "stale"} Topic
  */

@@ -3,7 +3,7 @@
 import { compact, fill, h, plural, problemBox } from "./dom.js";
 import { colours, curve, face, stylesheet, TILE } from "./look.js";
 
-const [LOWEST, HIGHEST] = [300, 520];
+const [LOWEST, HIGHEST] = [300, 560];
 const MARGIN = 22;
 
 export class Canvas {
@@ -93,7 +93,7 @@ export class Canvas {
       cy.remove(cy.elements().filter((element) => !wanted.has(element.id())));
       const added = links.filter((link) => absent(link.id));
       cy.add(added.map(({ id, source, target }) => ({ data: { id, source, target } })));
-      for (const { id, kind, label, bend } of links) update(cy.$id(id), { kind, label, bend });
+      for (const { id, kind, label, bend, upright } of links) update(cy.$id(id), { kind, label, bend, upright });
       this.bend(cy.edges());
       this.annotate();
     });

@@ -23,6 +23,7 @@ export function attachGestures(app) {
     const node = canvas.componentAt(canvas.place(event));
     if (node) configure(app, node.id());
     else if (cy.$(":selected").empty()) quickAdd(app, { pointer: event });
+    else contextMenu(app, event);
   });
   on("contextmenu", (event) => {
     event.preventDefault();
@@ -110,8 +111,8 @@ function linking(app, on) {
     if (!source) return;
     const { x, y } = element.renderedPosition();
     const side = (TILE / 2) * canvas.cy.zoom();
-    Object.assign(rows.style, { left: `${x + side + 6}px`, top: `${y}px` });
-    Object.assign(triggers.style, { left: `${x - side - 2}px`, top: `${y + side - 2}px` });
+    Object.assign(rows.style, { left: `${x + side + 8}px`, top: `${y}px` });
+    Object.assign(triggers.style, { left: `${x - side - 7}px`, top: `${y + side - 4}px` });
   };
   show();
   on(

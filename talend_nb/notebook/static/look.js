@@ -119,7 +119,6 @@ export function stylesheet(theme) {
       "line-style": "dashed",
       "line-dash-pattern": [2, 3],
       "target-arrow-shape": "vee",
-      "text-background-color": theme.canvas,
     },
     'edge[kind="trigger"][label *= "Error"]': { ...inked(theme.danger), color: theme.danger },
     "edge:selected, edge.aimed": { width: 2.6, ...glow(theme.accent, 5) },
@@ -141,7 +140,7 @@ export function curve(link, source, target) {
     [reach, -link.bend],
     [dx - reach, dy - link.bend],
   ];
-  if (link.kind === "trigger" && Math.abs(dy) > 90) {
+  if (link.upright) {
     // It leaves from under the captions, and arrives on top; or the other way round.
     const [out, into] = dy > 0 ? [58, -side] : [-side, 58];
     const pull = Math.sign(dy) * 24;

@@ -3,6 +3,8 @@
 import { fill, h, icon, tile } from "./dom.js";
 
 export const COMPONENT_TYPE = "application/x-tjob-component";
+const FIRST = ["Files", "Databases", "Processing", "Rows"];
+const order = (family) => (FIRST.includes(family) ? FIRST.indexOf(family) : FIRST.length);
 
 /** The components that fit a search, best first. @param {any[]} catalog @param {string} text */
 export function matching(catalog, text) {
@@ -15,7 +17,8 @@ export function matching(catalog, text) {
     if (words.every((word) => name.includes(word))) return 2;
     return words.every((word) => `${name} ${family} ${summary}`.toLowerCase().includes(word)) ? 3 : undefined;
   };
-  return catalog.filter((one) => rank(one) !== undefined).sort((a, b) => rank(a) - rank(b));
+  const fitting = catalog.filter((one) => rank(one) !== undefined);
+  return fitting.sort((a, b) => rank(a) - rank(b) || order(a.family) - order(b.family));
 }
 
 /** Adds a component after the selected one, if that gives rows and this takes them. @param {import("./app.js").App} app */
@@ -28,8 +31,6 @@ export function addAfterSelection(app, component, at) {
 /** @param {import("./app.js").App} app */
 export function palette(app) {
   const list = h(".families");
-  const first = ["Files", "Processing", "Rows"];
-  const order = (family) => (first.includes(family) ? first.indexOf(family) : first.length);
   const item = (component) => {
     const ondragstart = (event) => {
       event.stopPropagation();

@@ -4,6 +4,9 @@ import { copyText, fill, h, problemBox, tile, tool, turns } from "./dom.js";
 import { Form } from "./form.js";
 import { Grid } from "./grid.js";
 import { Mapper } from "./mapper.js";
+import { showVariables } from "./variables.js";
+
+const OF_THE_JOB = ["Variables", "Problems", "Run"];
 
 export class Panel {
   /** @param {import("./app.js").App} app */
@@ -16,6 +19,7 @@ export class Panel {
     this.grid = new Grid(app);
     this.form = new Form(app);
     this.mapper = new Mapper(app);
+    this.sheet = h(".sheet.variables-sheet");
     this.head = h(".head");
     this.body = h(".body", { role: "tabpanel" });
     this.element = h(".panel", {}, this.grip(), this.head, this.body);
@@ -93,6 +97,7 @@ export class Panel {
       this.tabs().map((name) => tab(name)),
       portsMatter && h("span.ports", {}, node.ports.map(port)),
       h(".spacer"),
+      tab("Variables"),
       tab("Problems", count > 0 && h(app.findings.errors.length ? "span.count.bad" : "span.count", {}, count)),
       app.progress.state && tab("Run"),
     );
@@ -100,14 +105,15 @@ export class Panel {
 
   draw() {
     const current = this.turn();
-    if (this.node && ![...this.tabs(), "Problems", "Run"].includes(this.tab)) this.tab = this.tabs()[0];
+    if (this.node && ![...this.tabs(), ...OF_THE_JOB].includes(this.tab)) this.tab = this.tabs()[0];
     if (this.tab !== "Mapper") {
       this.mapper.editor.leave();
       this.mapper.editor.close();
     }
-    this.element.dataset.tab = this.tab;
+    this.element.dataset.tab = this.node || OF_THE_JOB.includes(this.tab) ? this.tab : "";
     this.drawHead();
     if (this.tab === "Problems") return this.put(this.problems());
+    if (this.tab === "Variables") return this.variables(current);
     if (this.tab === "Run") return this.put(this.run());
     if (!this.node) return this.put(h(".blank", {}, "Click a component or a link to see its rows."));
     if (this.tab === "SQL") return this.sql(current);
@@ -133,6 +139,13 @@ export class Panel {
     for (const child of [...this.body.children]) if (!parts.includes(child)) child.remove();
     for (const [index, part] of parts.entries())
       if (this.body.children[index] !== part) this.body.insertBefore(part, this.body.children[index] ?? null);
+  }
+
+  async variables(current) {
+    const found = await this.app.request("variables");
+    if (!found || !current()) return;
+    this.put(this.sheet);
+    showVariables(this.app, this.sheet, found);
   }
 
   async sql(current) {

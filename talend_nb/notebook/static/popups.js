@@ -119,6 +119,7 @@ export function chooser(app, anchor, properties, find) {
     onkeydown,
   });
   const close = popup(app, anchor, input, list);
+  list.style.height = "auto"; // it was placed at its full height, so that it never jumps
   oninput();
 }
 

@@ -58,11 +58,10 @@ class Editor:
                 **scene(bench.graph),
                 "inside": bench.inside,
                 "joblets": details.joblets(bench.graph),
-                "text": self.job.text,
                 "logic": _logic(self.job),
                 "contexts": details.contexts(self.job.graph),
                 "context": self.job.choices.get("context") or usual_context(self.job.graph),
-                "held": self.held,
+                "held": self.job.text if self.held else None,
                 "undo": bool(self.history.past),
                 "redo": bool(self.history.future),
             }

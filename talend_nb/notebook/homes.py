@@ -8,6 +8,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from talend_nb.errors import JobError
 from talend_nb.language.files import split_cell
 from talend_nb.runtime.passes import blame
 
@@ -35,6 +36,8 @@ class File:
 
     def write(self, text: str) -> None:
         path = self.path.resolve()
+        if not os.access(path, os.W_OK):
+            raise JobError(f"{path.name} is read-only, so it cannot be edited")
         with blame(path.name):
             old = path.read_bytes()
             head = old[: len(old) - len(self.read().encode())]

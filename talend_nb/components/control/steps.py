@@ -88,7 +88,9 @@ class ChronometerStop(Once):
     spellings = {"since": "start"}
     example = _TIMED
 
-    start: str | None = option("The tChronometerStart; the start of the job if not given", None, fixed=True)
+    start: str | None = option(
+        "The tChronometerStart; the start of the job if not given", None, kind="component", fixed=True
+    )
     caption: str | None = option("Text to print with the duration", None)
     show: bool = option("Whether the duration is printed", True)
 

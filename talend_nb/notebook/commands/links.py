@@ -194,7 +194,10 @@ def change_trigger(bench: Bench, link: str, **changes: Any) -> None:
 
 def _require_triggers(bench: Bench, count: int) -> None:
     if len(bench.graph.triggers) < count:
-        raise refusal(bench.graph.errors[-1])
+        # With no error of its own, its line has run on from an unfinished one above.
+        raise refusal(
+            (bench.graph.errors or bench.job.syntax_errors or [JobError("the line above is not finished")])[-1]
+        )
 
 
 def choices(bench: Bench, source: str, target: str) -> Json:

@@ -149,10 +149,11 @@ def infer_schema(bench: Bench, node: str) -> None:
     # Columns that say where their values are found have to stay.
     if not (getattr(vertex.component, "check_query", None) and any(f.value for f in declared_fields(bench, vertex))):
         _set_fields(blank, node, [])
-    try:
-        columns = blank.preview(node).columns
-    except JobError as error:
-        raise refusal(error) from None
+    compiled = blank.spare().compiled()
+    if node not in compiled.flows:
+        errors = (error for error in compiled.errors if bench.local(error.node) == node)
+        raise refusal(next(errors, JobError(f"{node} is disabled, or depends on a component that has errors")))
+    columns = compiled.flows[node].columns
     old = {field.name: field for field in declared_fields(bench, vertex)}
     if vertex.option("schema") and not named_schema(bench, vertex):
         set_options(bench, node, {"schema": None})

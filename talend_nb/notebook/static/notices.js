@@ -29,12 +29,12 @@ export function welcome(app) {
 export function banner(app) {
   const element = h(".banner", { role: "status" });
   const copy = () => {
-    copyText(app.scene.text);
+    copyText(app.scene.held);
     app.toast("Copied. Paste it under the cell's %%tjob line.");
   };
   const show = () => {
     const held = "This front end gives no access to the cell. Your edits go into it when you execute it again.";
-    element.hidden = !app.kernel.gone && !app.scene.held;
+    element.hidden = !app.kernel.gone && app.scene.held === null;
     if (app.kernel.gone) fill(element, "The kernel has restarted. Execute the cell again to go on editing.");
     else fill(element, h("span", {}, held), h("button.button", { onclick: copy }, icon("copy"), "Copy the text"));
   };

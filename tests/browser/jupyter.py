@@ -239,6 +239,7 @@ class Editor:
     def map(self, table, column, to, onto=None):
         """Drags a column of the mapper to a table, or onto one of its columns."""
         target = self.entry(to, onto) if onto else self.table(to).locator(".tj-landing")
+        target.wait_for()
         self.entry(table, column).drag_to(target)
         expect(self.entry(to, onto or column).locator(".tj-formula")).to_contain_text(f".{column}")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.jupyter import until, write_notebook
+from tests.browser.jupyter import middle, until, write_notebook
 from tests.samples import write_samples
 from tests.support import read, write
 
@@ -276,6 +276,21 @@ def test_tab_completes_in_the_cell(notebook, editor, press):
     notebook.page.locator(".jp-Completer-item", has_text="large.reject").wait_for()
     press("Enter")
     notebook.holds(1, "x = tLogRow(large.reject")
+
+
+def test_a_drag_outlasts_an_answer_that_arrives_during_it(notebook):
+    editor = notebook.execute(1, JOB + "m = tMap(orders):\n    output out:\n        orders.id\n")
+    editor.click("m", click_count=2)
+    start, end = middle(editor.entry("main", "amount")), middle(editor.table("output:out").locator(".tj-landing"))
+    mouse, cell = notebook.page.mouse, "jupyterapp.shell.currentWidget.model.cells.get(1).sharedModel"
+    mouse.move(*start)
+    mouse.down()
+    notebook.page.evaluate(f"{cell}.setSource({cell}.getSource().replace('100', '1oo'))")
+    until(lambda: editor.cy("cy.$id('large').data('mark')") == "FAULTY")
+    mouse.move(*end, steps=6)
+    mouse.move(*end)
+    mouse.up()
+    notebook.holds(1, "        orders.id\n        orders.amount\n")
 
 
 def test_full_screen(notebook, editor):

@@ -2,6 +2,7 @@
 
 import { holdStill } from "./cell.js";
 import { debounced, h, problemBox, turns } from "./dom.js";
+import { whenReleased } from "./presses.js";
 
 /**
  * @typedef {{name: string, ref: string, reject: boolean}} Port
@@ -41,6 +42,8 @@ export class App {
     this.pointer = undefined;
     /** What was last copied here, since a menu may not read the system's clipboard. */
     this.clipboard = "";
+    /** Gives what to await before drawing anew something that the pointer may be holding. */
+    this.released = whenReleased(root, signal);
     this.checking = turns();
     const subject = () => `${this.scene.logic} ${this.scene.inside}`;
     let known = subject();

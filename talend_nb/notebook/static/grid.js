@@ -52,6 +52,7 @@ export class Grid {
     this.element.setAttribute("aria-busy", "true");
     try {
       const page = await this.app.ask("rows", { ref: this.ref, size: PAGE, ...this.view });
+      await this.app.released();
       if (!current()) return;
       if (!page.rows.length && this.view.start) return this.look({ start: 0 });
       if (page.version !== this.page?.version) this.profiles = null;
@@ -85,6 +86,7 @@ export class Grid {
     if (this.profiles && (this.profiles.exact || !exact)) return;
     try {
       const profiles = await this.app.ask("profiles", { ref: this.ref, exact });
+      await this.app.released();
       if (!current()) return;
       this.profiles = profiles;
       if (profiles.exact && this.page.count === null) this.page.count = profiles.rows;

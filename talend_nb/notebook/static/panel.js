@@ -77,7 +77,8 @@ export class Panel {
     ].filter(Boolean);
   }
 
-  drawHead() {
+  async drawHead() {
+    await this.app.released();
     const { app, node } = this;
     const count = app.findings.errors.length + app.findings.notices.length;
     const tab = (name, extra) =>
@@ -125,6 +126,7 @@ export class Panel {
   /** The mapper; or the settings, with the rows that they give beside them. */
   async details(current) {
     const details = await this.app.ask("details", { node: this.node.name }).catch((problem) => problem);
+    await this.app.released();
     if (!current() || !this.node) return;
     if (!details.options) return this.put(h(".blank", {}, problemBox(this.app.errorsOf(this.node.name)[0] ?? details)));
     const part = this.tab === "Mapper" ? this.mapper : this.form;
@@ -143,6 +145,7 @@ export class Panel {
 
   async variables(current) {
     const found = await this.app.request("variables");
+    await this.app.released();
     if (!found || !current()) return;
     this.put(this.sheet);
     showVariables(this.app, this.sheet, found);

@@ -18,6 +18,15 @@ from pathlib import Path
 Contender = Sequence[str] | Callable[[], object]
 """A command, timed as a whole process, or a function, timed in this one. Either writes its results under out/."""
 
+# A process starts with its parent's peak memory, so commands are launched from a small one.
+_LAUNCHER = """
+import os, subprocess, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
+print(time.perf_counter() - start, usage.ru_maxrss / 1024)
+sys.exit(bool(status))
+"""
+
 
 def python(code: str) -> list[str]:
     return [sys.executable, "-c", code]
@@ -48,15 +57,13 @@ def measure(contender: Contender) -> tuple[float, float | None, dict[str, str]]:
     start, megabytes = time.perf_counter(), None
     if callable(contender):
         contender()
+        seconds = time.perf_counter() - start
     else:
-        with tempfile.TemporaryFile() as errors:
-            process = subprocess.Popen(contender, stdout=subprocess.DEVNULL, stderr=errors)
-            _, status, usage = os.wait4(process.pid, 0)
-            if status:
-                errors.seek(0)
-                sys.exit(errors.read().decode())
-        megabytes = usage.ru_maxrss / 1024
-    seconds, digests = time.perf_counter() - start, {}
+        result = subprocess.run([sys.executable, "-S", "-c", _LAUNCHER, *contender], capture_output=True, text=True)
+        if result.returncode:
+            sys.exit(result.stderr)
+        seconds, megabytes = map(float, result.stdout.split())
+    digests = {}
     for path in Path("out").iterdir():
         with path.open("rb") as file:
             digests[path.name] = hashlib.file_digest(file, "sha1").hexdigest()

@@ -51,8 +51,10 @@ def test_an_installed_copy_works(origin):
     write(site / "borrowed.pth", sysconfig.get_path("purelib"))
     run(python, "-m", "pip", "install", "--no-deps", "--no-build-isolation", "--ignore-installed", origin())
     assert run(python, "-c", "import talend_nb; print(talend_nb.__file__)").startswith(str(site))
-    shipped = {path.relative_to(site) for path in site.glob("talend_nb/**/*.*") if path.suffix != ".pyc"}
-    assert shipped == {path.relative_to(ROOT) for path in ROOT.glob("talend_nb/**/*.*") if path.suffix != ".pyc"}
+    shipped = {path.relative_to(site) for path in site.glob("talend_nb/**/*.*") if "__pycache__" not in path.parts}
+    assert shipped == {
+        path.relative_to(ROOT) for path in ROOT.glob("talend_nb/**/*.*") if "__pycache__" not in path.parts
+    }
     write("j.tjob", 'a = tFixedFlowInput():\n  n = 6 * 7\nb = tFileOutputDelimited(a, path="b.csv", append=true)')
     run(tjob, "run", "j.tjob")
     run(tjob, "export", "j.tjob", "j.py")

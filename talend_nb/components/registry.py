@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import pkgutil
+import re
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from talend_nb import components
@@ -47,6 +49,23 @@ def all_components() -> dict[str, type[Component]]:
     return _by_name()
 
 
+@cache
+def _homes() -> dict[str, str]:
+    """The module of each of our components, read from the source: importing them all takes longer than a small job."""
+    package = Path(components.__file__).parent
+    return {
+        name: ".".join((components.__name__, *path.relative_to(package).with_suffix("").parts))
+        for path in package.rglob("*.py")
+        for name in re.findall(r'talend_name = "(\w+)"', path.read_text(encoding="utf-8"))
+    }
+
+
+@cache
+def _in_its_home(name: str) -> type[Component] | None:
+    import_module(_homes()[name])
+    return _by_name().get(name)
+
+
 def find(name: str) -> type[Component] | None:
-    """Installed packages are searched only for a name that is not ours, since that takes a while."""
-    return _built_in().get(name) or all_components().get(name)
+    """Only an alias, or a name that is not ours, makes it look everywhere."""
+    return (_in_its_home(name) if name in _homes() else None) or _built_in().get(name) or all_components().get(name)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+import sys
 from decimal import Decimal
 from functools import cache, lru_cache
+from pathlib import Path
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput
 
@@ -19,7 +21,10 @@ _EXPECTED = {"RPAR": '")"', "RSQB": '"]"', "COMMA": '","', "EQUAL": '"="', "LPAR
 @cache
 def _parser() -> Lark:
     starts = ["statement", "section", "position", "literal", "option"]
-    return Lark.open_from_package(__package__, "grammar.lark", start=starts, parser="lalr", propagate_positions=True)
+    # Building the tables takes longer than a small job. They are kept where Python keeps bytecode, if it can.
+    tables = Path(__file__).with_name("__pycache__") / f"grammar.{sys.implementation.cache_tag}.lark"
+    grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
+    return Lark(grammar, start=starts, parser="lalr", propagate_positions=True, cache=str(tables))
 
 
 @lru_cache(maxsize=4096)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import io
 import logging
 import signal
@@ -80,6 +82,8 @@ def exit_code_of(action: Callable[[], int]) -> int:
     logging.basicConfig(format="[%(levelname)s] %(message)s")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console that lacks a character must not fail a job
+    gc.set_threshold(200_000)  # rows make many objects and few cycles
+    atexit.register(gc.freeze)  # or leaving walks through every object once more
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         return action()

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -174,30 +174,41 @@ class CellReader(TextReader):
             job.session.log(logging.WARNING, self.node, message)
 
 
-Record = tuple[int, Mapping[str, str | None] | Fault]
-"""A row's number in its file, and its values by name or what is wrong with it."""
+Row = Mapping[str, str | None]
+Record = tuple[int, Any]
+"""A row's number in its file, and its values by name or else a Fault."""
+Columns = Mapping[str, Sequence[str | None]]
 
 
-def record_chunks(origin: str, records: Iterable[Record]) -> Iterator[Cells]:
+def keys_of(rows: Iterable[Mapping[str, object]]) -> list[str]:
+    return list(dict.fromkeys(key for shape in dict.fromkeys(map(tuple, rows)) for key in shape))
+
+
+def columns_of(rows: Sequence[Row]) -> Columns:
+    return {name: [row.get(name) for row in rows] for name in keys_of(rows)}
+
+
+def record_chunks(
+    origin: str, records: Iterable[Record], to_columns: Callable[[list[Any]], Columns] = columns_of
+) -> Iterator[Cells]:
     """Cells from rows that name their own values."""
     rest = iter(records)
     while chunk := list(islice(rest, CHUNK_ROWS)):
-        faults = {index: row for index, (_, row) in enumerate(chunk) if isinstance(row, Fault)}
-        rows = [{} if isinstance(row, Fault) else row for _, row in chunk]
-        names = list(dict.fromkeys(name for shape in dict.fromkeys(map(tuple, rows)) for name in shape))
-        if len({name_key(name) for name in names}) < len(names):
-            names, rows = _case_merged(names, rows)
-        columns = [arrays.texts([row.get(name) for row in rows]) for name in names]
+        places, rows = zip(*chunk, strict=True)
+        faults = {index: row for index, row in enumerate(rows) if type(row) is Fault}
+        columns = case_merged(to_columns([{} if type(row) is Fault else row for row in rows] if faults else list(rows)))
         if columns or faults:
-            yield Cells(origin, names, columns, [place for place, _ in chunk].__getitem__, faults)
+            yield Cells(origin, list(columns), list(columns.values()), places.__getitem__, faults)
 
 
-def _case_merged(
-    names: list[str], rows: list[Mapping[str, str | None]]
-) -> tuple[list[str], list[Mapping[str, str | None]]]:
+def case_merged(columns: Columns) -> dict[str, pa.Array]:
     """`ID` in some rows and `id` in others are one column, unless a row has both."""
-    usual = {name_key(name): name for name in reversed(names)}
-    merged = [{usual[name_key(name)]: value for name, value in row.items()} for row in rows]
-    if any(len(new) < len(old) for new, old in zip(merged, rows, strict=True)):
-        return names, rows
-    return [name for name in names if name in usual.values()], list(merged)
+    merged: dict[str, pa.Array] = {}
+    usual: dict[str, str] = {}
+    for name, values in columns.items():
+        text, first = arrays.texts(values), usual.setdefault(name_key(name), name)
+        if first in merged and not pc.and_(pc.is_valid(text), pc.is_valid(merged[first])).true_count:
+            merged[first] = pc.coalesce(merged[first], text)
+        else:
+            merged[name] = text
+    return merged

@@ -5,10 +5,12 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import pyarrow as pa
 
 from talend_nb.runtime import arrays
+from talend_nb.runtime.connectors.cells import Columns, case_merged, columns_of
 from talend_nb.runtime.connectors.reader import Fault
 from talend_nb.runtime.plan import Batches, Transform
 from talend_nb.runtime.pump import Worker
@@ -19,6 +21,13 @@ FAULT = "__fault"
 
 def piece_name(name: str) -> str:
     return f"__piece {name}"
+
+
+@dataclass(frozen=True)
+class Parser:
+    rows: Callable[[str], list[Any]]
+    """What a document holds for each row, or a Fault."""
+    columns: Callable[[list[Any]], Columns] = columns_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,20 +41,22 @@ class Extract(Transform):
     queries: Mapping[str, str] = field(default_factory=dict)
 
     @abstractmethod
-    def parser(self) -> Callable[[str], Iterator[Mapping[str, str | None] | Fault]]: ...
+    def parser(self) -> Parser: ...
 
     def gives(self) -> tuple[str, ...]:
         return (self.output,)
 
     def apply(self, batch: pa.Table, worker: Worker) -> Iterator[Batches]:
-        parse, origins, rows, faults = self.parser(), [], [], []
+        parser, origins, rows = self.parser(), [], []
         for index, document in enumerate(batch[self.column].to_pylist()):
-            for row in (document and document.strip() and list(parse(document))) or [{}]:
-                origins.append(index)
-                faults.append(row.reason if isinstance(row, Fault) else None)
-                rows.append({} if isinstance(row, Fault) else {name_key(key): text for key, text in row.items()})
+            found = (document and document.strip() and parser.rows(document)) or [{}]
+            origins += [index] * len(found)
+            rows += found
+        faults = [row.reason if isinstance(row, Fault) else None for row in rows]
+        columns = case_merged(parser.columns([{} if isinstance(row, Fault) else row for row in rows]))
+        by_key = {name_key(name): text for name, text in columns.items()}
         result = batch.take(arrays.integers(origins)).append_column(FAULT, arrays.texts(faults))
         for name in self.names:
-            key = name_key(name)
-            result = result.append_column(piece_name(name), arrays.texts([row.get(key) for row in rows]))
+            text = columns.get(name, by_key.get(name_key(name), pa.nulls(len(rows), pa.string())))
+            result = result.append_column(piece_name(name), text)
         yield {self.output: result}

@@ -11,7 +11,7 @@ from typing import Any
 from talend_nb.errors import DataError
 from talend_nb.runtime.connectors.cells import CellReader, Cells, Record, record_chunks
 from talend_nb.runtime.connectors.delimited.blocks import Utf8Input, open_text, text_lines, whole_text
-from talend_nb.runtime.connectors.extract import Extract
+from talend_nb.runtime.connectors.extract import Extract, Parser
 from talend_nb.runtime.connectors.files import InputFile
 from talend_nb.runtime.connectors.json.records import Flattener, loads
 from talend_nb.runtime.connectors.reader import Fault
@@ -35,7 +35,7 @@ class ReadJson(CellReader):
         flattener = Flattener(self.loop, self.queries, (column.name for column in self.columns))
         with open_text(file, self.encoding) as text:
             try:
-                for cells in record_chunks(file.name, self._records(file, text, flattener)):
+                for cells in record_chunks(file.name, self._records(file, text, flattener), flattener.columns):
                     progress(text.share())
                     yield replace(cells, quoted=frozenset(flattener.quoted), notices=self._loop_notice(cells))
             except RecursionError:
@@ -54,14 +54,14 @@ class ReadJson(CellReader):
             return
         by_suffix = file.name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson"))
         if by_suffix or (len(lines) > 1 and not isinstance(_parsed(lines[0].decode(errors="replace")), Fault)):
-            yield from _line_records(text, flattener)
+            yield from _line_records(text, flattener, plain=not self.loop)
         elif head.lstrip().startswith(b"[") and self.loop in (None, "$", "$[*]", "$.*", "$.[*]"):
-            yield from enumerate(map(flattener.row, _array_items(file, text, self.encoding)), 1)
+            yield from enumerate(_array_items(file, text, self.encoding), 1)
         else:
             document = _document(file, self.encoding)
             if not flattener.has_place_for_rows(document):
                 raise DataError(f"{file.name} has nothing at {self.loop}", hint="Check the path's spelling and case.")
-            yield from enumerate(flattener.rows(document), 1)
+            yield from enumerate(flattener.items(document), 1)
 
 
 def _parsed(text: str) -> Any:
@@ -71,13 +71,21 @@ def _parsed(text: str) -> Any:
         return Fault(f"this is not JSON: {getattr(error, 'msg', error)}", value=text)
 
 
-def _line_records(text: Utf8Input, flattener: Flattener) -> Iterator[Record]:
+def _line_records(text: Utf8Input, flattener: Flattener, plain: bool) -> Iterator[Record]:
     for first, lines in text_lines(text):
+        if plain and all(line[:1] == "{" and line[-1] == "}" for line in lines):  # one call is much quicker than many
+            objects = _parsed(f"[{','.join(lines)}]")
+            if isinstance(objects, list) and len(objects) == len(lines):
+                yield from enumerate(objects, first)
+                continue
         for number, line in enumerate(lines, first):
             if line.strip():
-                document = _parsed(line)
-                for row in [document] if isinstance(document, Fault) else flattener.rows(document):
-                    yield number, row
+                yield from ((number, item) for item in _items(line, flattener))
+
+
+def _items(text: str, flattener: Flattener) -> list[Any]:
+    document = _parsed(text)
+    return [document] if isinstance(document, Fault) else flattener.items(document)
 
 
 def _document(file: InputFile, encoding: str) -> Any:
@@ -113,11 +121,6 @@ def _array_items(file: InputFile, text: Utf8Input, encoding: str) -> Iterator[An
 
 @dataclass(frozen=True, kw_only=True)
 class ExtractJson(Extract):
-    def parser(self) -> Callable[[str], Iterator[Mapping[str, str | None] | Fault]]:
+    def parser(self) -> Parser:
         flattener = Flattener(self.loop, self.queries, self.names)
-
-        def rows(text: str) -> Iterator[Mapping[str, str | None] | Fault]:
-            document = _parsed(text)
-            yield from [document] if isinstance(document, Fault) else flattener.rows(document)
-
-        return rows
+        return Parser(lambda text: _items(text, flattener), flattener.columns)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from functools import lru_cache, partial
+from types import NoneType
 from typing import Any
 
 from talend_nb.errors import JobError
+from talend_nb.runtime.connectors.cells import keys_of
 
 loads = json.JSONDecoder(parse_float=Decimal, parse_constant=Decimal).decode
 
@@ -38,7 +40,7 @@ def _follow(keys: list[str], value: Any) -> list[Any]:
 
 
 class Flattener:
-    """Makes rows of documents. A nested object gives columns such as `address.city`; an array stays JSON text."""
+    """Makes columns of documents. A nested object gives columns such as `address.city`; an array stays JSON text."""
 
     def __init__(self, loop: str | None, queries: Mapping[str, str], names: Iterable[str]):
         self.quoted: set[str] = set()
@@ -48,37 +50,41 @@ class Flattener:
         self._container = path_of(re.sub(r"(\.?\[[^]]*\]|\.\*)$", "", loop or "$") or "$")
         self._queries = {name: path_of(query) for name, query in queries.items()}
 
-    def rows(self, document: Any) -> Iterator[dict[str, str | None]]:
+    def items(self, document: Any) -> list[Any]:
         found = self._loop(document)
-        for item in found[0] if len(found) == 1 and isinstance(found[0], list) else found:
-            yield self.row(item)
+        return found[0] if len(found) == 1 and isinstance(found[0], list) else found
 
     def has_place_for_rows(self, document: Any) -> bool:
         """Whether the loop leads anywhere, if only to an empty array."""
         return bool(self._container(document))
 
-    def row(self, item: Any) -> dict[str, str | None]:
-        row: dict[str, str | None] = {}
-        self._add(row, "", item if isinstance(item, dict) else {"value": item})
+    def columns(self, items: list[Any]) -> dict[str, list[str | None]]:
+        columns: dict[str, list[str | None]] = {}
+        self._add(columns, "", [item if type(item) is dict else {"value": item} for item in items])
         for name, path in self._queries.items():
-            found = path(item)
-            row[name] = text_of(found if len(found) > 1 else found[0] if found else None)
-        return row
+            columns[name] = [
+                text_of(found if len(found) > 1 else next(iter(found), None)) for found in map(path, items)
+            ]
+        return columns
 
-    def _add(self, row: dict[str, str | None], prefix: str, item: dict[str, Any]) -> None:
-        for key, value in item.items():
-            kind = type(value)
-            if kind is str:
-                row[prefix + key] = value
-                self.quoted.add(prefix + key)
-            elif kind is int:
-                row[prefix + key] = str(value)
-            elif kind is dict:
-                self._add(row, f"{prefix}{key}.", value)
-                if prefix + key in self._whole:
-                    row[prefix + key] = text_of(value)
-            else:
-                row[prefix + key] = text_of(value)
+    def _add(self, columns: dict[str, list[str | None]], prefix: str, objects: list[dict[str, Any]]) -> None:
+        for key in keys_of(objects):
+            name, values = prefix + key, [one.get(key) for one in objects]
+            kinds = set(map(type, values)) - {NoneType}
+            if dict in kinds:
+                self._add(columns, f"{name}.", [value if type(value) is dict else {} for value in values])
+            if str in kinds:
+                self.quoted.add(name)
+            if kinds == {int}:
+                values = [None if value is None else str(value) for value in values]
+            elif kinds - {str}:
+                if kinds == {dict} and name not in self._whole:
+                    continue
+                values = list(map(text_of, values))
+            earlier = columns.get(name)  # a member called "a.b" beside an object "a"
+            columns[name] = (
+                values if earlier is None else [b if a is None else a for a, b in zip(earlier, values, strict=True)]
+            )
 
 
 def text_of(value: Any) -> str | None:

@@ -5,14 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import IO, Any
 
 from talend_nb.errors import DataError, suggest
 from talend_nb.runtime.connectors.cells import CellReader, Cells, record_chunks
-from talend_nb.runtime.connectors.extract import Extract
+from talend_nb.runtime.connectors.extract import Extract, Parser
 from talend_nb.runtime.connectors.files import InputFile
 from talend_nb.runtime.connectors.reader import Fault
 from talend_nb.runtime.connectors.xml.records import SAFE, Flattener, drop_namespaces, without_prefixes
+
+_BLOCK = 1 << 18
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,44 +49,56 @@ def _reason(error: Any) -> str:
 
 
 def _streamed(content: IO[bytes], steps: list[str], origin: str) -> Iterator[Any]:
+    """Feeds the parser a block at a time, and takes the finished elements out of the tree as it grows."""
     from lxml import etree
 
-    path: list[str] = []
-    others: dict[str, None] = {}
-    found = False
-    for event, element in etree.iterparse(content, ("start", "end"), **SAFE):
-        if event == "start":
-            path.append(element.tag.rpartition("}")[2])
-            continue
-        if len(path) <= len(steps):
-            if len(path) == len(steps) and all(step in ("*", tag) for step, tag in zip(steps, path, strict=True)):
-                found = True
-                if element.nsmap or element.attrib:
-                    drop_namespaces(element)
-                yield element
-            elif len(others) < 10 and (len(path) == len(steps) or steps[0] not in ("*", path[0])):
-                others["/" + "/".join(path)] = None
-            element.clear()
-            while len(path) > 1 and element.getprevious() is not None:
-                del element.getparent()[0]
-        path.pop()
-    if others and not found:
-        raise DataError(
-            f"{origin} has no element /{'/'.join(steps)}", hint=suggest("/" + "/".join(steps), others, "paths")
-        )
+    loop = etree.XPath("".join("/*" if step == "*" else f"/*[local-name() = '{step}']" for step in steps))
+    tag = next(element.tag for _, element in etree.iterparse(content, ("start",), **SAFE))
+    content.seek(0)
+    parser, count, block = etree.XMLPullParser(("start",), tag=tag, **SAFE), 0, b" "
+    root: Any = None
+    while block:
+        if block := content.read(_BLOCK):
+            parser.feed(block)
+        else:
+            parser.close()
+        started = [element for _, element in parser.read_events()]
+        root = started[0] if root is None and started else root
+        finished = [] if root is None else loop(root)[: -1 if block else None]
+        named = bool(finished) and root.xpath("boolean(//*[namespace-uri()] | //@*[namespace-uri()])")
+        for element in finished:
+            if named:
+                drop_namespaces(element)
+            yield element
+            if element is not root:
+                element.clear()
+                element.getparent().remove(element)
+        count += len(finished)
+    if not count and root is not None:
+        _explain_no_rows(root, steps, origin)
+
+
+def _explain_no_rows(root: Any, steps: list[str], origin: str) -> None:
+    """A document may have no rows. If it has other elements in their place, the loop is wrong."""
+    drop_namespaces(root)
+    tree, loop = root.getroottree(), "/" + "/".join(steps)
+    paths = dict.fromkeys(re.sub(r"\[\d+\]", "", tree.getpath(element)) for element in islice(root.iter("*"), 1000))
+    hint = suggest(loop, [path for path in paths if not loop.startswith(path + "/")], "paths")
+    if steps[0] not in ("*", root.tag) or any(path.count("/") >= len(steps) for path in paths):
+        raise DataError(f"{origin} has no element {loop}", hint=hint)
 
 
 @dataclass(frozen=True, kw_only=True)
 class ExtractXml(Extract):
-    def parser(self) -> Callable[[str], Iterator[Mapping[str, str | None] | Fault]]:
+    def parser(self) -> Parser:
         from lxml import etree
 
         flattener, parser = Flattener(self.loop or "/*", self.queries), etree.XMLParser(encoding="utf-8", **SAFE)
 
-        def rows(text: str) -> Iterator[Mapping[str, str | None] | Fault]:
+        def rows(text: str) -> list[Any]:
             try:
-                yield from map(flattener.row, flattener.elements(etree.fromstring(text.strip().encode(), parser)))
+                return list(map(flattener.row, flattener.elements(etree.fromstring(text.strip().encode(), parser))))
             except etree.XMLSyntaxError as error:
-                yield Fault(f"this is not XML: {_reason(error)}")
+                return [Fault(f"this is not XML: {_reason(error)}")]
 
-        return rows
+        return Parser(rows)

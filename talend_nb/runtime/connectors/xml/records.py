@@ -89,12 +89,14 @@ def _add(row: dict[str, str | None], prefix: str, element: Any) -> None:
             name = f"{name}_{repeats[name]}"
         if len(child):
             repeats.setdefault(name, 1)
-        else:
-            row[name] = None if child.get(_NIL) else child.text or ""
-        if len(child) or child.attrib:
             _add(row, name + ".", child)
-        if len(child) and ((child.text or "").strip() or any((inner.tail or "").strip() for inner in child)):
-            row[name] = "".join(child.itertext())
+            if (child.text or "").strip() or any((inner.tail or "").strip() for inner in child):
+                row[name] = "".join(child.itertext())
+        elif child.keys():
+            row[name] = None if child.get(_NIL) else child.text or ""
+            _add(row, name + ".", child)
+        else:
+            row[name] = child.text or ""
 
 
 def _text(found: Any) -> str | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -35,6 +36,11 @@ def located(graph: Graph) -> Iterator[None]:
 def locate(error: JobError, graph: Graph) -> None:
     if error.span is None and (vertex := flattened(graph).vertices.get(error.node or "")):
         error.span = vertex.node.name_span
+        if told := re.match(r"line (\d+): ", error.message):  # an expression that failed on a row names its own
+            whole = vertex.node.span
+            lines = enumerate(re.finditer(r"(?m)^[ \t]*(.*?)\r?$", whole.text), whole.line)
+            if line := next((line for number, line in lines if number == int(told[1])), None):
+                error.span, error.message = whole.part(*line.span(1)), error.message[told.end() :]
 
 
 class Preview:

@@ -1,4 +1,4 @@
-"""Exact division. DuckDB divides decimals as doubles, which would put rounding errors into money."""
+"""Exact arithmetic on decimals. DuckDB divides decimals as doubles, which would put rounding errors into money."""
 
 from __future__ import annotations
 
@@ -31,3 +31,11 @@ def unscaled(value: str, scale: int, zeros: int) -> str:
     """The value's digits as an integer, followed by zeros."""
     digits = f"CAST({value} AS decimal(38,{scale})) * {10**scale}" if scale else value
     return f"CAST({digits} AS hugeint)" + (f" * {10**zeros}" if zeros else "")
+
+
+def multiply(left: Tree, right: Tree) -> Tree:
+    """DuckDB keeps a product of small decimals within 18 digits, so with 6 places each it overflows at a million."""
+    first, second = (None if side.is_number else decimal_digits(type_of(side)) for side in (left, right))
+    if first and second and max(first[0], second[0]) <= 18 < first[0] + second[0]:
+        left = trees.cast(left, f"decimal(19,{first[1]})")
+    return trees.fill("$a * $b", a=left, b=right)

@@ -81,6 +81,8 @@ def guarded(tree: Tree, type: str, scope: Scope, witness: Witness) -> Tree:
     binder, label = scope.binder, scope.label
     if not binder.per_row or not can_throw(tree):
         return tree
+    if any(trees.called(node) == "error" for node in tree.walk()):  # TRY refuses it, and it is meant to end the job
+        return trees.typed(trees.only_when(binder.active(scope.when), _short_circuited(tree)), type)
     if tree.key == "cast" and not can_throw(tree.this) and kind(type) in ("number", "moment", "boolean"):
         attempt = exp.TryCast(this=tree.this.copy(), to=tree.args["to"].copy(), safe=True)
         return checked(attempt, tree.this, type, scope, witness.message(scope, trees.text(f"it does not fit {type}")))

@@ -5,14 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import count
+from itertools import count, pairwise
 
 from sqlglot import exp
 from sqlglot.errors import ParseError, SqlglotError
+from sqlglot.tokens import Token, TokenType
 
 from talend_nb.errors import Collector, DefinitionError, JobError, Span, each
 from talend_nb.expressions import aggregates, reach, trees
-from talend_nb.expressions.decimals import divide
+from talend_nb.expressions.decimals import divide, multiply
 from talend_nb.expressions.guards import NULL_IN_NULL_OUT, Witness, guarded
 from talend_nb.expressions.library.table import TALEND_CLASSES
 from talend_nb.expressions.scope import Scope, Value, spelt
@@ -59,12 +60,21 @@ def placed(code: Code) -> Iterator[None]:
 def parse(code: Code) -> Tree:
     with placed(code):
         try:
-            found = trees.DIALECT.parse_into(exp.Expr, code.text)
+            found = trees.DIALECT.parser().parse_into(exp.Expr, _tokens(code.text), code.text)
         except SqlglotError as error:
             raise _syntax_error(code, error) from None
         if len(found) != 1 or found[0] is None:
             raise DefinitionError("one expression is expected here", code.span)
         return found[0]
+
+
+def _tokens(text: str) -> list[Token]:
+    """After a dot, as in DuckDB, a keyword is a name: `trips.from`."""
+    tokens = trees.DIALECT.tokenize(text)
+    for before, token in pairwise(tokens):
+        if before.token_type == TokenType.DOT and text[token.start : token.end + 1].isidentifier():
+            token.token_type, token.text = TokenType.VAR, text[token.start : token.end + 1]
+    return tokens
 
 
 def _syntax_error(code: Code, error: SqlglotError) -> DefinitionError:
@@ -235,8 +245,9 @@ class SqlExpression:
                 raise DefinitionError(f"{name} needs many rows", hint=f"Use tAggregateRow, or {name}(...) over ().")
             if trees.called(node) in VOLATILE:  # TRY refuses these
                 return self.scope.binder.bind(node.copy(), type_of(node), self.scope.label)
-            if isinstance(node, exp.Div) and not node.find_ancestor(exp.Lambda, exp.Comprehension):
-                return trees.atom(divide(self._lowered(node.this), self._lowered(node.expression)))
+            if isinstance(node, exp.Div | exp.Mul) and not node.find_ancestor(exp.Lambda, exp.Comprehension):
+                exactly = divide if isinstance(node, exp.Div) else multiply
+                return trees.atom(exactly(self._lowered(node.this), self._lowered(node.expression)))
             return None
 
         return trees.replace(tree, lower)

@@ -97,6 +97,8 @@ def _fits(values: pa.Array, column: Column, mark: str | None = None) -> bool:
 
 
 def _column(text: Column, values: pa.Array, mark: str | None, notices: list[str]) -> Column:
+    if not len(values):
+        notices.append(f'"{text.name}" has no values, so it is taken for text. Declare its type if it has another.')
     if _all_match(values, "(?i:true|false)"):
         return replace(text, type="boolean")
     if _all_match(values, _number(mark or ".")):

@@ -195,3 +195,26 @@ def test_a_large_fan_out_streams():
 def test_a_chain_of_a_hundred_components():
     links = "".join(f"m{i + 1} = tMap(m{i}):\n  output out:\n    n = n + 1\n" for i in range(100))
     assert rows(SOURCES + "m0 = tMap(o):\n  output out:\n    n\n" + links, "m100")[0] == (106,)
+
+
+def test_a_product_of_inferred_decimals_has_room():
+    write("o.csv", "p,q\n2000.000001,3000.000002\n")
+    assert mapped("output out:|    x = p * q") == [(Decimal("2000.000001") * Decimal("3000.000002"),)]
+
+
+def test_a_keyword_after_a_dot_is_a_column():
+    write("o.csv", "select,from\n1,2\n")
+    assert mapped("output out:|    o.select|    x = o.from + 1") == [(1, 3)]
+
+
+def test_the_error_function_ends_the_job_only_for_rows_that_reach_it():
+    column = "x = case when d = 0 then error('no divisor') else d end"
+    assert mapped(f"output out:|    where id < 2|    {column}") == [(2,)]
+    with pytest.raises(DataError, match="no divisor"):
+        mapped(f"output out:|    {column}")
+
+
+def test_a_failure_on_a_row_points_at_its_expression():
+    with pytest.raises(DataError) as raised:
+        mapped("output out:|    id|    q = n // d")
+    assert (raised.value.line, raised.value.span.text) == (6, "q = n // d")

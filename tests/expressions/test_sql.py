@@ -1,4 +1,5 @@
 from decimal import ROUND_HALF_UP, Decimal, localcontext
+from itertools import product
 
 import duckdb
 import pyarrow as pa
@@ -83,3 +84,15 @@ def test_decimal_division_is_exact(pairs):
     found = rows('t = tDataFrameInput(name="df")\nm = tMap(t):\n  output o:\n    v = a / b', "m", inputs={"df": frame})
     with localcontext(prec=60):
         assert found == [((a / b).quantize(Decimal("1e-10"), ROUND_HALF_UP),) for a, b in pairs]
+
+
+def test_operators_bind_as_they_do_in_duckdb():
+    operators = ["+", "-", "*", "/", "//", "%", "**", "^"]
+    chains = [
+        f"{sign}n {a} 3 {b} {sign}2 {c} n" for a, b, c in product(operators, operators, "*/") for sign in ("", "-")
+    ]
+    chains += [f"n {a} 3 * 2 {a} 1" for a in ("<<", "&", "|", "||")]
+    lines = "".join(f"\n    v{number} = {chain}" for number, chain in enumerate(chains))
+    [found] = rows(f"t = tSQL():\n  SELECT {ROW}\nm = tMap(t):\n  output o:{lines}", "m")
+    [expected] = duckdb.connect().sql(f"SELECT {', '.join(chains)} FROM (SELECT {ROW})").fetchall()
+    assert dict(zip(chains, map(str, found), strict=True)) == dict(zip(chains, map(str, expected), strict=True))

@@ -71,6 +71,7 @@ def test_a_job_is_built_with_the_mouse_and_lives_in_the_saved_notebook(server, f
         editor.button("Output").click()
         editor.answer("unknown")
         editor.table("output:unknown").get_by_role("button", name="join rejects").click()
+        editor.table("output:unknown").get_by_role("button", name="join rejects", pressed=True).wait_for()
         editor.map("main", "customer_id", "output:unknown")
 
         for name, port, y in (("good", "known", 70), ("bad", "unknown", 190)):

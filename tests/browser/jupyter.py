@@ -20,6 +20,17 @@ SETTINGS = {
 }
 CY = "root.querySelector('.custom-widget')._cyreg.cy"
 
+AT_REST = """element => new Promise(resolve => {
+    const look = () => element.innerHTML + element.getBoundingClientRect().top;
+    let last = look(), frames = 0;
+    const watch = () => {
+        const now = look();
+        [last, frames] = [now, now === last ? frames + 1 : 0];
+        frames < 20 ? requestAnimationFrame(watch) : resolve();
+    };
+    watch();
+})"""
+
 
 def chromium():
     return shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
@@ -239,8 +250,12 @@ class Editor:
     def map(self, table, column, to, onto=None):
         """Drags a column of the mapper to a table, or onto one of its columns."""
         target = self.entry(to, onto) if onto else self.table(to).locator(".tj-landing")
+        source = self.entry(table, column)
         target.wait_for()
-        self.entry(table, column).drag_to(target)
+        source.wait_for()
+        # The last edit may still be moving things: the cell grows, and the panel is drawn anew.
+        self.root.locator(".tj-mapper").evaluate(AT_REST)
+        source.drag_to(target, steps=4)
         expect(self.entry(to, onto or column).locator(".tj-formula")).to_contain_text(f".{column}")
 
     def button(self, name):

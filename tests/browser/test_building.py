@@ -87,9 +87,10 @@ def test_a_job_is_built_with_the_mouse_and_lives_in_the_saved_notebook(server, f
         assert "1 row" in editor.links()["enrich bad"]
         places = editor.cy("cy.$('.component').map(node => [node.id(), node.position()]).sort()")
 
+        counted = "bad: tFileOutputDelimited <- enrich (unknown, 1 row)"  # the picture follows a moment after the run
+        until(lambda: counted in notebook.save().cells[1].outputs[-1].data["text/plain"])
         saved = notebook.save()
         assert saved.cells[1].source.partition("\nlayout:")[0] == BUILT
-        assert "bad: tFileOutputDelimited <- enrich (unknown, 1 row)" in saved.cells[1].outputs[-1].data["text/plain"]
         assert [cell.source for cell in saved.cells[2:3]] == ["# the next cell"]
         shutil.rmtree("out")
         load(path).run()

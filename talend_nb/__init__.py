@@ -12,15 +12,17 @@ from talend_nb.errors import DataError, DefinitionError, JobError
 
 if TYPE_CHECKING:
     from talend_nb.job import Job, load
+    from talend_nb.results import runs
     from talend_nb.runtime.run import Run
     from talend_nb.runtime.settings import Settings
 
 __version__ = "0.1.0"
-__all__ = ["DataError", "DefinitionError", "Job", "JobError", "Run", "Settings", "load"]
+__all__ = ["DataError", "DefinitionError", "Job", "JobError", "Run", "Settings", "load", "runs"]
 
 _HOMES = {
     "Job": "job",
     "load": "job",
+    "runs": "results",
     "Run": "runtime.run",
     "Settings": "runtime.settings",
     "load_ipython_extension": "notebook.magics",

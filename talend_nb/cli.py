@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from talend_nb import __version__
-from talend_nb.runtime.script import add_environment_flags, add_run_flags, choices_of, exit_code_of, report
+from talend_nb.runtime.script import add_environment_flags, add_run_flags, choices_of, exit_code_of, run_as_told
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -24,7 +24,7 @@ def _run(flags: argparse.Namespace) -> int:
     from talend_nb.job import open_job
 
     job = open_job(flags.job)
-    return report(job.attempt(job.environment(**choices_of(flags))))
+    return run_as_told(flags, lambda choices: job.attempt(job.environment(**choices)))
 
 
 def _check(flags: argparse.Namespace) -> int:
@@ -110,13 +110,25 @@ def _schema(flags: argparse.Namespace) -> int:
 
 
 def _log(flags: argparse.Namespace) -> int:
+    from talend_nb.errors import JobError
     from talend_nb.runtime.connectors.typed import columns_of
     from talend_nb.runtime.log.journal import log_path
     from talend_nb.runtime.log.reader import query_log
 
-    rows = query_log(log_path(flags.workdir or Path.cwd()), flags.sql)
-    _print_rows(rows, columns_of(rows.schema), flags.csv)
-    return 0
+    log = log_path(flags.workdir or Path.cwd())
+    if flags.fail_if_rows and not flags.sql:
+        raise JobError("--fail-if-rows needs a query", hint="Give one that finds rows only when something is wrong.")
+    if flags.prune is not None:
+        from talend_nb.runtime.log.prune import prune
+
+        count = prune(log, flags.prune)
+        print(f"Removed {count:,} run{'s' * (count != 1)} older than {flags.prune} day{'s' * (flags.prune != 1)}")
+    if not flags.sql and flags.prune is not None:
+        return 0
+    rows = query_log(log, flags.sql)
+    if len(rows) or not flags.fail_if_rows:  # cron mails whatever is printed
+        _print_rows(rows, columns_of(rows.schema), flags.csv)
+    return int(flags.fail_if_rows and len(rows) > 0)
 
 
 def _print_rows(rows: pa.Table, columns: Sequence[Column], csv: bool) -> None:
@@ -165,6 +177,15 @@ def _parser() -> argparse.ArgumentParser:
     log = command(_log, "query the run log")
     log.add_argument("sql", metavar="SQL", nargs="?", help="a query of job_log (default: the latest runs)")
     log.add_argument("--workdir", metavar="DIR", type=Path, help="the folder whose log to read")
+    log.add_argument("--fail-if-rows", action="store_true", help="exit with 1 if the query gives rows; else be silent")
+    log.add_argument(
+        "--prune",
+        metavar="DAYS",
+        nargs="?",
+        const=90,
+        type=lambda text: _count(text.removesuffix("d")),
+        help="remove the runs older than this (default 90)",
+    )
     for showing in (preview, log):
         showing.add_argument("--csv", action="store_true", help="print a header line and rows")
     return parser

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import duckdb
 import pyarrow as pa
 
+from talend_nb.runtime.log.journal import log_path
+from talend_nb.runtime.log.reader import query_log
 from talend_nb.runtime.schema import Column, exact_select
 
 if TYPE_CHECKING:
@@ -34,3 +37,8 @@ def to_pandas(rows: pa.Table, columns: Sequence[Column] = ()) -> pd.DataFrame:
 def to_relation(rows: pa.Table, columns: Sequence[Column]) -> duckdb.DuckDBPyRelation:
     """On DuckDB's default connection, so that `duckdb.sql` can name it."""
     return duckdb.from_arrow(rows).project(exact_select(columns))
+
+
+def runs(sql: str | None = None, workdir: str | Path | None = None) -> pd.DataFrame:
+    """The rows of a query of the run log; by default, the latest runs."""
+    return to_pandas(query_log(log_path(Path(workdir or Path.cwd())), sql))

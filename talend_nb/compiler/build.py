@@ -213,7 +213,8 @@ class _Builder:
         for node, port in self.aim.ports:
             if node in watched and (ref := port_ref(node, port)) in wiring.ports:
                 self._result.watched[ref] = wiring.tap(wiring.ports[ref])
-        subjob = replace(wiring.finish(outline.name), phase=outline.phase)
+        links = tuple((link.ref, vertex.node.name) for vertex in group for link in vertex.links)
+        subjob = replace(wiring.finish(outline.name), phase=outline.phase, links=links)
         self.job.note_files(subjob.steps)
         self.job.notices.extend(overwrite_notices(subjob, self._graph))
         return replace(subjob, row_by_row=reads_back(subjob))

@@ -80,6 +80,7 @@ _FAMILIES = {
     "Iteration": ("#3f9142", "loop"),
     "File management": ("#5a6b85", "file"),
     "Code": ("#5561c9", "code"),
+    "Logs": ("#96702e", "console"),
     "Reuse": ("#c2478a", "job"),
 }
 _SPARE_COLOURS = ("#0e8bb0", "#96702e", "#b5533c", "#6f8a1f")

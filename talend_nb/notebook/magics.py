@@ -89,13 +89,11 @@ class JobMagics(Magics):
         self.cells.open_file(job, re.sub(r"\W|^(?=\d)", "_", job.name), run)
 
     def _log(self, query: str) -> Any:
-        from talend_nb.results import to_pandas
-        from talend_nb.runtime.log.journal import log_path
-        from talend_nb.runtime.log.reader import query_log
+        from talend_nb.results import runs
 
         if quoted := re.fullmatch(r"""(["'])(.*)\1""", query):  # as one writes it for the command line
             query = quoted[2]
-        return to_pandas(query_log(log_path(Path.cwd()), query or None))
+        return runs(query)
 
     def _read_line(self, magic: str, subject: str, line: str) -> tuple[str, dict[str, Any], bool]:
         from talend_nb.runtime.script import add_context_flags

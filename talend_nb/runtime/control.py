@@ -100,6 +100,7 @@ class Control:
             if not resumed:
                 self.session.check_stop()
                 self.run_pass(subjob)
+                self._catch()
             if resumed and resumed[0].trigger in after:
                 after = after[after.index(resumed[0].trigger) :]
             else:
@@ -114,6 +115,23 @@ class Control:
         except JobError as error:
             yield self._fail(subjob, error)
             raise
+
+    def _catch(self) -> None:
+        """A catcher's failure has been reported, and fires no trigger of the subjob that it heard from."""
+        try:
+            self.session.run_catchers()
+        except JobError as error:
+            self._seen, self._culprit, self._handled, self.troubled = error, "", False, True
+            raise
+
+    def catch_after_failure(self) -> None:
+        """A catcher that fails must not hide the failure that it was told of."""
+        try:
+            self.session.run_catchers()
+        except Stopped:
+            raise
+        except JobError as second:
+            self.session.warn(second.node or self.session.plan.name, f"failed as well: {second.message}")
 
     def _inner(self, subjob: Subjob, resumed: Sequence[Turn]) -> Work:
         """Runs what counts as part of the subjob: the bodies of its loops, and the inside of a joblet."""
@@ -177,6 +195,7 @@ class Control:
         if not culprit:
             return
         self.session.state.set(f"{culprit}.ERROR_MESSAGE", self.session.state.redact(error.message))
+        self.catch_after_failure()
         for trigger in self.order.on_error(subjob, culprit):
             try:
                 if self.follows(trigger):

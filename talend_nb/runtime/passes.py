@@ -59,6 +59,7 @@ class Pass:
         """What steps work out once for the pass."""
         self.row_by_row = subjob.row_by_row
         self._subjob = subjob
+        self._time = session.stopwatch.time
         self._watchers = watchers or {}
         self._glimpse = glimpse
         self._counts: Counter[str] = Counter()
@@ -86,7 +87,7 @@ class Pass:
                 for writers in self._writers.values():
                     for node, writer in writers:
                         with blame(node):
-                            writer.close()
+                            self._time((node,), writer.close)
                 self.session.check_stop()
                 with blame(self._subjob.name):
                     self.commit.apply(self.session.undo)
@@ -104,7 +105,7 @@ class Pass:
     def act(self, action: Action) -> None:
         if action.harmless() or not self.session.environment.dry:
             with blame(action.node):
-                self.session.state.resolve(action).act(self)
+                self._time((action.node,), self.session.state.resolve(action).act, self)
 
     def batch_sizes(self, usual: int) -> Iterator[int]:
         """Sizes for the current source's batches. They never depend on the number of threads."""
@@ -182,7 +183,8 @@ class Pass:
             tasks = step.tasks(self) if isinstance(step, Source) else step.apply_to_all(self) or self._replay(step)
             try:
                 pump = Pump(self, self._start)
-                pump.run(tasks, 1 if self._ramp or self._subjob.row_by_row else self.settings.threads)
+                timed = self.session.stopwatch.tasks(step, iter(tasks))
+                pump.run(timed, 1 if self._ramp or self._subjob.row_by_row else self.settings.threads)
             finally:
                 if isinstance(tasks, Generator):
                     tasks.close()
@@ -213,7 +215,9 @@ class Pass:
     def _apply(self, step: Transform, batch: pa.Table, worker: Worker) -> None:
         worker.may_return |= step.multiplies()
         with blame(step.node):
-            for batches in step.apply(batch, worker):
+            doers = (step.is_fused() and self._subjob.doers.get(step.input)) or (step.node,)
+            results = iter(self._time(doers, step.apply, batch, worker))
+            while (batches := self._time(doers, next, results, None)) is not None:
                 self.session.check_stop()
                 self._start(batches, worker)
 
@@ -229,9 +233,9 @@ class Pass:
                 self._apply(transform, batch, worker)
             for node, writer in self._writers[flow]:
                 with blame(node):
-                    encoded = writer.encode(batch)
+                    encoded = self._time((node,), writer.encode, batch)
                     with worker.turn(id(writer)):
-                        writer.write(encoded)
+                        self._time((node,), writer.write, encoded)
 
     def _publish(self, steps: list[Step]) -> None:
         stored = (step.input for step in steps if isinstance(step, Sink) and step.stores())

@@ -217,9 +217,23 @@ class Subjob:
     """When it starts if nothing triggers it: `prejob`, `main` or `postjob`. In any other phase, it does not."""
     row_by_row: bool = False
     """Whether each row must go all the way before the next starts, as when a flow reads back the state that it sets."""
+    links: tuple[tuple[str, str], ...] = ()
+    """Each port that is read, with the component that reads it. The run log draws the job from these."""
 
     def finished(self, session: Session) -> Subjob:
         return self.steps[0].finish(session) if self.steps and isinstance(self.steps[0], Unfinished) else self
+
+    @cached_property
+    def doers(self) -> Mapping[str, tuple[str, ...]]:
+        """For each flow that a fused step reads, the components whose work that step does."""
+        own = {step.node for step in self.steps if not (isinstance(step, Transform) and step.is_fused())}
+        found = {}
+        for step in self.steps:
+            if isinstance(step, Transform) and step.is_fused():
+                flows = {step.input, *step.gives()}
+                owners = (port.partition(".")[0] for port, flow in self.ports.items() if flow in flows)
+                found[step.input] = tuple(node for node in dict.fromkeys(owners) if node not in own)
+        return found
 
     @cached_property
     def nodes(self) -> tuple[str, ...]:

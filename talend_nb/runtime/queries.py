@@ -10,6 +10,8 @@ import pyarrow as pa
 from talend_nb.errors import DataError
 from talend_nb.runtime import sql
 from talend_nb.runtime.database import Cursor
+from talend_nb.runtime.log.journal import log_path
+from talend_nb.runtime.log.reader import offer_log
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import SerialSource
 from talend_nb.runtime.schema import Column, carried_select, exact_select
@@ -70,6 +72,7 @@ class UserQuery(_Blocking):
             look_in(cursor, str(job.session.environment.workdir))
             for flow, (name, columns) in zip(self.inputs, self.tables.items(), strict=True):
                 cursor.rows(table_sql(name, columns, sql.name("input rows")), {"input rows": job.kept[flow]})
+            offer_log(cursor.connection, self.sql, self.tables, log_path(job.session.environment.workdir))
             names = ", ".join(sql.name(column.name) for column in self.columns)
             query = f"SELECT {carried_select(self.columns)} FROM (\n{self.sql}\n) AS result({names})"
             yield from cursor.stream(query, None, job.settings.batch_rows)

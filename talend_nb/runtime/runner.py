@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import replace
@@ -11,7 +12,10 @@ import pyarrow as pa
 
 from talend_nb.errors import JobError, Stopped
 from talend_nb.runtime.control import Control
+from talend_nb.runtime.log.catchers import PHASE, Catchers
 from talend_nb.runtime.log.journal import Journal, log_path
+from talend_nb.runtime.log.levels import VARIABLE, Voice, level_of
+from talend_nb.runtime.log.recorder import ComponentRecorder, JobRecorder
 from talend_nb.runtime.passes import Enough, Pass
 from talend_nb.runtime.plan import Plan, Writer
 from talend_nb.runtime.run import Run
@@ -25,11 +29,41 @@ def execute(plan: Plan, environment: Environment, on_start: Callable[[Run], obje
 
 
 def perform(session: Session, on_start: Callable[[Run], object] | None = None) -> Run:
-    with recorded(session.run, session.environment, session.state.redact):
-        if on_start:
-            on_start(session.run)
-        _control(session).run()
+    with recorded(session.run, session.environment, session) as job:
+        components = ComponentRecorder(session, job)
+        session.listeners.append(components)
+        try:
+            if on_start:
+                on_start(session.run)
+            if not session.settings.log_level and (level := session.state.get(VARIABLE)):
+                session.voice.level = level_of(str(level))
+            session.voice.narrate(logging.INFO, session.plan.name, f"started, in the context {session.run.context}")
+            with _catching(session, job, components):
+                _control(session).run()
+        finally:
+            components.finish()
     return session.run
+
+
+@contextmanager
+def _catching(session: Session, job: JobRecorder, components: ComponentRecorder) -> Iterator[None]:
+    """Tells the job's catchers of its events, from its start to its end."""
+    if not any(subjob.phase == PHASE for subjob in session.plan.subjobs):
+        yield
+        return
+    catchers, start = Catchers(session, job.identity), session.run.start_time
+    components.offer, session.run_catchers = catchers.offer, catchers.deliver
+    catchers.offer("statcatcher", job.begin_row(None, start))
+    try:
+        yield
+    except Stopped:
+        raise
+    except JobError:
+        catchers.offer("statcatcher", job.end_row(None, now := datetime.now(), False, now - start))
+        Control(session).catch_after_failure()
+        raise
+    catchers.offer("statcatcher", job.end_row(None, now := datetime.now(), True, now - start))
+    catchers.deliver()
 
 
 def _control(session: Session) -> Control:
@@ -44,11 +78,15 @@ def _control(session: Session) -> Control:
 
 
 @contextmanager
-def recorded(run: Run, environment: Environment, redact: Callable[[str], str] = str) -> Iterator[None]:
+def recorded(run: Run, environment: Environment, session: Session | None = None) -> Iterator[JobRecorder]:
     """Logs the run as RUNNING, and then with the ending that the block gives it."""
-    with nullcontext() if environment.dry else Journal(log_path(environment.workdir), run):
+    voice, redact = (session.voice, session.state.redact) if session else (Voice(run, environment.dry), str)
+    if environment.settings.log_level:
+        voice.level = level_of(environment.settings.log_level)
+    with nullcontext() if environment.dry else Journal(log_path(environment.workdir), run) as journal:
+        recorder = JobRecorder(run, environment, journal, session.root_run_id if session else None)
         try:
-            yield
+            yield recorder
         except BaseException as error:
             run.error = _explained(error, redact)
             if not isinstance(error, JobError | KeyboardInterrupt) and not isinstance(run.error, Stopped):
@@ -57,6 +95,9 @@ def recorded(run: Run, environment: Environment, redact: Callable[[str], str] = 
             run.end_time = datetime.now()
             run.exit_code = run.error.exit_code if run.error else 0
             run.state = "STOPPED" if isinstance(run.error, Stopped) else "FAILED" if run.error else "COMPLETED"
+            recorder.finish()
+            ending = repr(run).removeprefix(f"{run.job_name} ") + (f": {run.error.message}" if run.error else "")
+            voice.narrate(logging.CRITICAL if run.state == "FAILED" else logging.INFO, run.job_name, ending)
 
 
 def _explained(error: BaseException, redact: Callable[[str], str]) -> JobError:

@@ -12,12 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from talend_nb.errors import JobError
+from talend_nb.runtime.log.levels import CONSOLE, LEVELS, JsonLines, formatter, level_of, logger
 from talend_nb.runtime.passes import blame
 from talend_nb.runtime.plan import Plan
 from talend_nb.runtime.run import Run
 from talend_nb.runtime.runner import execute
 from talend_nb.runtime.saved import as_it_was
 from talend_nb.runtime.session import Environment
+from talend_nb.runtime.settings import Settings
 
 
 def _pair(text: str) -> tuple[str, str]:
@@ -55,6 +57,35 @@ def add_environment_flags(parser: argparse.ArgumentParser) -> None:
 
 def add_run_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--resume", action="store_true", help="go on from the last failed run's latest checkpoint")
+    parser.add_argument("--log4jLevel", "--log_level", "--log-level", metavar="LEVEL", help=", ".join(LEVELS))
+    parser.add_argument(
+        "--log_format",
+        "--log-format",
+        metavar="FORMAT",
+        type=_formatter,
+        help="text, json, or a format of Python's logging",
+    )
+
+
+def _formatter(layout: str) -> logging.Formatter:
+    try:
+        return formatter(layout)
+    except ValueError:
+        raise argparse.ArgumentTypeError('expected text, json, or a format like "%(asctime)s %(message)s"') from None
+
+
+def run_as_told(flags: argparse.Namespace, attempt: Callable[[dict[str, Any]], Run]) -> int:
+    """Sets up the console, runs a job with the flags' choices, and reports."""
+    choices = choices_of(flags)
+    if flags.log4jLevel:
+        level_of(flags.log4jLevel)
+        choices["settings"] = Settings(log_level=flags.log4jLevel)
+    for handler in logging.root.handlers if flags.log_format else ():
+        handler.setFormatter(flags.log_format)
+    if isinstance(flags.log_format, JsonLines):  # nothing else may come between the lines
+        logger.setLevel(logging.INFO)
+        return attempt(choices).exit_code
+    return report(attempt(choices))
 
 
 def choices_of(flags: argparse.Namespace) -> dict[str, Any]:
@@ -77,7 +108,7 @@ def choices_of(flags: argparse.Namespace) -> dict[str, Any]:
 
 def exit_code_of(action: Callable[[], int]) -> int:
     """Runs a command, and reports a mistake without a traceback."""
-    logging.basicConfig(format="[%(levelname)s] %(message)s")
+    logging.basicConfig(format=CONSOLE)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console that lacks a character must not fail a job
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -108,4 +139,8 @@ def main(plan: Plan, argv: Sequence[str] | None = None) -> int:
     add_environment_flags(parser)
     add_run_flags(parser)
     flags = parser.parse_args(argv)
-    return exit_code_of(lambda: report(execute(plan, as_it_was(plan.name, Environment(**choices_of(flags))))))
+
+    def attempt(choices: dict[str, Any]) -> Run:
+        return execute(plan, as_it_was(plan.name, Environment(**choices)))
+
+    return exit_code_of(lambda: run_as_told(flags, attempt))

@@ -17,17 +17,18 @@ import duckdb
 from talend_nb.errors import Stopped
 from talend_nb.runtime.database import Cursor, Purpose
 from talend_nb.runtime.events import Event
+from talend_nb.runtime.log.levels import Voice
 from talend_nb.runtime.plan import Plan
 from talend_nb.runtime.run import Message, Run, RunState
 from talend_nb.runtime.settings import Settings
 from talend_nb.runtime.state import State
+from talend_nb.runtime.stopwatch import Stopwatch
 from talend_nb.runtime.stores import Stores
 from talend_nb.runtime.undo import UndoLog
 
 if TYPE_CHECKING:
     from talend_nb.runtime.inference import Inferred
-
-logger = logging.getLogger("talend_nb")
+    from talend_nb.runtime.log.catchers import Meter
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,14 @@ class Session:
         self.state.set("job.run_id", self.run.run_id)
         self.pool = ThreadPoolExecutor(self.settings.threads, thread_name_prefix="tjob")
         self.listeners: list[Callable[[Event], object]] = []
+        self.root_run_id: str = parent.root_run_id if parent else self.run.run_id
+        self.voice: Voice = Voice(self.run, silent=environment.dry)
+        self.voice.level = parent.voice.level if parent else None
+        self.stopwatch = Stopwatch()
+        self.meters: dict[str, Meter] = {}
+        self.caught: dict[str, list[dict[str, object]]] = {}
+        """The rows that each catcher is about to give."""
+        self.run_catchers: Callable[[], None] = lambda: None
         self.cleanup = ExitStack()
         """For what lives as long as the run."""
         self.stores = Stores(self.settings.spool_bytes)
@@ -113,7 +122,8 @@ class Session:
 
     def emit(self, event: Event) -> None:
         """Every start, end, warning, death, failure and assertion of the run comes through here."""
-        event = replace(event, message=self.state.redact(event.message))
+        if event.message:
+            event = replace(event, message=self.state.redact(event.message))
         if event.kind == "warning":
             self.log(event.level, event.node, event.message)
         elif event.kind == "assertion" and not event.ok:
@@ -137,8 +147,7 @@ class Session:
     def log(self, level: int, origin: str, text: str) -> None:
         message = Message(level, origin, self.state.redact(text))
         self.run.messages.append(message)
-        if not self.environment.dry:
-            logger.log(level, "%s: %s", origin, message.text)
+        self.voice.say(level, origin, message.text)
 
     def print(self, text: str) -> None:
         if not self.environment.dry:

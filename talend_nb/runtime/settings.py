@@ -21,6 +21,8 @@ class Settings:
     threads: int = field(default_factory=_threads)
     memory_limit: str | None = field(default_factory=lambda: os.environ.get("TJOB_MEMORY_LIMIT"))
     """For each whole-table query, such as "2GB". Past it, the query spills to disk."""
+    log_level: str | None = field(default_factory=lambda: os.environ.get("TJOB_LOG_LEVEL"))
+    """From "trace" to "fatal", or "off". It wins over the context variable log4jLevel."""
     batch_bytes: int = 8 << 20
     batch_rows: int = 122_880
     spool_bytes: int = 64 << 20

@@ -12,6 +12,7 @@ from talend_nb.expressions.queries import with_state_bound
 from talend_nb.model.values import Code
 from talend_nb.runtime.connectors.reader import distinct_names
 from talend_nb.runtime.database import Cursor, reason
+from talend_nb.runtime.log.reader import offer_log
 from talend_nb.runtime.queries import UserQuery, look_in, table_sql
 from talend_nb.runtime.schema import Column, sql_type
 from talend_nb.runtime.sql import name as quoted
@@ -68,6 +69,7 @@ def _result(query: str, tables: dict[str, tuple[Column, ...]], body: Code, site:
             for alias, columns in tables.items():
                 nulls = ", ".join(f"NULL AS {quoted(column.name)}" for column in columns)
                 cursor.rows(table_sql(alias, columns, f"(SELECT {nulls}) LIMIT 0"))
+            offer_log(cursor.connection, query, tables, None)
             return cursor.columns(query)
         except duckdb.Error as error:
             message, _, hint = reason(error).partition("\n")

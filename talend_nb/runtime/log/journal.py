@@ -60,10 +60,12 @@ class Journal:
             if self._file and not self._run.parent_run_id:  # a parent folds once for all its children
                 fold(self._log)
 
-    def write(self, table: str, row: Mapping[str, object]) -> None:
+    def write(self, table: str, row: Mapping[str, object], key: str | None = None) -> None:
+        """A row takes the place of an earlier one of its table that has the same key."""
         with self._warning():
             if self._file:
-                self._file.write(json.dumps({"format": tables.FORMAT, "table": table, "row": row}, default=str) + "\n")
+                line = {"format": tables.FORMAT, "table": table, "key": key, "row": row}
+                self._file.write(json.dumps(line, default=str) + "\n")
                 self._file.flush()
 
     def _write_record(self) -> None:
@@ -80,7 +82,7 @@ class Journal:
             "error_msg": str(run.error) if run.error else None,
             "exit_code": run.exit_code if run.end_time else None,
         }
-        self.write("job_log", record)
+        self.write("job_log", record, run.run_id)
 
     @contextmanager
     def _warning(self) -> Iterator[None]:
@@ -96,6 +98,10 @@ class Journals:
     records: tables.Records
     paths: list[Path]
 
+    @property
+    def runs(self) -> list[str]:
+        return [path.stem for path in self.paths]
+
 
 def read_journals(log: Path, running_too: bool) -> Journals:
     records: defaultdict[str, list[Mapping[str, object]]] = defaultdict(list)
@@ -106,17 +112,16 @@ def read_journals(log: Path, running_too: bool) -> Journals:
         if not ended and not running_too:
             continue
         paths.append(path)
-        record = None
-        for line in _lines(path):
+        latest = {}
+        for number, line in enumerate(_lines(path)):
             tables.require_format(line["format"])
-            if line["table"] == "job_log":
-                record = line["row"]
-            else:
-                records[line["table"]].append(line["row"])
-        if record:
-            if ended and record["processing_state"] == "RUNNING":
-                record.update(processing_state="CRASHED", error_msg="The process ended before the run did.")
-            records["job_log"].append(record)
+            latest[line["table"], line.get("key") or number] = line["row"]
+        for (table, _), row in latest.items():
+            if ended and row.get("processing_state") == "RUNNING":
+                row.update(processing_state="CRASHED", error_msg="The process ended before the run did.")
+            elif ended and row.get("state") == "RUNNING":
+                row.update(state="CRASHED")
+            records[table].append(row)
     return Journals(records, paths)
 
 
@@ -125,29 +130,42 @@ def _lines(path: Path) -> list[dict[str, Any]]:
         whole_lines = path.read_bytes().split(b"\n")[:-1]  # a killed run may leave half a line
     except FileNotFoundError:  # folded meanwhile
         return []
-    return [json.loads(line) for line in whole_lines]
+    lines = []
+    for line in whole_lines:
+        with suppress(ValueError):  # a power cut may leave garbage, which must not hold up every later run
+            lines.append(json.loads(line))
+    return lines
 
 
 def fold(log: Path) -> None:
     """Moves the journals of runs that have ended into the database, unless someone has that open."""
     with database_turn(log, seconds=0) as free:
-        if not free:
-            return
-        journals = read_journals(log, running_too=False)
-        if not log.exists():
-            _create(log)
-        try:
-            database = duckdb.connect(log)
-        except (duckdb.IOException, duckdb.ConnectionException):
-            return
-        with closing(database):
-            tables.check(database)
-            database.begin()
-            tables.insert(database, journals.records)
-            database.commit()
-        for path in journals.paths:
-            with suppress(OSError):
-                path.unlink()
+        if free and (database := open_database(log)):
+            with closing(database):
+                fold_into(database, log)
+
+
+def open_database(log: Path) -> duckdb.DuckDBPyConnection | None:
+    """For writing, during a turn. None if someone has it open."""
+    if not log.exists():
+        _create(log)
+    try:
+        return duckdb.connect(log)
+    except (duckdb.IOException, duckdb.ConnectionException) as error:
+        if "not a valid DuckDB" in str(error):
+            raise
+        return None
+
+
+def fold_into(database: duckdb.DuckDBPyConnection, log: Path) -> None:
+    journals = read_journals(log, running_too=False)
+    tables.check(database)
+    database.begin()
+    tables.insert(database, journals.records, tables.known_runs(database, journals.runs))
+    database.commit()
+    for path in journals.paths:
+        with suppress(OSError):
+            path.unlink()
 
 
 @contextmanager

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import shutil
 import tempfile
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import duckdb
@@ -21,31 +22,48 @@ FROM job_log ORDER BY start_time DESC LIMIT 20"""
 
 
 def query_log(log: Path, query: str | None = None) -> pa.Table:
-    """Runs the query on a snapshot in memory, so it cannot change the log or keep a writer waiting."""
+    query = query or RECENT_RUNS
+    with snapshot(log, dict.fromkeys(tables.named_in(query) or tables.TABLES, "true")) as copy:
+        if [statement.type for statement in copy.extract_statements(query)] != [duckdb.StatementType.SELECT]:
+            raise JobError("the run log takes one query that reads, such as SELECT * FROM job_log")
+        return copy.sql(query).to_arrow_table()
+
+
+@contextmanager
+def snapshot(log: Path, wanted: Mapping[str, str]) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A copy in memory, so that a query cannot change the log or keep a writer waiting."""
     try:
-        with closing(connect()) as snapshot:
-            tables.create(snapshot)
-            journals = read_journals(log, running_too=True)
-            for name, rows in _stored(log).items():
-                snapshot.from_arrow(rows).insert_into(name)
-            tables.insert(snapshot, journals.records)
-            statements = snapshot.extract_statements(query or RECENT_RUNS)
-            if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
-                raise JobError("the run log takes one query that reads, such as SELECT * FROM job_log")
-            return snapshot.sql(query or RECENT_RUNS).to_arrow_table()
+        with closing(connect()) as copy:
+            tables.create(copy)
+            fill(copy, log, wanted)
+            yield copy
     except (duckdb.Error, OSError) as error:
         raise JobError(f"the run log cannot answer: {reason(error)}") from None
 
 
-def _stored(log: Path) -> dict[str, pa.Table]:
-    if not log.exists():
-        return {}
-    with ExitStack() as stack:
-        with suppress(PermissionError):  # someone who may only read the log takes no turn
-            stack.enter_context(database_turn(log, seconds=10))
-        database = stack.enter_context(closing(_open(log, stack)))
-        tables.check(database)
-        return {name: database.table(name).to_arrow_table() for name in tables.TABLES}
+def fill(copy: duckdb.DuckDBPyConnection, log: Path, wanted: Mapping[str, str]) -> None:
+    """`wanted` has, for each table to fill, a condition that spares reading rows that are not needed."""
+    journals, known = read_journals(log, running_too=True), set[str]()
+    if log.exists():
+        with ExitStack() as stack:
+            with suppress(PermissionError):  # someone who may only read the log takes no turn
+                stack.enter_context(database_turn(log, seconds=10))
+            database = stack.enter_context(closing(_open(log, stack)))
+            tables.check(database)
+            known = tables.known_runs(database, journals.runs)
+            stored = {name: database.sql(f"FROM {name} WHERE {when}").to_arrow_table() for name, when in wanted.items()}
+        for name, rows in stored.items():
+            copy.from_arrow(rows).insert_into(name)
+    tables.insert(copy, {name: rows for name, rows in journals.records.items() if name in wanted}, known)
+
+
+def offer_log(cursor: duckdb.DuckDBPyConnection, query: str, taken: Iterable[str], log: Path | None) -> None:
+    """Makes the log's tables that a job's query names, unless an input has the name. With no log, they are empty."""
+    names = set(tables.named_in(query)).difference(name.lower() for name in taken)
+    for name in names:
+        cursor.execute(f"CREATE TEMP TABLE {tables.declaration(name)}")
+    if names and log:
+        fill(cursor, log, dict.fromkeys(names, "true"))
 
 
 def _open(log: Path, stack: ExitStack) -> duckdb.DuckDBPyConnection:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Container, Mapping, Sequence
 
 import duckdb
 
@@ -15,6 +16,23 @@ FORMAT = 1
 
 Records = Mapping[str, Sequence[Mapping[str, object]]]
 """Rows by table."""
+
+_TYPES = {
+    **dict.fromkeys(("system_pid", "duration", "count", "reference"), "BIGINT"),
+    **dict.fromkeys(("priority", "code"), "INTEGER"),
+    "moment": "TIMESTAMP",
+}
+_PROCESS = "moment pid father_pid root_pid system_pid project job job_repository_id job_version context origin"
+CAUGHT = {
+    table: {name: _TYPES.get(name, "VARCHAR") for name in names.split()}
+    for table, names in {
+        "logcatcher": "moment pid root_pid father_pid project job context priority type origin message code",
+        "statcatcher": f"{_PROCESS} message_type message duration",
+        "flowmeter": f"{_PROCESS} label count reference thresholds",
+        "assertcatcher": "moment pid project job language origin status substatus description",
+    }.items()
+}
+"""The columns of Talend's catchers, in its order."""
 
 TABLES = {
     "job_log": {
@@ -29,14 +47,34 @@ TABLES = {
         "error_msg": "VARCHAR",
         "exit_code": "INTEGER",
     },
+    **{table: CAUGHT[table] | {"run_id": "VARCHAR"} for table in ("logcatcher", "statcatcher", "flowmeter")},
+    "component_log": {
+        "run_id": "VARCHAR",
+        "component": "VARCHAR",
+        "subjob": "VARCHAR",
+        "state": "VARCHAR",
+        "start_time": "TIMESTAMP",
+        "end_time": "TIMESTAMP",
+        "passes": "BIGINT",
+        "work_ms": "DOUBLE",
+        "inputs": "VARCHAR[]",
+        "rows_in": "BIGINT[]",
+        "triggered_by": "VARCHAR[]",
+    },
 }
+
+
+def named_in(query: str) -> list[str]:
+    return [table for table in TABLES if re.search(rf"\b{table}\b", query, re.IGNORECASE)]
+
+
+def declaration(table: str) -> str:
+    return f"{table} ({', '.join(f'{sql.name(name)} {type}' for name, type in TABLES[table].items())})"
 
 
 def create(database: duckdb.DuckDBPyConnection) -> None:
     statements = [f"CREATE TABLE log_format AS SELECT {FORMAT} AS version"]
-    for table, columns in TABLES.items():
-        declared = ", ".join(f"{sql.name(name)} {type}" for name, type in columns.items())
-        statements.append(f"CREATE TABLE {table} ({declared})")
+    statements += [f"CREATE TABLE {declaration(table)}" for table in TABLES]
     database.execute(f"BEGIN; {'; '.join(statements)}; COMMIT")
 
 
@@ -50,10 +88,16 @@ def check(database: duckdb.DuckDBPyConnection) -> None:
     require_format(version)
 
 
-def insert(database: duckdb.DuckDBPyConnection, records: Records) -> None:
-    """Adds the rows of runs that the database does not have yet."""
-    for table in sorted(records, key=lambda name: name == "job_log"):  # job_log last: it tells which runs are new
-        rows = f"SELECT unnest(from_json(?, {sql.literal(json.dumps([TABLES[table]]))}), recursive := true)"
-        database.execute(
-            f"INSERT INTO {table} SELECT * FROM ({rows}) ANTI JOIN job_log USING (run_id)", [json.dumps(records[table])]
-        )
+def known_runs(database: duckdb.DuckDBPyConnection, runs: Sequence[str]) -> set[str]:
+    """Those of the runs that the database has. The journal of such a run adds nothing."""
+    listed = ", ".join(map(sql.literal, runs)) or "NULL"
+    return {run for (run,) in database.execute(f"SELECT run_id FROM job_log WHERE run_id IN ({listed})").fetchall()}
+
+
+def insert(database: duckdb.DuckDBPyConnection, records: Records, known: Container[object]) -> None:
+    for table, rows in records.items():
+        if new := [row for row in rows if row["run_id"] not in known]:
+            # Half a surrogate pair, as from a file name that is not UTF-8, is no JSON to DuckDB.
+            text = json.dumps(new, ensure_ascii=False).encode(errors="replace").decode()
+            parsed = f"from_json({sql.literal(text)}, {sql.literal(json.dumps([TABLES[table]]))})"
+            database.execute(f"INSERT INTO {table} SELECT unnest({parsed}, max_depth := 2)")

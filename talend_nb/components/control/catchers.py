@@ -1,0 +1,127 @@
+"""Catching a job's own messages, timings and counts as rows."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from talend_nb.components.base import Component, Ports, Site
+from talend_nb.components.options import option
+from talend_nb.errors import DefinitionError, suggest
+from talend_nb.runtime.log.catchers import PHASE, Catch, Meter, caught_columns
+from talend_nb.runtime.log.recorder import TYPES
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Catcher(Component):
+    family = "Logs"
+    input_count = (0, 0)
+    phase = PHASE
+    table: ClassVar[str]
+
+    def caught(self) -> dict[str, bool]:
+        """For each kind of event that it can leave out, whether it takes it."""
+        return {}
+
+    def build(self, site: Site) -> Ports:
+        ignored = tuple(TYPES[kind] for kind, taken in self.caught().items() if not taken)
+        step = self.as_step(Catch, node=site.name, table=self.table, ignored=ignored)
+        return {"main": site.wiring.start(step, caught_columns(self.table))}
+
+
+@dataclass(frozen=True, kw_only=True)
+class LogCatcher(_Catcher):
+    """Give a row for each tWarn, tDie and failure of the job. Its subjob starts by itself."""
+
+    talend_name = "tLogCatcher"
+    icon = "warning"
+    table = "logcatcher"
+    spellings = {"catch_exception": "catch_java_exception", "catch_die": "catch_tdie", "catch_warn": "catch_twarn"}
+    example = """
+        late = tWarn(message="the orders are late")
+        caught = tLogCatcher()
+        keep = tFileOutputDelimited(caught, path="out/messages.csv", append=true)
+    """
+
+    catch_java_exception: bool = option("Whether it catches failures", True, fixed=True)
+    catch_tdie: bool = option("Whether it catches tDie", True, fixed=True)
+    catch_twarn: bool = option("Whether it catches tWarn", True, fixed=True)
+
+    def caught(self) -> dict[str, bool]:
+        return {"failure": self.catch_java_exception, "death": self.catch_tdie, "warning": self.catch_twarn}
+
+
+@dataclass(frozen=True, kw_only=True)
+class StatCatcher(_Catcher):
+    """Give a row when the job, or a component, begins or ends. Its subjob starts by itself."""
+
+    talend_name = "tStatCatcher"
+    icon = "clock"
+    table = "statcatcher"
+    example = """
+        orders = tFileInputDelimited(path="orders.csv")
+        stats = tStatCatcher()
+        keep = tFileOutputDelimited(stats, path="out/stats.csv", append=true)
+    """
+
+    components: bool = option("With false, only the job itself reports", True, fixed=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AssertCatcher(_Catcher):
+    """Give a row for each tAssert, tDie and failure of the job. Its subjob starts by itself."""
+
+    talend_name = "tAssertCatcher"
+    icon = "check"
+    table = "assertcatcher"
+    example = """
+        sums = tAssert(condition=`1 + 1 = 2`, description="sums work")
+        verdicts = tAssertCatcher()
+        show = tLogRow(verdicts)
+    """
+
+    catch_java_exception: bool = option("Whether it catches failures", True, fixed=True)
+    catch_tdie: bool = option("Whether it catches tDie", True, fixed=True)
+    catch_tassert: bool = option("Whether it catches tAssert", True, fixed=True)
+
+    def caught(self) -> dict[str, bool]:
+        return {"failure": self.catch_java_exception, "death": self.catch_tdie, "assertion": self.catch_tassert}
+
+
+@dataclass(frozen=True, kw_only=True)
+class FlowMeterCatcher(_Catcher):
+    """Give a row for each tFlowMeter, when the subjob of that ends. Its own subjob starts by itself."""
+
+    talend_name = "tFlowMeterCatcher"
+    icon = "sigma"
+    table = "flowmeter"
+    example = """
+        orders = tFileInputDelimited(path="orders.csv")
+        meter = tFlowMeter(orders)
+        counts = tFlowMeterCatcher()
+        show = tLogRow(counts)
+    """
+
+
+@dataclass(frozen=True, kw_only=True)
+class FlowMeter(Component):
+    """Count the rows that pass, for tFlowMeterCatcher and the run log. Its `label`, or else its input, names them."""
+
+    talend_name = "tFlowMeter"
+    family = "Logs"
+    icon = "sigma"
+    example = """
+        orders = tFileInputDelimited(path="orders.csv")
+        meter = tFlowMeter(orders, label="all orders", reference=orders)
+    """
+
+    reference: str | None = option("A component whose count goes beside this one", None, fixed=True, kind="component")
+    thresholds: str | None = option("Text for the column of that name", None)
+
+    def build(self, site: Site) -> Ports:
+        counting = [name for name, keys in site.job.known.items() if "NB_LINE" in keys]
+        reference = self.reference and site.scope.owners.get(self.reference, self.reference)
+        if reference and reference not in counting:
+            hint = suggest(reference, counting, "components")
+            raise DefinitionError(f'no component "{reference}" counts rows', site.span_of("reference"), hint)
+        label = self.label or next(iter(site.inputs))
+        site.wiring.add(Meter(site.name, label=label, reference=reference, thresholds=self.thresholds))
+        return {"main": site.input}

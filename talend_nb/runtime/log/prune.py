@@ -1,0 +1,37 @@
+"""Forgetting old runs."""
+
+from __future__ import annotations
+
+from contextlib import closing
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import duckdb
+
+from talend_nb.errors import JobError
+from talend_nb.runtime.database import reason
+from talend_nb.runtime.log import tables
+from talend_nb.runtime.log.journal import database_turn, fold_into, journal_folder, open_database
+
+
+def prune(log: Path, days: int) -> int:
+    """Removes the runs that ended more than so many days ago, and tells how many."""
+    if not log.exists() and not journal_folder(log).exists():
+        return 0
+    now = datetime.now()
+    before = [now - timedelta(days=min(days, now.toordinal() - 1))]
+    old = "FROM job_log WHERE coalesce(end_time, start_time) < ?"
+    try:
+        with database_turn(log, seconds=30) as free:
+            if not free or (database := open_database(log)) is None:
+                raise JobError(f"the run log {log} is open in another program", hint="Close it there, and try again.")
+            with closing(database):
+                fold_into(database, log)
+                database.begin()
+                for table in tables.TABLES.keys() - {"job_log"}:
+                    database.execute(f"DELETE FROM {table} WHERE run_id IN (SELECT run_id {old})", before)
+                [(count,)] = database.execute(f"DELETE {old}", before).fetchall()
+                database.commit()
+                return int(count)
+    except (duckdb.Error, OSError) as error:
+        raise JobError(f"the run log cannot be pruned: {reason(error)}") from None

@@ -123,7 +123,15 @@ def _log(flags: argparse.Namespace) -> int:
 
         count = prune(log, flags.prune)
         print(f"Removed {count:,} run{'s' * (count != 1)} older than {flags.prune} day{'s' * (flags.prune != 1)}")
-    if not flags.sql and flags.prune is not None:
+    if flags.html:
+        from talend_nb.notebook.monitor.page import page
+        from talend_nb.runtime.passes import blame
+
+        with blame("--html"):
+            flags.html.parent.mkdir(parents=True, exist_ok=True)
+            flags.html.write_text(page(log), encoding="utf-8")
+        print(f"Wrote {flags.html}")
+    if not flags.sql and (flags.html or flags.prune is not None):
         return 0
     rows = query_log(log, flags.sql)
     if len(rows) or not flags.fail_if_rows:  # cron mails whatever is printed
@@ -177,6 +185,7 @@ def _parser() -> argparse.ArgumentParser:
     log = command(_log, "query the run log")
     log.add_argument("sql", metavar="SQL", nargs="?", help="a query of job_log (default: the latest runs)")
     log.add_argument("--workdir", metavar="DIR", type=Path, help="the folder whose log to read")
+    log.add_argument("--html", metavar="FILE", type=Path, help="write the monitoring console as one page")
     log.add_argument("--fail-if-rows", action="store_true", help="exit with 1 if the query gives rows; else be silent")
     log.add_argument(
         "--prune",

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from talend_nb.notebook.cells import Cells
 
 _CELL = re.compile(r"\s*%%tjob\b")
-_COMMANDS = ("export", "load", "log")
+_COMMANDS = ("export", "load", "log", "monitor")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -58,7 +58,7 @@ class JobMagics(Magics):
 
     @line_magic("tjob")
     def command(self, line: str) -> Any:
-        """%tjob export NAME PATH, %tjob load PATH, or %tjob log [SQL]."""
+        """%tjob export NAME PATH, %tjob load PATH, %tjob log [SQL], or %tjob monitor."""
         command, _, rest = line.strip().partition(" ")
         if command not in _COMMANDS:
             hint = f"{suggest(command, _COMMANDS, 'commands')} A job's cell starts with %%tjob NAME."
@@ -94,6 +94,13 @@ class JobMagics(Magics):
         if quoted := re.fullmatch(r"""(["'])(.*)\1""", query):  # as one writes it for the command line
             query = quoted[2]
         return runs(query)
+
+    def _monitor(self, line: str) -> Any:
+        from talend_nb.notebook.monitor.widget import Monitor
+        from talend_nb.runtime.log.journal import log_path
+
+        _Parser(prog="%tjob monitor", add_help=False).parse_args(_words(line))
+        return Monitor(log_path(Path.cwd()), self.shell.user_ns)
 
     def _read_line(self, magic: str, subject: str, line: str) -> tuple[str, dict[str, Any], bool]:
         from talend_nb.runtime.script import add_context_flags

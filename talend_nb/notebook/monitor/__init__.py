@@ -1,0 +1,1 @@
+"""The monitoring console: one renderer, shown as a live widget or written as a page."""

@@ -9,6 +9,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 _EXCERPT_WIDTH = 160
+URL_PASSWORD = re.compile(r"""(\w://[^/\s:"']*:)(?!\$\{[^{}]*\}@)([^/\s"']+|(?!\d*/|\$\{)[^\s"'@]+)(?=@)""")
+SECRET_NAME = r"[\w-]*(?:auth(?!or\b)|key|token|secret|password|cookie|signature)[\w-]*\s*[:=]"
+"""The start of a header or a parameter that holds a secret."""
+_NAMED_SECRET = re.compile(rf"""(?i)(["'?&]{SECRET_NAME})(?!\s*\$\{{)([^"'&]+)""")
+
+
+def without_passwords(text: str) -> str:
+    """The text with the password of each URL hidden."""
+    return URL_PASSWORD.sub(r"\1***", text)
 
 
 @dataclass(frozen=True)
@@ -47,9 +56,13 @@ class Span:
         """The span's first line, with carets under the span. Passwords on it are hidden."""
         offset = self.column - 1
         line = self.document.text[self.start - offset :].partition("\n")[0].rstrip().replace("\t", " ")
-        names = "|".join(["password", *re.findall(r"(\w+)\s*:\s*password\b", self.document.text, re.IGNORECASE)])
+        names = "|".join(
+            ["password", "token", *re.findall(r"(\w+)\s*:\s*password\b", self.document.text, re.IGNORECASE)]
+        )
         secret = rf"""(?i)\b((?:{names})\s*=\s*)((?:"[^"]*"?|'[^']*'?|[^\s,)`])+)"""
         line = re.sub(secret, lambda match: match[1] + "*" * len(match[2]), line)
+        line = _NAMED_SECRET.sub(lambda match: match[1] + "*" * len(match[2]), line)
+        line = URL_PASSWORD.sub(lambda match: match[1] + "*" * len(match[2]), line)
         hidden = max(0, offset - _EXCERPT_WIDTH // 2) if len(line) > _EXCERPT_WIDTH else 0
         line, offset = line[hidden : hidden + _EXCERPT_WIDTH], offset - hidden
         return f"{line}\n{' ' * offset}{'^' * max(1, min(self.end - self.start, len(line) - offset))}"

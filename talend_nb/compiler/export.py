@@ -10,6 +10,7 @@ from dataclasses import MISSING, Field, fields, is_dataclass, replace
 from typing import Any
 
 from talend_nb import __version__
+from talend_nb.compiler.withheld import Withheld
 from talend_nb.flows.frame import Names
 from talend_nb.runtime import sql
 from talend_nb.runtime.plan import Formula, Plan, Step, Template, Variable
@@ -42,7 +43,7 @@ def script(plan: Plan, file: str, titles: Mapping[str, str]) -> str:
     steps = [part for one in plans for part in printer.plan(one, one is plan)]
     printer.imports["talend_nb.runtime.script"].add("main")
     imports = [f"from {module} import {', '.join(sorted(names))}" for module, names in sorted(printer.imports.items())]
-    texts = {"name": plan.name, "file": file, "secrets": secrets}
+    texts = {"name": plan.name, "file": file, "secrets": secrets + "".join(printer.withheld.notes.values())}
     introduction = _INTRODUCTION.format(version=__version__, **{key: _inert(text) for key, text in texts.items()})
     ending = '\nif __name__ == "__main__":\n    raise SystemExit(main(PLAN))\n'
     return "\n\n".join([introduction + "\n" + "\n".join(imports), *printer.schemas, *steps, ending])
@@ -81,6 +82,7 @@ class _Printer:
     def __init__(self, titles: Mapping[str, str]):
         self.imports: defaultdict[str, set[str]] = defaultdict(set)
         self.schemas: list[str] = []
+        self.withheld = Withheld()
         self._titles = titles
         self._names = Names(["plan", "main"])
         self._known: dict[object, str] = {}
@@ -104,6 +106,8 @@ class _Printer:
         """Python for the value, on one line if that fits after `used` characters."""
         if isinstance(value, Step | Plan) and id(value) in self._known:
             return self._known[id(value)]
+        if isinstance(value, str):
+            value = self.withheld.safe(value, self._node)
         if isinstance(value, Template | Formula):
             return f"{self._imported(type(value))}({_string(str(value), depth)})"
         if isinstance(value, str):

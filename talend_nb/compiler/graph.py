@@ -237,7 +237,7 @@ class Graph:
         elif component.body == "none" and node.body:
             problems.errors.append(DefinitionError(f"{node.type} takes no indented lines", node.body.part(0).span))
         vertex.errors = problems.errors
-        if node.inputs or not component.sees_row:
+        if node.inputs or not component.sees_row or component.gives_rows_alone:
             vertex.ports = component.port_roles(vertex.entries)
         return vertex
 

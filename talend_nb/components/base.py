@@ -23,7 +23,7 @@ from talend_nb.runtime.inference import Inferred
 from talend_nb.runtime.keys import is_steady, read_by
 from talend_nb.runtime.plan import Plan, Sink, Step, Writer
 from talend_nb.runtime.schema import Column
-from talend_nb.runtime.session import Environment
+from talend_nb.runtime.session import Environment, is_remote
 from talend_nb.runtime.state import State
 
 T = TypeVar("T")
@@ -91,6 +91,8 @@ class Surroundings:
     def file(self, path: str) -> str | Path:
         """What all the spellings of one file have in common, as far as can be told before a run."""
         settled = self.settled(path)
+        if settled and is_remote(settled):
+            return settled
         return Path(os.path.abspath(self.environment.path(settled))) if settled else path
 
     def note_files(self, steps: Sequence[Step]) -> None:
@@ -235,6 +237,8 @@ class Component(ABC):
     """When its subjob starts: see `Subjob.phase`."""
     sees_row: ClassVar[bool] = False
     """Whether its options may name its input's columns, and it has ports only if it has an input."""
+    gives_rows_alone: ClassVar[bool] = False
+    """Whether, though it sees a row, it has its ports with no input too."""
 
     label: str | None = option("Text to show on the canvas instead of the name", None, fixed=True)
     expressions: Literal["sql", "java"] | None = option("The language of its expressions, if not the job's", None)

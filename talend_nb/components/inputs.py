@@ -22,6 +22,7 @@ from talend_nb.runtime.connectors.reader import Reader, reject_columns
 from talend_nb.runtime.inference import Inferred
 from talend_nb.runtime.passes import blame
 from talend_nb.runtime.schema import Column
+from talend_nb.runtime.session import is_remote
 
 
 def declared_fields(site: Site) -> list[Field]:
@@ -147,7 +148,8 @@ class FileInput(Input):
             raise error
         if site.job.previewing and file in site.job.written:
             writer = site.job.written[file][0]
-            if not site.job.environment.path(site.now(self.path)).exists():
+            path = site.now(self.path)
+            if is_remote(path) or not site.job.environment.path(path).exists():
                 raise NeedsRun(f"{writer.node} needs a run: it writes the file that {site.name} reads")
             site.notice(f"these rows are from the file as {writer.node} last wrote it")
         return super().build(site)

@@ -22,8 +22,9 @@ from talend_nb.runtime.state import HOLE, State
 
 def file_stamps(environment: Environment, written: str) -> list[object]:
     """What changes when a file changes, or any that a pattern matches."""
-    path, stamps = str(environment.path(written)), list[object]()
-    with suppress(OSError, ValueError):
+    stamps = list[object]()
+    with suppress(OSError, ValueError, JobError):
+        path = str(environment.path(written))
         for file in [path] if os.path.exists(path) else sorted(glob.glob(path.replace("[", "[[]"), recursive=True)):
             status = os.stat(file)
             stamps.append((file, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -16,18 +17,21 @@ from talend_nb.runtime.undo import UndoLog
 class Commit:
     def __init__(self, cleanup: ExitStack):
         self._cleanup = cleanup
-        self._drafts: dict[Path, Draft] = {}
+        self._drafts: dict[Path | str, Draft] = {}
 
     def draft(self, path: Path, node: str, append: bool = False) -> Draft:
         target = Path(os.path.realpath(path))
-        if target in self._drafts:
-            hint = "Give each its own path, or join their rows with tUnite."
-            raise JobError(f"{self._drafts[target].node} and {node} both write {path}", hint=hint)
         if target.exists() and not target.is_file():
             raise JobError(f"{path} is {'a folder' if target.is_dir() else 'not a regular file'}")
         if target.exists() and not os.access(target, os.W_OK):
             raise JobError(f"{path} is read-only")
-        self._drafts[target] = Draft(target, node, append, self._cleanup)
+        return self.add(target, node, lambda: Draft(target, node, append, self._cleanup))
+
+    def add(self, target: Path | str, node: str, make: Callable[[], Draft]) -> Draft:
+        if target in self._drafts:
+            hint = "Give each its own path, or join their rows with tUnite."
+            raise JobError(f"{self._drafts[target].node} and {node} both write {target}", hint=hint)
+        self._drafts[target] = make()
         return self._drafts[target]
 
     def apply(self, undo: UndoLog | None = None) -> None:
@@ -39,6 +43,8 @@ class Commit:
             for draft in self._drafts.values():
                 rollback.callback(draft.undo)
                 draft.apply()
+            for draft in self._drafts.values():
+                draft.publish()
             rollback.pop_all()
         for draft in self._drafts.values():
             draft.confirm()
@@ -79,6 +85,9 @@ class Draft:
                 shutil.copy2(self.target, self._old)
         os.replace(self._draft, self.target)
         self._placed = True
+
+    def publish(self) -> None:
+        """Does what cannot be undone, once all drafts have been applied."""
 
     def undo(self) -> None:
         self._truncate()

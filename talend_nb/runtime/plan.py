@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
 from talend_nb.runtime.schema import Column
 
@@ -27,6 +29,19 @@ Task = Callable[["Worker"], Batches]
 
 class Template(str):
     """An option's text with `${context.x}` holes. A step's fields are filled in just before it runs."""
+
+    def filled(self, hole: re.Match[str], text: str) -> str:
+        """What stands in a hole for a value."""
+        return quote(text, safe="") if self.in_login(hole) else text
+
+    def in_login(self, hole: re.Match[str]) -> bool:
+        """Whether it is in the user or the password of a server's URL."""
+        before = re.fullmatch(r"(?i)(s?ftp|s3|https?)://[^/]*", self[: hole.start()])
+        return bool(before and re.match(r"[^/?]*@", self[hole.end() :]))
+
+
+class Secret(str):
+    """A password or the like that is written out in the job's text. It is never exported."""
 
 
 class Wording(Template):

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 import duckdb
 
-from talend_nb.errors import Stopped
+from talend_nb.errors import JobError, Stopped, without_passwords
 from talend_nb.runtime.database import Cursor, Purpose
 from talend_nb.runtime.events import Event
 from talend_nb.runtime.log.levels import Voice
@@ -29,6 +29,10 @@ from talend_nb.runtime.undo import UndoLog
 if TYPE_CHECKING:
     from talend_nb.runtime.inference import Inferred
     from talend_nb.runtime.log.catchers import Meter
+
+
+def is_remote(path: str) -> bool:
+    return str(path).lower().startswith(("sftp://", "ftp://", "s3://"))
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,9 @@ class Environment:
     """Keeps the columns that are inferred, by component, for the checkpoints of a run."""
 
     def path(self, text: str) -> Path:
+        if is_remote(text):
+            hint = "Only the components that read or write rows, and tFileFetch, take such a path."
+            raise JobError(f"{without_passwords(text)} is on a server, and a local path is needed here", hint=hint)
         return self.workdir / Path(text).expanduser()
 
 

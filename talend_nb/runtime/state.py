@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 import duckdb
 
-from talend_nb.errors import JobError, suggest
+from talend_nb.errors import JobError, suggest, without_passwords
 from talend_nb.runtime import arrays, sql
 from talend_nb.runtime.convert import from_text, misfit
 from talend_nb.runtime.database import Cursor, reason
@@ -119,7 +119,7 @@ class State:
         if isinstance(value, Wording):
             result = HOLE.sub(lambda hole: "null" if self.get(hole[1]) is None else self.text(hole[1]), value)
         elif isinstance(value, Template):
-            result = HOLE.sub(lambda hole: self.text(hole[1]), value)
+            result = HOLE.sub(lambda hole: self._filled(value, hole), value)
         elif isinstance(value, Formula):
             result = self.compute(value)
         elif isinstance(value, tuple):
@@ -134,7 +134,14 @@ class State:
             )
         return result
 
+    def _filled(self, template: Template, hole: re.Match[str]) -> str:
+        filled = template.filled(hole, text := self.text(hole[1]))
+        if text in self.secrets:
+            self.secrets.add(filled)
+        return filled
+
     def redact(self, text: str) -> str:
+        text = without_passwords(text)
         for secret in sorted(self.secrets, key=len, reverse=True):
             text = text.replace(secret, MASK)
         return text

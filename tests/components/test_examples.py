@@ -14,5 +14,6 @@ def test_the_example_runs_and_exports(name):
     example = job(COMPONENTS[name].example, inputs={"df": pd.DataFrame({"id": [1, 2]})})
     assert name in example.text
     assert example.check() == []
-    assert example.run().state == "COMPLETED"
+    if COMPONENTS[name].family != "Services":  # tests/services runs those against its servers
+        assert example.run().state == "COMPLETED"
     compile(example.export("example.py").read_text(), "example.py", "exec")

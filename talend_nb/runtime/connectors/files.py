@@ -9,13 +9,14 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import IO, cast
 
 from talend_nb.errors import DataError, suggest
-from talend_nb.runtime.session import Environment
+from talend_nb.runtime.connectors.services.stores import downloaded
+from talend_nb.runtime.session import Environment, is_remote
 
 LARGEST_WHOLE = 2 << 30
 """The most bytes that a format which cannot be streamed may unpack to."""
@@ -27,6 +28,8 @@ class InputFile:
     """As it is shown to people: the path as it was written, and then an archive's member."""
     path: Path
     member: str | None = None
+    copies: object = field(default=None, compare=False)
+    """Keeps the local copy of a remote file from being removed."""
 
     @contextmanager
     def open(self) -> Iterator[tuple[IO[bytes], Callable[[], float]]]:
@@ -63,8 +66,9 @@ def too_large(name: str) -> DataError:
 
 def input_files(written: str, environment: Environment, missing_ok: bool = False) -> list[InputFile]:
     """In name order. `*`, `?` and `**` are wildcards, unless a file has that very name."""
-    path = environment.path(written)
-    if not path.exists() and ("*" in written or "?" in written):
+    if is_remote(written):
+        found = [InputFile(name, copy, copies=copies) for name, copy, copies in downloaded(written, missing_ok)]
+    elif not (path := environment.path(written)).exists() and ("*" in written or "?" in written):
         pattern = os.path.expanduser(written).replace("[", "[[]")
         names = sorted(glob.glob(pattern, root_dir=environment.workdir, recursive=True))
         found = [InputFile(name, environment.path(name)) for name in names]
@@ -84,7 +88,7 @@ def _members(file: InputFile) -> list[InputFile]:
     names = sorted(e.filename for e in entries if not e.filename.rpartition("/")[2].startswith((".", "~$")))
     if not names:
         raise DataError(f"{file.name} holds no file")
-    return [InputFile(f"{file.name}/{name}", file.path, name) for name in names]
+    return [replace(file, name=f"{file.name}/{name}", member=name) for name in names]
 
 
 def existing_file(path: Path, written: str) -> Path:

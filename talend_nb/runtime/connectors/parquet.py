@@ -15,6 +15,7 @@ from talend_nb.runtime.commit import Draft
 from talend_nb.runtime.connectors.file_reader import FileReader, Progress, unexpected_column
 from talend_nb.runtime.connectors.files import InputFile
 from talend_nb.runtime.connectors.reader import bind
+from talend_nb.runtime.connectors.services.stores import draft_of
 from talend_nb.runtime.connectors.typed import columns_of, sort_out_typed
 from talend_nb.runtime.database import scratch
 from talend_nb.runtime.inference import Inferred
@@ -67,7 +68,7 @@ class WriteParquet(Sink):
     compression: str = "snappy"
 
     def open(self, job: Pass) -> Writer:
-        writer = _Writer(self, job.commit.draft(job.session.environment.path(self.path), self.node))
+        writer = _Writer(self, draft_of(job, self.path, self.node))
         job.cleanup.callback(writer.abandon)
         return writer
 

@@ -8,6 +8,7 @@ import zipfile
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import IO, cast
 
 import pyarrow as pa
@@ -16,6 +17,7 @@ import pyarrow.compute as pc
 from talend_nb.errors import DataError, JobError
 from talend_nb.runtime import arrays, sql
 from talend_nb.runtime.connectors.delimited.options import codec_of
+from talend_nb.runtime.connectors.services.stores import draft_of
 from talend_nb.runtime.database import scratch
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Sink, Writer
@@ -49,11 +51,11 @@ class TextWriter(Writer):
 
     def __init__(self, sink: TextSink, job: Pass, unknown_characters: str = "strict"):
         self._path, self._encoding = sink.path, sink.encoding
-        codec, path = codec_of(sink.encoding), job.session.environment.path(sink.path)
+        codec, path = codec_of(sink.encoding), Path(sink.path)
         self._packing, self._suffix = ExitStack(), path.suffix.lower()
         if sink.append and self._suffix == ".zip":
             raise JobError("rows cannot be appended to a zip file", hint="Use .gz, or a plain file.")
-        self.draft = job.commit.draft(path, sink.node, sink.append)
+        self.draft = draft_of(job, sink.path, sink.node, sink.append)
         self._encoder = None if codec.name == "utf-8" else codec.incrementalencoder(unknown_characters)
         self._file = self._packed(self.draft.file, path.stem)
         job.cleanup.callback(self._abandon)

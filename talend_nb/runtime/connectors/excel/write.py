@@ -16,6 +16,7 @@ import pyarrow as pa
 
 from talend_nb.errors import DataError, JobError
 from talend_nb.runtime.connectors.excel.books import Book, EditedBook, NewBook
+from talend_nb.runtime.connectors.services.stores import draft_of
 from talend_nb.runtime.convert import to_text
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Sink, Writer
@@ -54,7 +55,7 @@ class _Shared:
     def __init__(self, sink: WriteSheet, job: Pass):
         if not sink.path.lower().endswith(".xlsx"):
             raise JobError(f"{sink.path} cannot be written", hint="Workbooks are written as .xlsx; end the path so.")
-        draft = job.commit.draft(job.session.environment.path(sink.path), sink.node)
+        draft = draft_of(job, sink.path, sink.node, edits=sink.keep_sheets)
         self.book: Book
         if sink.keep_sheets and draft.target.exists():
             self.book = EditedBook(draft.target, draft.file)

@@ -1,0 +1,137 @@
+"""What the components that talk to servers share."""
+
+from __future__ import annotations
+
+import re
+from abc import abstractmethod
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal
+
+from talend_nb.components.actions import row_owner
+from talend_nb.components.base import Component, Ports, Site
+from talend_nb.components.inputs import declared_schema
+from talend_nb.components.options import option
+from talend_nb.errors import SECRET_NAME, JobError, NeedsRun
+from talend_nb.runtime.connectors.services.calls import ERROR_COLUMNS, AskForEachRow, AskOnce, Call, Line, passed_on
+from talend_nb.runtime.connectors.services.http import Client
+from talend_nb.runtime.connectors.services.texts import Address
+from talend_nb.runtime.inference import Inferred
+from talend_nb.runtime.passes import blame
+from talend_nb.runtime.plan import Plan, Secret, Template
+from talend_nb.runtime.schema import Column
+from talend_nb.runtime.session import Session
+from talend_nb.runtime.state import HOLE
+
+FAMILY = "Services"
+_TELLING = re.compile(SECRET_NAME, re.IGNORECASE)
+
+
+def secret(value: Any) -> Any:
+    return Secret(value) if type(value) is str and value else value
+
+
+def with_secrets(items: tuple[str, ...]) -> tuple[str, ...]:
+    """Headers or parameters, with those marked whose names tell of a secret."""
+    return tuple(secret(item) if item and _TELLING.match(item) else item for item in items)
+
+
+def escaping(value: Any, kind: type[Template]) -> Any:
+    """Text whose values are escaped. One that is the whole text is taken as it is."""
+    return kind(value) if isinstance(value, Template) and not HOLE.fullmatch(value) else value
+
+
+@dataclass(frozen=True, kw_only=True)
+class Login:
+    user: str | None = option("The name to log in with", None)
+    password: str | None = option("Its password; best a context variable of the type password", None)
+    timeout: float = option("The seconds to wait for the server", 60.0)
+    ca_file: str | None = option("A file of certificates to trust, in place of the usual ones", None, kind="path")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Web(Login):
+    token: str | None = option("A bearer token", None)
+    headers: tuple[str, ...] = option('More headers, such as ["X-Api-Key: ${context.key}"]', ())
+    retries: int = option("How often to try again when the server is busy or out of reach", 3)
+
+    def client(self, url: str) -> Client:
+        return Client(
+            url=escaping(url, Address),
+            user=self.user,
+            password=secret(self.password),
+            token=secret(self.token),
+            headers=with_secrets(self.headers),
+            timeout=self.timeout,
+            retries=self.retries,
+            ca_file=self.ca_file,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Asking(Component):
+    """Asks once, or for each row of an input, whose columns then come before those of the answer."""
+
+    family = FAMILY
+    icon = "cloud"
+    input_count = (0, 1)
+    ports = ("main", "error")
+    reject_ports = ("error",)
+    body = "lines"
+    sees_row = True
+    gives_rows_alone = True
+    check_query: ClassVar[Callable[[str], object] | None] = None
+
+    schema: str | None = option("A named schema for the answer", None, kind="schema")
+    on_error: Literal["fail", "skip"] = option("What a failed call does, if error is not linked", "fail")
+
+    @abstractmethod
+    def call(self, site: Site, columns: tuple[Column, ...]) -> Call:
+        """`columns` are those that are declared."""
+
+    def undeclared(self, site: Site, call: Call) -> tuple[Column, ...]:
+        inferred = site.job.inferred[site.name] = site.job.inferred.get(site.name) or self._look(site, call)
+        for notice in inferred.notices:
+            site.notice(notice)
+        return inferred.columns
+
+    def to_look_at(self, call: Call) -> Call:
+        """The call without what inferring its columns does not need."""
+        return call
+
+    def _look(self, site: Site, call: Call) -> Inferred:
+        environment = replace(site.job.environment, dry=True, context=None, params={})
+        with closing(Session(Plan(site.name, ()), environment)) as session, ExitStack() as cleanup:
+            session.state.secrets = site.job.state.secrets
+            try:
+                with blame(site.name):
+                    return site.now(self.to_look_at(call)).infer(Line(session, cleanup))
+            except JobError as error:
+                kind = NeedsRun if isinstance(error, NeedsRun) else JobError
+                message = session.state.redact(f"the columns of {site.name} are not known: {error.message}")
+                unknown = kind(message, hint=error.hint or f"Declare the columns of {site.name}.")
+                unknown.awaits_data = True
+                raise unknown from None
+
+    def build(self, site: Site) -> Ports:
+        declared = declared_schema(site, self.schema, queried=bool(type(self).check_query))
+        call = self.call(site, declared)
+        columns = declared or self.undeclared(site, call)
+        on_error = "reject" if "error" in site.linked else self.on_error
+        given: dict[str, Any] = {"call": call, "columns": columns, "on_error": on_error, "inferred": not declared}
+        before = site.input.columns if site.inputs else ()
+        step: AskOnce | AskForEachRow
+        if site.inputs:
+            secrets = tuple(column.name for column in before if column.type == "password")
+            input, alias = site.wiring.tap(site.input), row_owner(site.name)
+            step = AskForEachRow(node=site.name, input=input, alias=alias, secrets=secrets, **given)
+        else:
+            step = AskOnce(node=site.name, **given)
+
+        def after_input(added: tuple[Column, ...]) -> tuple[Column, ...]:
+            kept = passed_on((column.name for column in before), added)
+            return (*(c for c in before if c.name in kept), *(replace(c, default=None) for c in added))
+
+        main = site.wiring.start(step, after_input(columns))
+        return {"main": main, "error": site.wiring.flow(site.name, step.gives()[1], after_input(ERROR_COLUMNS))}

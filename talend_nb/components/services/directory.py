@@ -1,0 +1,55 @@
+"""LDAP directories."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from talend_nb.components.base import Site
+from talend_nb.components.options import option
+from talend_nb.components.services.base import Asking, Login, escaping, secret
+from talend_nb.errors import DefinitionError
+from talend_nb.runtime.connectors.services.calls import Call
+from talend_nb.runtime.connectors.services.directory import SearchDirectory
+from talend_nb.runtime.connectors.services.texts import DirectoryFilter, DirectoryName
+from talend_nb.runtime.schema import Column
+
+
+@dataclass(frozen=True, kw_only=True)
+class LdapInput(Asking, Login):
+    """Read the entries of an LDAP directory: `dn`, and a column for each attribute.
+
+    Unless they are declared, the columns are the attributes of the first entries, typed by the server's schema.
+    """
+
+    talend_name = "tLDAPInput"
+    spellings = {"base_dn": "base", "bind_dn": "user", "username": "user"}
+    example = """
+        context:
+            host: varchar
+            port: int = 389
+        people = tLDAPInput(host="${context.host}", port="${context.port}", base="dc=example,dc=org", filter="(uid=*)"):
+            uid: varchar
+            mail: varchar
+    """
+
+    host: str = option("The server")
+    base: str = option("The entry to search under, such as dc=example,dc=org")
+    filter: str = option("Which entries to read. Values in it are escaped", "(objectClass=*)")
+    scope: Literal["subtree", "one", "base"] = option("How deep to search", "subtree")
+    separator: str = option("The text between the values of one attribute", "|")
+    port: int | None = option("The server's port; by default 389, or 636 with ssl", None)
+    security: Literal["starttls", "ssl", "none"] | None = option(
+        "The encryption; by default ssl on port 636, none to this machine, and else starttls", None
+    )
+    page_size: int = option("The entries to ask for at a time", 500)
+
+    def call(self, site: Site, columns: tuple[Column, ...]) -> Call:
+        if site.inputs and not columns:
+            raise DefinitionError("columns are inferred only where there is no input", hint="Declare them.")
+        return self.as_step(
+            SearchDirectory,
+            node=site.name,
+            password=secret(self.password),
+            base=escaping(self.base, DirectoryName),
+            filter=escaping(self.filter, DirectoryFilter),
+            names=tuple(column.name for column in columns),
+        )

@@ -1,0 +1,46 @@
+"""Sending mail."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from talend_nb.components.actions import OnceOrEachRow
+from talend_nb.components.base import Site
+from talend_nb.components.options import option
+from talend_nb.components.services.base import FAMILY, Login, escaping, secret
+from talend_nb.runtime.connectors.services.mail import SendMail
+from talend_nb.runtime.connectors.services.texts import Markup
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mail(OnceOrEachRow, Login):
+    """Send a mail, once or for each row of an input. Previews and tests send nothing."""
+
+    talend_name = "tSendMail"
+    family = FAMILY
+    icon = "cloud"
+    spellings = {"from": "sender", "body": "message", "username": "user", "smtp_host": "host", "smtp_port": "port"}
+    example = """
+        context:
+            host: varchar
+            port: int = 587
+        tell = tSendMail(host="${context.host}", port="${context.port}", sender="etl@example.org",
+                         to="team@example.org", subject="${job.name} has run", attachments="orders.csv")
+    """
+
+    host: str = option("The SMTP server")
+    sender: str = option("The address that it comes from")
+    to: tuple[str, ...] = option("The addresses that it goes to: a list, or text with ; between them")
+    cc: tuple[str, ...] = option("Those that get a copy", ())
+    bcc: tuple[str, ...] = option("Those that get a copy unseen", ())
+    subject: str = option("The subject", "")
+    message: str = option("The text", "")
+    html: bool = option("Whether the text is HTML. Values in it are then escaped", False, fixed=True)
+    attachments: tuple[str, ...] = option("Files to attach", ())
+    port: int | None = option("The server's port; by default 587, 465 or 25, as security says", None)
+    security: Literal["starttls", "ssl", "none"] | None = option(
+        "The encryption; by default ssl on port 465, none to this machine, and else starttls", None
+    )
+
+    def action(self, site: Site) -> SendMail:
+        message = escaping(self.message, Markup) if self.html else self.message
+        return self.as_step(SendMail, node=site.name, password=secret(self.password), message=message)

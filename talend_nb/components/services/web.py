@@ -1,0 +1,135 @@
+"""REST, SOAP and downloads."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from talend_nb.components.actions import OnceOrEachRow
+from talend_nb.components.base import Site
+from talend_nb.components.inputs import declared_queries
+from talend_nb.components.options import option
+from talend_nb.components.services.base import FAMILY, Asking, Web, escaping, with_secrets
+from talend_nb.errors import DefinitionError
+from talend_nb.runtime.connectors.json.records import path_of
+from talend_nb.runtime.connectors.services.calls import Call
+from talend_nb.runtime.connectors.services.rest import WHOLE_COLUMNS, CallRest, Fetch
+from talend_nb.runtime.connectors.services.soap import CallSoap
+from talend_nb.runtime.connectors.services.texts import FormText, JsonText, Markup
+from talend_nb.runtime.plan import Template
+from talend_nb.runtime.schema import Column
+
+_BODIES: dict[str, type[Template]] = {"json": JsonText, "xml": Markup, "urlencoded": FormText}
+
+
+@dataclass(frozen=True, kw_only=True)
+class RestClient(Asking, Web):
+    """Call a REST service, once or for each row of an input, and follow its pages.
+
+    Columns are found in the JSON answer as tFileInputJSON finds them. With no columns and no `loop`, each answer is one
+    row of `statusCode` and `body`. A preview sends nothing but GET.
+    """
+
+    talend_name = "tRESTClient"
+    aliases = ("tREST", "tHttpRequest", "tHTTPClient")
+    check_query = path_of
+    spellings = {"params": "query", "username": "user", "uri": "url", "body": "content"}
+    example = """
+        context:
+            api: varchar
+            token: password
+        orders = tRESTClient(url="${context.api}/orders", token="${context.token}", loop="$.orders[*]"):
+            id: int
+            city: varchar = "$.address.city"
+    """
+
+    url: str = option("The address. Values after its start are percent-encoded")
+    method: Literal["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"] = option("The HTTP method", "GET")
+    query: tuple[str, ...] = option('Parameters to add to the URL, such as ["status=open"]', ())
+    content: str | None = option("The body to send. Values in JSON or XML are escaped", None)
+    content_type: str = option("The type of that body", "application/json", fixed=True)
+    form: tuple[str, ...] = option('The fields of a form to send instead, such as ["name=Ada"]', ())
+    loop: str | None = option("The JSONPath of the items that are rows", None, check=path_of)
+    paging: Literal["link", "cursor", "page", "offset", "none"] = option("How the next page is asked for", "link")
+    next: str | None = option("The JSONPath of the next page's URL or cursor", None, check=path_of)
+    page_param: str | None = option("The parameter for the cursor, page or offset, if it has another name", None)
+    first_page: int = option("The number of the first page", 1)
+    max_pages: int | None = option("The most pages to ask for", None)
+
+    def call(self, site: Site, columns: tuple[Column, ...]) -> Call:
+        if self.paging == "cursor" and not self.next:
+            raise DefinitionError("the cursor's place is not given", site.span_of("paging"), 'Add next="$.cursor".')
+        if self.form and self.content is not None:
+            raise DefinitionError("a request has one body", site.span_of("form"), "Keep form= or content=.")
+        kind = next((kind for word, kind in _BODIES.items() if word in self.content_type.lower()), Template)
+        return self.as_step(
+            CallRest,
+            node=site.name,
+            client=self.client(self.url),
+            query=with_secrets(self.query),
+            form=with_secrets(self.form),
+            body=escaping(self.content, kind),
+            whole=not columns and not self.loop,
+            queries=declared_queries(site, path_of),
+            names=tuple(column.name for column in columns),
+        )
+
+    def undeclared(self, site: Site, call: Call) -> tuple[Column, ...]:
+        if not self.loop:
+            return WHOLE_COLUMNS
+        if site.inputs or not call.harmless():
+            message = "columns are inferred only from a GET that has no input"
+            raise DefinitionError(message, site.span_of("loop"), f"Declare them under {site.name}.")
+        return super().undeclared(site, call)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Soap(Asking, Web):
+    """Call an operation of a SOAP service, once or for each row of an input.
+
+    Unless they are declared, the columns and their types are taken from the WSDL. A preview never makes the call.
+    """
+
+    talend_name = "tSOAP"
+    aliases = ("tWebServiceInput", "tWebService")
+    spellings = {"method": "operation", "params": "arguments", "username": "user"}
+    example = """
+        context:
+            shop: varchar
+        orders = tSOAP(wsdl="${context.shop}/soap?wsdl", operation="ListOrders", arguments=["city=Paris"]):
+            id: int
+            amount: decimal(10,2)
+    """
+
+    wsdl: str = option("The URL or the file of the service's description")
+    operation: str = option("The operation to call")
+    arguments: tuple[str, ...] = option('Its arguments, such as ["id=${orders.id}", "address.city=Paris"]', ())
+    endpoint: str | None = option("The URL to call, if not the one in the WSDL", None)
+
+    def call(self, site: Site, columns: tuple[Column, ...]) -> Call:
+        client = self.client(self.wsdl)
+        return self.as_step(CallSoap, node=site.name, client=client, arguments=with_secrets(self.arguments))
+
+    def to_look_at(self, call: Any) -> Call:
+        return replace(call, arguments=(), endpoint=None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileFetch(OnceOrEachRow, Web):
+    """Download a file over HTTP. It is put in place only if all of it arrives."""
+
+    talend_name = "tFileFetch"
+    family = FAMILY
+    icon = "cloud"
+    keys = {"PATH": "varchar", "SIZE": "bigint", "STATUS_CODE": "int"}
+    spellings = {"uri": "url", "filename": "path", "destination": "path", "username": "user"}
+    example = """
+        context:
+            api: varchar
+        prices = tFileFetch(url="${context.api}/prices.csv", directory="downloads")
+    """
+
+    url: str = option("The address. Values after its start are percent-encoded")
+    path: str | None = option("The file to write; by default, the last part of the URL", None, kind="path")
+    directory: str = option("The folder to write it in", ".", kind="path")
+
+    def action(self, site: Site) -> Fetch:
+        return self.as_step(Fetch, node=site.name, client=self.client(self.url))

@@ -102,6 +102,7 @@ class _Builder:
             inferred={} if environment.inferred is None else environment.inferred,
             foresee=self._foresee,
             look=self._look,
+            connections=declared.connections,
             child=lambda name: _Child(find_child(name, graph, environment), self),
         )
         self._subjobs: list[Subjob] = []

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any, Literal
 
+from talend_nb.compiler.connections import declare_connections
 from talend_nb.compiler.graph import Graph
 from talend_nb.compiler.routines import declare_routines
 from talend_nb.components.columns import schema_columns
@@ -19,6 +20,7 @@ from talend_nb.model.job import Context, Routine, Schema, Settings
 from talend_nb.model.values import NOWHERE, Code, Field, Name, Value
 from talend_nb.runtime import arrays
 from talend_nb.runtime.convert import from_text, misfit
+from talend_nb.runtime.keys import read_by
 from talend_nb.runtime.plan import DEFAULT_CONTEXT, Variable
 from talend_nb.runtime.schema import Column
 from talend_nb.runtime.spelling import Spelling
@@ -64,6 +66,11 @@ class Declarations:
         self.schemas = {
             name: self._columns(schema) if schema else None for name, schema in graph.schemas.by_name.items()
         }
+        self.connections = declare_connections(graph, self.scope, problems)
+        for key in read_by(tuple(one.password for one in self.connections.values() if one)):
+            if key.startswith("context."):  # what gives a password is one, however it was declared
+                name = key.removeprefix("context.")
+                self._variables[name] = replace(self._variables[name], type="password")
         self.options = JobOptions()
         with problems.attempt():
             self.options = self._read_options(model.all(Settings))

@@ -13,6 +13,8 @@ from talend_nb import __version__
 from talend_nb.compiler.withheld import Withheld
 from talend_nb.flows.frame import Names
 from talend_nb.runtime import sql
+from talend_nb.runtime.connectors.databases.connection import Connection
+from talend_nb.runtime.keys import read_by
 from talend_nb.runtime.plan import Formula, Plan, Step, Template, Variable
 from talend_nb.runtime.schema import Column
 
@@ -41,6 +43,7 @@ def script(plan: Plan, file: str, titles: Mapping[str, str]) -> str:
     secrets = "".join(f"\n\ncontext.{name} is a password: set {secret_variable(name)} to it." for name in hidden)
     printer = _Printer(titles)
     steps = [part for one in plans for part in printer.plan(one, one is plan)]
+    secrets += "".join(f"\n\nSet {name} to the password of {owner}." for owner, name in printer.passwords.items())
     printer.imports["talend_nb.runtime.script"].add("main")
     imports = [f"from {module} import {', '.join(sorted(names))}" for module, names in sorted(printer.imports.items())]
     texts = {"name": plan.name, "file": file, "secrets": secrets + "".join(printer.withheld.notes.values())}
@@ -58,12 +61,15 @@ def _with_children(plan: Plan) -> Iterator[Plan]:
     yield plan
 
 
+def _from_environment(name: str, what: str) -> Formula:
+    missing = sql.literal(f"{what} is not given: set {name}")
+    return Formula(f"coalesce({sql.variable(f'env.{name}')}, error({missing}))")
+
+
 def _without_secrets(variable: Variable) -> Variable:
     if variable.column.type != "password":
         return variable
-    name = secret_variable(variable.column.name)
-    missing = sql.literal(f"the password context.{variable.column.name} is not given: set {name}")
-    lookup = Formula(f"coalesce({sql.variable(f'env.{name}')}, error({missing}))")
+    lookup = _from_environment(secret_variable(variable.column.name), f"the password context.{variable.column.name}")
 
     def is_safe(value: str | None) -> bool:
         return not value or (isinstance(value, Formula) and "error('the environment variable" in value)
@@ -83,6 +89,7 @@ class _Printer:
         self.imports: defaultdict[str, set[str]] = defaultdict(set)
         self.schemas: list[str] = []
         self.withheld = Withheld()
+        self.passwords: dict[str, str] = {}
         self._titles = titles
         self._names = Names(["plan", "main"])
         self._known: dict[object, str] = {}
@@ -118,6 +125,10 @@ class _Printer:
             return self._items("(", [("", item) for item in value], ")", depth, used, lone=",")
         if isinstance(value, Mapping):
             return self._items("{", [(f"{self.value(k, 0)}: ", v) for k, v in value.items()], "}", depth, used)
+        if isinstance(value, Connection) and value.password and not read_by(value.password):
+            name = secret_variable(f"{value.name}_password")
+            self.passwords[value.name] = name
+            value = replace(value, password=_from_environment(name, f"the password of {value.name}"))
         if is_dataclass(value):
             return self._items(f"{self._imported(type(value))}(", _arguments(value), ")", depth, used)
         if value is None or isinstance(value, int | float):

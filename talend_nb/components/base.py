@@ -19,6 +19,7 @@ from talend_nb.flows.rows import Rows
 from talend_nb.flows.wiring import Wiring
 from talend_nb.model.job import Node, port_ref
 from talend_nb.model.values import Clause, Entry, Field, Input
+from talend_nb.runtime.connectors.databases.connection import Connection
 from talend_nb.runtime.inference import Inferred
 from talend_nb.runtime.keys import is_steady, read_by
 from talend_nb.runtime.plan import Plan, Sink, Step, Writer
@@ -70,6 +71,8 @@ class Surroundings:
     look: Callable[[str, Writer], None]
     """Gives a watcher all rows of a component's first input, for one whose columns depend on those rows."""
     previewing: bool = False
+    connections: Mapping[str, Connection | None] = field(default_factory=dict)
+    """None for one that has errors."""
     stores: dict[str, tuple[str, tuple[Column, ...]]] = field(default_factory=dict)
     """For each component that keeps rows, its store and their columns."""
     written: dict[str | Path, list[Any]] = field(default_factory=dict)

@@ -68,7 +68,7 @@ def declared_queries(site: Site, check: Callable[[str], object]) -> dict[str, st
 class Input(Component):
     input_count = (0, 0)
     ports = ("main", "reject")
-    body = "lines"
+    body: ClassVar[Literal["none", "lines", "verbatim"]] = "lines"
     reader: ClassVar[type[Reader]]
     """Its step, which takes every option of the same name."""
     check_query: ClassVar[Callable[[str], object] | None] = None

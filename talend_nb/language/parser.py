@@ -13,6 +13,7 @@ from talend_nb.language.outline import Item, outline
 from talend_nb.language.routines import is_routine, read_routine
 from talend_nb.language.triggers import TRIGGER_EXAMPLE, read_trigger
 from talend_nb.model.job import (
+    ConnectionDeclaration,
     Context,
     Defaults,
     Joblet,
@@ -116,6 +117,9 @@ def _statement(item: Item, problems: Collector) -> Statement:
         raise DefinitionError("this statement takes no indented lines", item.header.span)
     if line.tree.data == "trigger":
         return read_trigger(line, item)
+    if line.tree.data == "connection":
+        places["type_span"] = line.span(parts[2])
+        return ConnectionDeclaration(str(parts[1]), str(parts[2]), line.options(parts[3]), **places)
     if line.tree.data == "use":
         return Use(unquote(parts[1]), **places)
     if line.tree.data == "output":

@@ -9,6 +9,7 @@ from decimal import Decimal
 
 from talend_nb.errors import DefinitionError
 from talend_nb.model.job import (
+    ConnectionDeclaration,
     Context,
     Defaults,
     Joblet,
@@ -73,6 +74,8 @@ def print_statement(statement: Statement) -> str:
             body = textwrap.dedent(statement.body.text)
             comment = f"# {statement.help}\n" * bool(statement.help and not body.startswith(("#", "//")))
             return comment + block(header, [body])
+        case ConnectionDeclaration():
+            return _call(f"connection {statement.name} = {statement.type}", (), statement.options)
         case Settings():
             return _call("job", (), statement.options)
         case Defaults():

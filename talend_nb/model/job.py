@@ -52,6 +52,14 @@ class Schema(Statement):
 
 
 @dataclass(frozen=True)
+class ConnectionDeclaration(Statement):
+    name: str
+    type: str
+    options: tuple[Option, ...] = ()
+    type_span: Span = place()
+
+
+@dataclass(frozen=True)
 class Routine(Statement):
     """A function of the user's own. `help` is its comment."""
 

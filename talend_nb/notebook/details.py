@@ -20,7 +20,7 @@ from talend_nb.components.options import OptionSpec, options_of
 from talend_nb.errors import Document
 from talend_nb.language.parser import parse
 from talend_nb.language.printer import print_value
-from talend_nb.model.job import Context, Node, Schema, port_ref
+from talend_nb.model.job import ConnectionDeclaration, Context, Node, Schema, port_ref
 from talend_nb.model.values import Clause, Code, Entry, Name, Option, Section, Value
 from talend_nb.notebook.commands.bench import Bench
 from talend_nb.notebook.commands.mapping import tables
@@ -71,6 +71,7 @@ def details(bench: Bench, node: str) -> Json:
         "names": {
             "schema": [one.name for one in bench.job.graph.model.all(Schema)],
             "component": list(bench.graph.vertices),
+            "connection": [one.name for one in bench.job.graph.model.all(ConnectionDeclaration)],
         },
         "words": [asdict(word) for word in expression_words(bench.job, compiled, vertex)],
         "types": TYPES,

@@ -74,6 +74,7 @@ DRAWINGS = {
 
 _FAMILIES = {
     "Files": ("#2f7fd8", "file"),
+    "Databases": ("#96702e", "database"),
     "Processing": ("#7a5cd6", "map"),
     "Rows": ("#12968a", "rows"),
     "Control": ("#c9701c", "flow"),

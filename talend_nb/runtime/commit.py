@@ -18,6 +18,10 @@ class Commit:
     def __init__(self, cleanup: ExitStack):
         self._cleanup = cleanup
         self._drafts: dict[Path | str, Draft] = {}
+        self.transactions: list[Callable[[], object]] = []
+        """Each commits a database. They go before the files, since they are the likelier to fail."""
+        self.rows_stored = 0
+        """Rows that steps other than sinks have written."""
 
     def draft(self, path: Path, node: str, append: bool = False) -> Draft:
         target = Path(os.path.realpath(path))
@@ -39,6 +43,8 @@ class Commit:
             draft.file.close()
             if undo:
                 undo.writing(draft.target, Path(draft.file.name), draft.appending)
+        for commit in self.transactions:
+            commit()
         with ExitStack() as rollback:
             for draft in self._drafts.values():
                 rollback.callback(draft.undo)

@@ -239,6 +239,6 @@ class Pass:
 
     def _publish(self, steps: list[Step]) -> None:
         stored = (step.input for step in steps if isinstance(step, Sink) and step.stores())
-        self.session.run.rows_affected += sum(self._counts[flow] for flow in stored)
+        self.session.run.rows_affected += self.commit.rows_stored + sum(self._counts[flow] for flow in stored)
         for key, ports in self._subjob.totals.items():
             self.session.state.set(key, sum(self._counts[self._subjob.ports[port]] for port in ports))

@@ -40,6 +40,8 @@ def perform(session: Session, on_start: Callable[[Run], object] | None = None) -
             session.voice.narrate(logging.INFO, session.plan.name, f"started, in the context {session.run.context}")
             with _catching(session, job, components):
                 _control(session).run()
+                for check in session.last_checks:
+                    check()
         finally:
             components.finish()
     return session.run

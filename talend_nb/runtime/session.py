@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 
@@ -85,6 +85,10 @@ class Session:
         self.run_catchers: Callable[[], None] = lambda: None
         self.cleanup = ExitStack()
         """For what lives as long as the run."""
+        self.resources: dict[object, Any] = {}
+        """What steps open once for the run."""
+        self.last_checks: list[Callable[[], object]] = []
+        """Each may fail a run that has otherwise succeeded."""
         self.stores = Stores(self.settings.spool_bytes)
         self.temporary: list[str] = []
         """Files to remove when the run ends."""

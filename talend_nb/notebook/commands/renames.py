@@ -79,7 +79,7 @@ def _follow(draft: Draft, vertex: Vertex, old: str, new: str, keys: Collection[s
         draft.replace(one.span, new + one.span.text[len(one.node) :] + f" as {old}" * (aliased and not one.alias))
     for option in vertex.options[len(vertex.options) - len(vertex.node.options) :]:
         spec = options_of(component).get(option.name) if component else None
-        if spec and spec.kind == "component" and spelt(str(vertex.option(option.name)), [old]):
+        if spec and spec.kind in ("component", "connection") and spelt(str(vertex.option(option.name)), [old]):
             draft.replace(option.value_span, new)
     as_input = len(bare) == 1 and not aliased
     places = [option.value_span for option in vertex.node.options] + (

@@ -1,0 +1,76 @@
+"""`connection name = kind(...)`."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from urllib.parse import unquote
+
+from talend_nb.compiler.graph import Graph
+from talend_nb.components.options import configure, option
+from talend_nb.errors import Collector, DefinitionError, suggest
+from talend_nb.expressions.scope import Scope, spelt
+from talend_nb.model.job import ConnectionDeclaration
+from talend_nb.model.values import Name
+from talend_nb.runtime.connectors.databases.connection import Connection
+from talend_nb.runtime.plan import Formula
+from talend_nb.runtime.state import HOLE
+
+
+@dataclass(frozen=True, kw_only=True)
+class _File:
+    path: str = option("The database's file", kind="path")
+    timeout: int = option("How many seconds to wait for a lock", 30)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Server:
+    database: str = option("The database's name")
+    host: str = option("The server", "localhost")
+    port: int | None = option("Its port, if not the usual one", None)
+    user: str | None = option("Who logs in", None)
+    password: str | None = option("Their password", None)
+    timeout: int = option("How many seconds to wait for the server to answer", 30)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Url:
+    url: str = option("A SQLAlchemy URL")
+    password: str | None = option("The password, if the URL has none", None)
+
+
+_KINDS: dict[str, type] = {"duckdb": _File, "sqlite": _File, "postgres": _Server, "mysql": _Server, "sqlalchemy": _Url}
+_SAME = {"postgresql": "postgres", "mariadb": "mysql", "url": "sqlalchemy"}
+
+
+def declare_connections(graph: Graph, scope: Scope, problems: Collector) -> dict[str, Connection | None]:
+    """By their own names and those of their tDBConnections. None for one that has errors."""
+    found: dict[str, Connection | None] = {}
+    seen = set()
+    for one in graph.model.all(ConnectionDeclaration):
+        found[one.name] = None
+        with problems.attempt():
+            if (place := (one.name.casefold(), id(one.span.document))) in seen:  # a job may override what it uses
+                raise DefinitionError(f'there are two connections "{one.name}"', one.type_span)
+            seen.add(place)
+            found[one.name] = _connection(one, scope)
+    for name, vertex in graph.vertices.items():
+        if vertex.component and vertex.component.talend_name == "tDBConnection":
+            value = next((one.value for one in reversed(vertex.options) if one.name == "connection"), None)
+            if target := spelt(value.text if isinstance(value, Name) else str(value), found):
+                found.setdefault(name, found[target])
+    return found
+
+
+def _connection(declared: ConnectionDeclaration, scope: Scope) -> Connection:
+    kind = _SAME.get(declared.type.lower(), declared.type.lower())
+    if kind not in _KINDS:
+        hint = f'{suggest(declared.type, _KINDS, "kinds") or ""} Any other database is sqlalchemy(url="...").'
+        raise DefinitionError(f'there is no kind of connection "{declared.type}"', declared.type_span, hint.strip())
+    options: object = configure(_KINDS[kind], declared.type, declared.options, scope, declared.type_span)
+    connection = Connection(declared.name, kind, **vars(options))
+    url = connection.url
+    if url and not isinstance(url, Formula) and (inside := re.match(r"([^/]*://[^:/]*):(.*)(@[^@]*)$", url)):
+        password = type(url)(inside[2]) if HOLE.search(inside[2]) else unquote(inside[2])
+        return replace(connection, url=type(url)(inside[1] + inside[3]), password=connection.password or password)
+    return connection

@@ -1,0 +1,96 @@
+"""What the database components share: their connection, their vendor names and their SQL."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from talend_nb.components.base import Site
+from talend_nb.components.options import dynamic, option
+from talend_nb.errors import DefinitionError, Unusable, suggest
+from talend_nb.expressions import trees
+from talend_nb.expressions.scope import require_no_secret, spelt
+from talend_nb.runtime.connectors.databases.connection import Bound, Connection, Pasted, Query
+from talend_nb.runtime.plan import Formula
+from talend_nb.runtime.state import HOLE
+
+FAMILY = "Databases"
+_VENDORS = ("Mysql", "MySQL", "MariaDB", "Postgresql", "PostgreSQL", "SQLite", "DuckDB", "MSSql", "Oracle", "JDBC")
+_PIECE = r"""
+    (?P<text>{text}) | (?P<name_in_quotes>"[^"]*" | `[^`]*`) | \$(?P<tag>\w*)\$.*?\$(?P=tag)\$ | /\*.*?\*/
+    | (?P<comment>--[^\n]* | ^[ \t]*\#[^\n]*) | (?P<end>;) | (?P<hole>\$\{{[^{{}}]*\}})
+    | (?:(?<![:\w]):|(?<![\w.])(?=context\.))(?P<owner>[^\W\d]\w*)\.(?P<name>[^\W\d]\w*|"[^"]+")
+"""
+_HAS_BODY = re.compile(r"(?i)\s*(CREATE\s+(\w+\s+){0,3}?(TRIGGER|PROCEDURE|FUNCTION)|BEGIN|DECLARE)\b")
+
+
+def vendor_names(ending: str) -> tuple[str, ...]:
+    return tuple(f"t{vendor}{ending}" for vendor in _VENDORS)
+
+
+def connection_option() -> Any:
+    return option("A connection, or a tDBConnection", kind="connection", fixed=True)
+
+
+def schema_option() -> Any:
+    return option("The database schema that the table is in, if not the usual one", None)
+
+
+def connection_of(site: Site, name: str) -> Connection:
+    known = site.job.connections
+    if (found := spelt(name, known)) is None:
+        hint = suggest(name, known, "connections") or f'Declare it: connection {name} = sqlite(path="{name}.db")'
+        raise DefinitionError(f'there is no connection "{name}"', site.span_of("connection"), hint)
+    if (connection := known[found]) is None:
+        raise Unusable(name)
+    return connection
+
+
+def note_writer(site: Site, connection: Connection) -> None:
+    """Lets a later query wait for its turn to learn its columns."""
+    site.job.written.setdefault(f"connection {connection.name}", [])
+
+
+def statements_of(site: Site, connection: Connection) -> tuple[Query, ...]:
+    """The body, cut at semicolons, with the job's values apart from its text."""
+    if not (body := site.node.body):
+        return ()
+    text = r"'(?:[^'\\]|\\.|'')*'" if connection.kind == "mysql" else r"'(?:[^']|'')*'"
+    statements: list[list[str | Bound | Pasted]] = [[]]
+    done = 0
+    for match in re.finditer(_PIECE.format(text=text), body.text, re.VERBOSE | re.DOTALL | re.MULTILINE):
+        parts, span = statements[-1], body.span.part(*match.span())
+        parts.append(body.text[done : match.start()])
+        done = match.end()
+        so_far = "".join(part for part in parts if isinstance(part, str)) if match["end"] else ""
+        if match["owner"]:
+            value = site.scope.member(match["owner"], match["name"].strip('"'), span, span)
+            require_no_secret(value.type, match[0], span)
+            parts.append(Bound(Formula(trees.to_sql(value.tree))))
+        elif match["text"] and HOLE.search(match[0]):
+            parts.append(Bound(dynamic(match[0][1:-1].replace("''", "'"), span, site.scope)))
+        elif match["hole"] or match["name_in_quotes"]:
+            for place, piece in enumerate(re.split(r"(\$\{[^{}]*\})", match[0])):
+                parts.append(Pasted(dynamic(piece, span, site.scope)) if place % 2 else piece)
+        elif match["end"] and not (
+            _HAS_BODY.match(so_far)
+            and re.search(r"(?i)\bBEGIN\b", so_far)
+            and not re.search(r"(?i)(;\s*END|\$)\s*$", so_far)
+        ):
+            statements.append([])
+        elif not match["comment"]:
+            parts.append(match[0])
+    statements[-1].append(body.text[done:])
+    return tuple(query for parts in statements if (query := _joined(parts)))
+
+
+def _joined(parts: list[str | Bound | Pasted]) -> Query:
+    joined: list[str | Bound | Pasted] = [""]
+    for part in parts:
+        if isinstance(part, str):
+            joined[-1] = f"{joined[-1]}{part}"
+        else:
+            joined += [part, ""]
+    joined[0] = str(joined[0]).lstrip()
+    joined[-1] = str(joined[-1]).rstrip()
+    return tuple(part for part in joined if part != "")

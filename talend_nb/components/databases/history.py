@@ -1,0 +1,75 @@
+"""Slowly changing dimensions."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from talend_nb.components.base import Component, Ports, Site
+from talend_nb.components.databases.base import (
+    FAMILY,
+    connection_of,
+    connection_option,
+    note_writer,
+    schema_option,
+    vendor_names,
+)
+from talend_nb.components.options import option
+from talend_nb.errors import DefinitionError
+from talend_nb.expressions.scope import spelt
+from talend_nb.runtime.connectors.databases.history import Dimension
+from talend_nb.runtime.connectors.databases.write import WriteTable
+from talend_nb.runtime.plan import Template
+
+
+@dataclass(frozen=True, kw_only=True)
+class DBSCD(Component):
+    """Keep a slowly changing dimension, of types 1 and 2.
+
+    A change in a `type2` column ends the current version and starts another. A change in any other column is made in
+    all versions. The current version has no end. The table is made if it is missing.
+    """
+
+    talend_name = "tDBSCD"
+    aliases = vendor_names("SCD")
+    family = FAMILY
+    icon = "database"
+    keys = {"NB_LINE": "int", "NB_LINE_INSERTED": "int", "NB_LINE_UPDATED": "int"}
+    example = """
+        connection local = sqlite(path="local.db")
+        orders = tFileInputDelimited(path="orders.csv")
+        history = tDBSCD(orders, connection=local, table="history", key=["id"], type2=["amount"], version="version")
+    """
+
+    connection: str = connection_option()
+    table: str = option("The dimension's table")
+    key: tuple[str, ...] = option("The columns that identify a member", fixed=True)
+    db_schema: str | None = schema_option()
+    type1: tuple[str, ...] = option("The columns that are overwritten; all the others if not given", (), fixed=True)
+    type2: tuple[str, ...] = option("The columns whose history is kept", (), fixed=True)
+    start: str = option("The table's column for when a version began", "scd_start", fixed=True)
+    end: str = option("The table's column for when a version ended", "scd_end", fixed=True)
+    version: str | None = option("A column that numbers each member's versions", None, fixed=True)
+    active: str | None = option("A column that is true for the current version", None, fixed=True)
+    surrogate: str | None = option("A column that numbers all rows", None, fixed=True)
+
+    def build(self, site: Site) -> Ports:
+        note_writer(site, connection := connection_of(site, self.connection))
+        if connection.kind == "sqlalchemy":
+            raise DefinitionError("tDBSCD needs DuckDB, SQLite, PostgreSQL or MySQL", site.span_of("connection"))
+        keys, type1, type2 = (
+            tuple(site.column(name, role)[0] for name in getattr(self, role)) for role in ("key", "type1", "type2")
+        )
+        named = [*keys, *type1, *type2]
+        if not keys or len(set(named)) < len(named):
+            raise DefinitionError("tDBSCD needs a key, and each column can have only one role", site.span_of("key"))
+        columns = tuple(
+            replace(c, key=c.name in keys, pattern=None) for c in site.input.columns if c.name in named or not type1
+        )
+        for role in ("start", "end", "version", "active", "surrogate"):
+            if (name := getattr(self, role)) and spelt(name, [column.name for column in columns]):
+                raise DefinitionError(f'there is already a column "{name}"', site.span_of(role))
+        given = {"connection": connection, "columns": columns, "type2": type2, "table_action": "create_if_missing"}
+        if not site.job.previewing:
+            to = self.as_step(Dimension, now=Template("${job.started}"), **given)
+            site.wiring.add(WriteTable(site.name, site.wiring.tap(site.input), to=to))
+        return {"main": site.input}

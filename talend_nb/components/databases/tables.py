@@ -1,0 +1,186 @@
+"""Reading, writing and making tables."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from talend_nb.components.actions import Once
+from talend_nb.components.base import Component, Ports, Site
+from talend_nb.components.databases.base import (
+    FAMILY,
+    connection_of,
+    connection_option,
+    note_writer,
+    schema_option,
+    statements_of,
+    vendor_names,
+)
+from talend_nb.components.inputs import Input, declared_schema
+from talend_nb.components.options import option
+from talend_nb.errors import DefinitionError, JobError
+from talend_nb.runtime.connectors.databases.read import ReadDatabase
+from talend_nb.runtime.connectors.databases.write import (
+    COUNTS,
+    ERROR_COLUMNS,
+    CreateTable,
+    Destination,
+    WriteTable,
+    WriteTableOrReject,
+)
+from talend_nb.runtime.connectors.reader import Reader
+from talend_nb.runtime.inference import Inferred
+from talend_nb.runtime.plan import Action
+
+TableAction = Literal[
+    "none", "create", "create_if_missing", "drop_create", "drop_if_exists_and_create", "clear", "truncate",
+    "create_if_not_exists",
+]  # fmt: skip
+DataAction = Literal[
+    "insert", "update", "upsert", "delete", "insert_ignore", "replace", "insert_or_update", "update_or_insert",
+    "insert_on_duplicate_key_update",
+]  # fmt: skip
+_SAME = {
+    "create_if_not_exists": "create_if_missing",
+    **dict.fromkeys(("insert_or_update", "update_or_insert", "insert_on_duplicate_key_update"), "upsert"),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class DBInput(Input):
+    """Read the rows of a query, or of a whole table.
+
+    The body is SQL in the database's own dialect. `:context.x` and `:node.KEY` are bound as parameters.
+    """
+
+    talend_name = "tDBInput"
+    aliases = vendor_names("Input")
+    family = FAMILY
+    icon = "database"
+    body = "verbatim"
+    reader = ReadDatabase
+    example = """
+        context:
+            least = 2
+        connection local = sqlite(path=":memory:")
+        numbers = tDBInput(connection=local):
+            SELECT column1 AS n FROM (VALUES (1), (2), (3)) WHERE n >= :context.least
+    """
+
+    connection: str = connection_option()
+    table: str | None = option("A table to read whole, if there is no query", None)
+    db_schema: str | None = schema_option()
+    columns: Literal["name", "position"] = option("How the columns of schema= find theirs in the query", "name")
+
+    def step(self, site: Site, **given: Any) -> Reader:
+        connection = connection_of(site, self.connection)
+        queries = statements_of(site, connection)
+        if len(queries) > 1 or not (queries or self.table):
+            hint = 'Write one SELECT under it, or give table="name". tDBRow runs other statements.'
+            raise DefinitionError(f"{site.node.type} needs one query", site.node.type_span, hint)
+        query = queries[0] if queries else ()
+        return super().step(site, connection=connection, query=query, binding=self.columns, **given)
+
+    def infer(self, step: ReadDatabase, site: Site) -> Inferred:
+        site.job.state.conceal([step.connection.password])
+        try:
+            return step.infer(site.job.environment)
+        except JobError as error:
+            if f"connection {step.connection.name}" in site.job.written:
+                error.hint = "If this job makes the table, run it once, or declare the columns with schema=."
+            raise
+
+    def settle(self, step: Any, inferred: Inferred) -> Reader:
+        return replace(step, columns=inferred.columns, inferred=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DBOutput(Component):
+    """Insert, update or delete the rows of a table.
+
+    All is committed when the subjob has succeeded, or nothing is. A value that the table would round or cut is refused.
+    """
+
+    talend_name = "tDBOutput"
+    aliases = vendor_names("Output")
+    family = FAMILY
+    icon = "database"
+    ports = ("main", "reject")
+    keys = {"NB_LINE": "int", **{f"NB_LINE_{count}": "int" for count in COUNTS}}
+    spellings = {"data_action": "action", "keys": "key"}
+    example = """
+        connection local = sqlite(path="local.db")
+        orders = tFileInputDelimited(path="orders.csv")
+        load = tDBOutput(orders, connection=local, table="orders", table_action="create_if_missing")
+    """
+
+    connection: str = connection_option()
+    table: str = option("The table to write")
+    db_schema: str | None = schema_option()
+    table_action: TableAction = option("What is done to the table first", "none")
+    action: DataAction = option("What is done with each row", "insert")
+    key: tuple[str, ...] = option("The columns that find a row, if not the schema's keys", (), fixed=True)
+    on_error: Literal["fail", "skip"] = option("What a refused row does, if reject is not linked", "fail")
+
+    def build(self, site: Site) -> Ports:
+        to, columns = self._destination(site), site.input.columns
+        note_writer(site, to.connection)
+        input, looking = site.wiring.tap(site.input), site.job.previewing or site.job.environment.dry
+        if to.on_error == "fail" and not looking:
+            site.wiring.add(WriteTable(site.name, input, to=to))
+        if looking and to.on_error != "fail":
+            site.notice("only a run writes, so here the database refuses no row")
+        # With nothing to reject, this step only gives the ports their flows.
+        step = WriteTableOrReject(site.name, input, to=None if looking or to.on_error == "fail" else to)
+        main, added = site.wiring.start(step, columns), {column.name.casefold() for column in ERROR_COLUMNS}
+        rejected = (*(column for column in columns if column.name.casefold() not in added), *ERROR_COLUMNS)
+        return {"main": main, "reject": site.wiring.flow(site.name, step.gives()[1], rejected)}
+
+    def _destination(self, site: Site) -> Destination:
+        columns, action = site.input.columns, _SAME.get(self.action, self.action)
+        if keys := {site.column(name, "key")[0] for name in self.key}:
+            columns = tuple(replace(column, key=column.name in keys) for column in columns)
+        if action != "insert" and not any(column.key for column in columns):
+            hint = 'Give key=["id"], or mark a column as key in the schema.'
+            raise DefinitionError(f"{self.action} needs a key", site.span_of("action"), hint)
+        if action == "update" and all(column.key for column in columns):
+            raise DefinitionError("every column is a key, so there is nothing to update", site.span_of("action"))
+        return self.as_step(
+            Destination,
+            connection=connection_of(site, self.connection),
+            columns=tuple(replace(column, pattern=None) for column in columns),
+            table_action=_SAME.get(self.table_action, self.table_action),
+            action=action,
+            on_error="reject" if "reject" in site.linked else self.on_error,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CreateTableComponent(Once):
+    """Make a table with the given columns."""
+
+    talend_name = "tCreateTable"
+    family = FAMILY
+    icon = "database"
+    body = "lines"
+    example = """
+        connection local = sqlite(path="local.db")
+        make = tCreateTable(connection=local, table="payments"):
+            id: int key
+            amount: decimal(10,2) not null
+    """
+
+    connection: str = connection_option()
+    table: str = option("The table to make")
+    db_schema: str | None = schema_option()
+    schema: str | None = option("A named schema, if the columns are not below", None, kind="schema")
+    table_action: TableAction = option("What to do about a table of that name", "create")
+
+    def action(self, site: Site) -> Action:
+        if not (columns := declared_schema(site, self.schema)):
+            raise DefinitionError("tCreateTable needs columns", site.node.type_span, "For example: id: int key")
+        note_writer(site, connection := connection_of(site, self.connection))
+        action = _SAME.get(self.table_action, self.table_action)
+        return CreateTable(
+            site.name, to=self.as_step(Destination, connection=connection, columns=columns, table_action=action)
+        )

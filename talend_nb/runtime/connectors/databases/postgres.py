@@ -1,0 +1,130 @@
+"""PostgreSQL, through COPY both ways."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+from pyarrow import csv
+
+from talend_nb.runtime.connectors.databases.base import (
+    Batches,
+    Database,
+    Table,
+    decimal_or_text,
+    driver,
+    moment,
+    select,
+)
+from talend_nb.runtime.connectors.databases.connection import Bound, Query
+from talend_nb.runtime.schema import Column
+
+_BY_OID = {
+    16: "boolean", 17: "blob", 20: "bigint", 21: "smallint", 23: "int", 700: "float", 701: "double", 1082: "date",
+    1083: "time", 1114: "timestamp", 1184: "timestamptz", 2950: "uuid",
+}  # fmt: skip
+_NUMERIC = 1700
+
+
+class Postgres(Database):
+    types = {
+        "varchar": "text", "float": "real", "double": "double precision", "blob": "bytea",
+        **{n: n for n in ("smallint", "int", "bigint", "boolean", "date", "time", "timestamp", "timestamptz", "uuid")},
+    }  # fmt: skip
+    drop_stage = "DROP TABLE IF EXISTS pg_temp.tjob_stage"
+
+    def open(self) -> None:
+        psycopg, to = driver("psycopg", "postgres"), self.connection
+        self.errors = (psycopg.Error,)
+        self.row_errors = (psycopg.DataError, psycopg.IntegrityError, psycopg.errors.RaiseException)
+        self.raw = psycopg.connect(
+            host=to.host,
+            port=to.port,
+            dbname=to.database,
+            user=to.user,
+            password=to.password,
+            connect_timeout=to.timeout,
+            client_encoding="utf8",
+            autocommit=True,
+            cursor_factory=psycopg.ClientCursor,
+        )
+        self.execute("SET DateStyle = ISO; SET extra_float_digits = 3; SET bytea_output = hex")
+
+    def begin(self) -> None:
+        self.execute("BEGIN READ ONLY" if self.read_only else "BEGIN")
+
+    def interrupt(self) -> None:
+        self.raw.cancel()
+
+    def explain(self, error: Exception) -> tuple[str | None, str]:
+        code, text = super().explain(error)
+        if (about := getattr(error, "diag", None)) and about.message_primary:
+            text = ". ".join(filter(None, [about.message_primary, about.message_detail]))
+        return code, text
+
+    def _fields(self, query: Query) -> Any:
+        return self.cursor("SELECT * FROM (", *query, "\n) AS q LIMIT 0").description
+
+    def describe(self, query: Query) -> tuple[Column, ...]:
+        fields = self._fields(query)
+        types = [_type(field) for field in fields]
+        # A sum or an average has no declared scale, so that of its first values is taken.
+        if self.read_only and (
+            loose := [n for n, f in enumerate(fields) if f.type_code == _NUMERIC and not f.precision]
+        ):
+            scales, names = (f"max(scale(c{n}))" for n in loose), (f"c{n}" for n in range(len(fields)))
+            sample = "(SELECT * FROM (", *query, f"\n) AS q LIMIT 1000) AS q({', '.join(names)})"
+            found = self.cursor(f"SELECT {', '.join(scales)} FROM ", *sample).fetchone()
+            for place, scale in zip(loose, found, strict=True):
+                types[place] = decimal_or_text(38, 10 if scale is None else scale)
+        return tuple(Column(field.name, type) for field, type in zip(fields, types, strict=True))
+
+    def columns(self, table: Table) -> tuple[Column, ...]:
+        return tuple(
+            Column(f.name, moment(f.precision) if _type(f) == "timestamp" and f.precision is not None else _type(f))
+            for f in self._fields((f"SELECT * FROM {self.quoted(table)}",))
+        )
+
+    def read(self, query: Query, columns: Sequence[Column], sizes: Iterator[int]) -> Batches:
+        types = {str(n): pa.bool_() if c.type == "boolean" else pa.string() for n, c in enumerate(columns)}
+        parsing = csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False)
+        converting = csv.ConvertOptions(
+            column_types=types,
+            null_values=[""],
+            strings_can_be_null=True,
+            quoted_strings_can_be_null=False,
+            true_values=["t"],
+            false_values=["f"],
+        )
+        blobs = {f'"{n}"' for n, column in enumerate(columns) if column.type == "blob"}
+        with self.raw.cursor().copy(*self.render(("COPY (", *query, "\n) TO STDOUT (FORMAT csv)"))) as copy:
+            lines = iter(copy)
+            while block := b"".join(islice(lines, next(sizes))):
+                # Arrow drops a byte order mark at the start, so a row of nulls goes first.
+                block = b"," * (len(columns) - 1) + b"\n" + block
+                reading = csv.ReadOptions(column_names=list(types), block_size=len(block) + 1, use_threads=False)
+                rows = csv.read_csv(pa.py_buffer(block), reading, parsing, converting).slice(1)
+                yield select(rows, lambda n, _: f"unhex({n}[3:])" if n in blobs else n) if blobs else rows
+
+    def exists(self, table: Table) -> bool:
+        return self.cursor("SELECT to_regclass(", Bound(self.quoted(table)), ")").fetchone()[0] is not None
+
+    def clear(self, table: Table, truncate: bool) -> None:
+        self.execute(f"{'TRUNCATE' if truncate else 'DELETE FROM'} {self.quoted(table)}")
+
+    def insert(self, target: str, rows: pa.Table) -> None:
+        texts = select(rows, lambda n, type: rf"'\x' || hex({n})" if pa.types.is_binary(type) else f"{n}::varchar")
+        block = pa.BufferOutputStream()
+        csv.write_csv(texts, block, csv.WriteOptions(include_header=False))
+        with self.raw.cursor().copy(
+            f"COPY {target} ({self.listed(rows.column_names)}) FROM STDIN (FORMAT csv)"
+        ) as copy:
+            copy.write(block.getvalue().to_pybytes())
+
+
+def _type(field: Any) -> str:
+    if field.type_code == _NUMERIC:
+        return decimal_or_text(field.precision, field.scale)
+    return _BY_OID.get(field.type_code, "varchar")

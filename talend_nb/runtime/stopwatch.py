@@ -17,8 +17,8 @@ class Stopwatch:
     """Adds up seconds of work over all threads. Work that is timed inside other work counts only for the inner."""
 
     def __init__(self) -> None:
-        self.seconds: defaultdict[tuple[str, ...], float] = defaultdict(float)
-        """By the components that share the work."""
+        self.seconds: defaultdict[str, float] = defaultdict(float)
+        """By component. Those that share some work share its time evenly."""
         self._thread = threading.local()
         self._lock = threading.Lock()
 
@@ -30,7 +30,8 @@ class Stopwatch:
         finally:
             whole = perf_counter() - start
             with self._lock:
-                self.seconds[nodes] += whole - thread.inner
+                for node in nodes:
+                    self.seconds[node] += (whole - thread.inner) / len(nodes)
             thread.inner = outer + whole
 
     def tasks(self, step: Step, tasks: Iterator[Task]) -> Iterator[Task]:
@@ -41,7 +42,3 @@ class Stopwatch:
             return lambda worker: self.time(nodes, task, worker)
 
         return map(timed, iter(lambda: self.time(nodes, next, tasks, None), None))
-
-    def of(self, node: str) -> float:
-        with self._lock:
-            return sum(seconds / len(nodes) for nodes, seconds in self.seconds.items() if node in nodes)

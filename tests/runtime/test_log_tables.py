@@ -104,6 +104,23 @@ def test_a_preview_of_a_catcher_is_empty_and_a_wrong_reference_is_an_error():
     assert 'no component "b" counts rows' in errors(FLOW.replace("reference=a", "reference=b"))
 
 
+def test_children_point_to_their_parent_and_root():
+    write("leaf.tjob", "w = tWarn()")
+    write("middle.tjob", 'r = tRunJob(job="leaf.tjob")')
+    top = job('r = tRunJob(job="middle.tjob")').run().run_id
+    [(middle,)] = log(f"SELECT run_id FROM job_log WHERE parent_run_id = '{top}'")
+    assert log("SELECT job, father_pid, root_pid FROM logcatcher") == [("leaf", middle, top)]
+
+
+def test_what_a_catcher_wrote_survives_a_resume():
+    text = 'w = tWarn()\nlate = tFileInputDelimited(path="late.csv"):\n  n: int\nOnSubjobOk w -> late checkpoint\n'
+    made = job(text + caught("tLogCatcher()", "origin"))
+    made.attempt(made.environment())
+    write("late.csv", "n\n1\n")
+    made.run(resume=True)
+    assert read("caught.csv").splitlines() == ["w", "late"]
+
+
 def test_a_job_sees_itself_running():
     text = "seen = tSQL():\n  SELECT processing_state, run_id = job.run_id AS mine FROM job_log ORDER BY start_time\n"
     for _ in range(2):

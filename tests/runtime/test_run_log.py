@@ -1,12 +1,13 @@
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
 import pytest
 
-from talend_nb import JobError
-from tests.support import job, tjob, write
+from talend_nb import JobError, runs
+from tests.support import job, python, tjob, write
 
 JOB = 'a = tFixedFlowInput(repeat=3):\n  n = 1\nb = tFileOutputDelimited(a, path="b.csv")\nc = tLogRow(a)'
 
@@ -55,6 +56,37 @@ def test_a_client_that_holds_the_file_blocks_nobody(read_only):
     assert list(Path(".tjob").rglob("*.jsonl")) == []
 
 
+@pytest.mark.parametrize("how", ["connect", "read only", "attach"])
+def test_a_client_in_the_same_process_blocks_nobody_and_keeps_its_lock(how, caplog):
+    job(JOB).run()
+    path = ":memory:" if how == "attach" else ".tjob/log.duckdb"
+    with duckdb.connect(path, read_only=how == "read only") as client:
+        if how == "attach":
+            client.execute("ATTACH '.tjob/log.duckdb' AS mine")
+        job(JOB).run()
+        assert list(runs().processing_state) == ["COMPLETED"] * 2
+        assert "lock" in python("-c", "import duckdb; duckdb.connect('.tjob/log.duckdb')").stderr
+    assert caplog.text == ""
+
+
+def test_a_damaged_log_only_warns_and_spoils_no_other(caplog, monkeypatch):
+    write(".tjob/log.duckdb", "not a database" * 1000)
+    duckdb.connect("other.duckdb").close()
+    for count, path in enumerate([".tjob/log.duckdb", "other.duckdb"], 1):
+        monkeypatch.setenv("TJOB_LOG", path)
+        assert job(JOB).run().state == "COMPLETED"
+        assert caplog.text.count("cannot be written") == count
+    monkeypatch.setenv("TJOB_LOG", "sound.duckdb")
+    job(JOB).run()
+    assert duckdb.connect("sound.duckdb").sql("SELECT count(*) FROM job_log").fetchall() == [(1,)]
+
+
+def test_threads_write_at_once():
+    with ThreadPoolExecutor(6) as pool:
+        done = list(pool.map(lambda _: job("w = tWarn(priority=debug)").run().run_id, range(18)))
+    assert sorted(runs("FROM logcatcher").run_id) == sorted(done)
+
+
 def test_a_log_that_cannot_be_written_only_warns(caplog):
     write(".tjob", "a file in the folder's place")
     assert job(JOB).run().state == "COMPLETED"
@@ -63,5 +95,7 @@ def test_a_log_that_cannot_be_written_only_warns(caplog):
 
 def test_a_query_cannot_change_the_log():
     job(JOB).run()
+    written = Path(".tjob/log.duckdb").stat().st_mtime_ns
     assert tjob("log", "DELETE FROM job_log").returncode == 1
     assert logged() == ["COMPLETED"]
+    assert Path(".tjob/log.duckdb").stat().st_mtime_ns == written

@@ -65,7 +65,7 @@ function history(runs, now, open) {
 
 function chart(runs, field, oddness, format, open) {
   const [first, last] = [time(runs[0].start_time), time(runs.at(-1).start_time)];
-  const top = most(runs.map((run) => run[field])) || 1;
+  const top = most(runs.map((run) => run[field])) || 2;
   const x = (run) => 72 + ((time(run.start_time) - first) / (last - first || 1)) * 416;
   const y = (value) => 124 - (value / top) * 112;
   const rules = [0, top / 2, top].map((value) => [

@@ -22,6 +22,7 @@ import duckdb
 from talend_nb.errors import JobError
 from talend_nb.runtime.locks import try_lock
 from talend_nb.runtime.log import tables
+from talend_nb.runtime.log.file import open_to_write
 from talend_nb.runtime.run import Run
 
 logger = logging.getLogger("talend_nb")
@@ -139,22 +140,18 @@ def _lines(path: Path) -> list[dict[str, Any]]:
 
 def fold(log: Path) -> None:
     """Moves the journals of runs that have ended into the database, unless someone has that open."""
-    with database_turn(log, seconds=0) as free:
-        if free and (database := open_database(log)):
-            with closing(database):
-                fold_into(database, log)
+    with writing(log, seconds=0) as database:
+        if database:
+            fold_into(database, log)
 
 
-def open_database(log: Path) -> duckdb.DuckDBPyConnection | None:
-    """For writing, during a turn. None if someone has it open."""
-    if not log.exists():
-        _create(log)
-    try:
-        return duckdb.connect(log)
-    except (duckdb.IOException, duckdb.ConnectionException) as error:
-        if "not a valid DuckDB" in str(error):
-            raise
-        return None
+@contextmanager
+def writing(log: Path, seconds: float) -> Iterator[duckdb.DuckDBPyConnection | None]:
+    """The database, or None if someone has it open."""
+    with database_turn(log, seconds) as free, ExitStack() as stack:
+        if free and not log.exists():
+            _create(log)
+        yield open_to_write(log, stack) if free else None
 
 
 def fold_into(database: duckdb.DuckDBPyConnection, log: Path) -> None:

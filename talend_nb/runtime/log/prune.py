@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import closing
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import duckdb
 from talend_nb.errors import JobError
 from talend_nb.runtime.database import reason
 from talend_nb.runtime.log import tables
-from talend_nb.runtime.log.journal import database_turn, fold_into, journal_folder, open_database
+from talend_nb.runtime.log.journal import fold_into, journal_folder, writing
 
 
 def prune(log: Path, days: int) -> int:
@@ -22,16 +21,15 @@ def prune(log: Path, days: int) -> int:
     before = [now - timedelta(days=min(days, now.toordinal() - 1))]
     old = "FROM job_log WHERE coalesce(end_time, start_time) < ?"
     try:
-        with database_turn(log, seconds=30) as free:
-            if not free or (database := open_database(log)) is None:
+        with writing(log, seconds=30) as database:
+            if database is None:
                 raise JobError(f"the run log {log} is open in another program", hint="Close it there, and try again.")
-            with closing(database):
-                fold_into(database, log)
-                database.begin()
-                for table in tables.TABLES.keys() - {"job_log"}:
-                    database.execute(f"DELETE FROM {table} WHERE run_id IN (SELECT run_id {old})", before)
-                [(count,)] = database.execute(f"DELETE {old}", before).fetchall()
-                database.commit()
-                return int(count)
+            fold_into(database, log)
+            database.begin()
+            for table in tables.TABLES.keys() - {"job_log"}:
+                database.execute(f"DELETE FROM {table} WHERE run_id IN (SELECT run_id {old})", before)
+            [(count,)] = database.execute(f"DELETE {old}", before).fetchall()
+            database.commit()
+            return int(count)
     except (duckdb.Error, OSError) as error:
         raise JobError(f"the run log cannot be pruned: {reason(error)}") from None

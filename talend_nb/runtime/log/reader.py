@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
@@ -14,6 +12,7 @@ import pyarrow as pa
 from talend_nb.errors import JobError
 from talend_nb.runtime.database import connect, reason
 from talend_nb.runtime.log import tables
+from talend_nb.runtime.log.file import open_to_read
 from talend_nb.runtime.log.journal import database_turn, read_journals
 
 RECENT_RUNS = """
@@ -48,7 +47,7 @@ def fill(copy: duckdb.DuckDBPyConnection, log: Path, wanted: Mapping[str, str]) 
         with ExitStack() as stack:
             with suppress(PermissionError):  # someone who may only read the log takes no turn
                 stack.enter_context(database_turn(log, seconds=10))
-            database = stack.enter_context(closing(_open(log, stack)))
+            database = open_to_read(log, stack)
             tables.check(database)
             known = tables.known_runs(database, journals.runs)
             stored = {name: database.sql(f"FROM {name} WHERE {when}").to_arrow_table() for name, when in wanted.items()}
@@ -64,16 +63,3 @@ def offer_log(cursor: duckdb.DuckDBPyConnection, query: str, taken: Iterable[str
         cursor.execute(f"CREATE TEMP TABLE {tables.declaration(name)}")
     if names and log:
         fill(cursor, log, dict.fromkeys(names, "true"))
-
-
-def _open(log: Path, stack: ExitStack) -> duckdb.DuckDBPyConnection:
-    try:
-        return duckdb.connect(log, read_only=True)
-    except duckdb.ConnectionException:  # this process has it open for writing: share that
-        return duckdb.connect(log)
-    except duckdb.IOException:  # another process has: read a copy
-        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="tjob-"))
-        copy = shutil.copy(log, folder)
-        with suppress(FileNotFoundError):
-            shutil.copy(log.with_name(log.name + ".wal"), folder)
-        return duckdb.connect(copy, read_only=True)

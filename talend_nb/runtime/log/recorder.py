@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import threading
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -101,6 +101,9 @@ class ComponentRecorder:
         self._totals: dict[str, _Total] = {}
         self._lock = threading.Lock()
         self._subjob_of = {node: subjob for subjob in session.plan.subjobs for node in subjob.nodes}
+        self._triggers: defaultdict[str, list[str]] = defaultdict(list)
+        for trigger in session.plan.triggers:
+            self._triggers[trigger.target].append(trigger.source)
 
     def __call__(self, event: Event) -> None:
         with self._lock:
@@ -189,9 +192,9 @@ class ComponentRecorder:
             "start_time": total.first,
             "end_time": total.ended,
             "passes": total.passes,
-            "work_ms": round(session.stopwatch.of(node) * 1000, 3),
+            "work_ms": round(session.stopwatch.seconds[node] * 1000, 3),
             "inputs": [port for port, target in links if target == node],
-            "triggered_by": [trigger.source for trigger in session.plan.triggers if trigger.target == node],
+            "triggered_by": self._triggers[node],
             "rows_in": [session.run.counts.get(port) for port, target in links if target == node],
         }
         self._job.write("component_log", row, node)

@@ -2,12 +2,14 @@
 
 import json
 import os
+import ssl
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
+import trustme
 
 
 @pytest.fixture(autouse=True)
@@ -40,9 +42,24 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-def web_server():
+@pytest.fixture(scope="session")
+def tls(tmp_path_factory):
+    """A certificate for 127.0.0.1, from an authority that nobody trusts yet."""
+    authority, folder = trustme.CA(), tmp_path_factory.mktemp("tls")
+    certificate, context = authority.issue_cert("127.0.0.1"), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    certificate.configure_cert(context)
+    authority.cert_pem.write_to_path(folder / "ca.pem")
+    certificate.cert_chain_pems[0].write_to_path(folder / "cert.pem")
+    certificate.private_key_pem.write_to_path(folder / "key.pem")
+    return SimpleNamespace(context=context, folder=folder, option=f'ca_file="{folder}/ca.pem"')
+
+
+def web_server(tls=None):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.routes, server.seen, server.url = {}, [], f"http://127.0.0.1:{server.server_port}"
+        if tls:
+            server.socket = tls.context.wrap_socket(server.socket, server_side=True)
+            server.url = server.url.replace("http", "https")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
@@ -56,3 +73,8 @@ def web():
 @pytest.fixture
 def other_web():
     yield from web_server()
+
+
+@pytest.fixture
+def secure_web(tls):
+    yield from web_server(tls)

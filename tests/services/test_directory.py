@@ -23,11 +23,12 @@ homeDirectory: /home
 
 
 @pytest.fixture(scope="module")
-def port(tmp_path_factory):
+def port(tmp_path_factory, tls):
     if not os.path.exists("/usr/sbin/slapd"):
         missing("OpenLDAP")
     folder, port = tmp_path_factory.mktemp("ldap"), free_port()
     lines = [f"include /etc/ldap/schema/{name}.schema" for name in ("core", "cosine", "nis", "inetorgperson")]
+    lines += [f"TLSCertificateFile {tls.folder}/cert.pem", f"TLSCertificateKeyFile {tls.folder}/key.pem"]
     lines += ["modulepath /usr/lib/ldap", "moduleload back_mdb", "database mdb", f'suffix "{BASE}"', "sizelimit 4"]
     lines += [f'rootdn "cn=admin,{BASE}"', "rootpw right", f"directory {folder}"]
     settings = write(folder / "slapd.conf", "\n".join(lines) + "\n")
@@ -67,7 +68,11 @@ def test_a_value_in_a_filter_stays_text(port):
     assert rows(text, "p", params={"u": "*"}) == []
 
 
-def test_a_cut_result_a_bad_login_and_missing_encryption_fail(port):
+def test_a_cut_result_a_bad_login_and_an_unknown_certificate_fail(port):
     assert "sizeLimitExceeded" in failure(search(port, 'scope="subtree"'))
     assert "invalidCredentials" in failure(search(port, f'user="cn=admin,{BASE}", password="wrong"'))
-    assert "TLS" in failure(search(port, 'security="starttls"'))
+    assert "certificate verify failed" in failure(search(port, 'security="starttls"'))
+
+
+def test_starttls(port, tls):
+    assert len(rows(search(port, f'filter="uid=*", security="starttls", {tls.option}'), "p")) == 3

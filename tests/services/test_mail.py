@@ -15,13 +15,15 @@ class Inbox(list):
 
 
 @pytest.fixture
-def inbox():
+def inbox(tls):
     def check(server, session, envelope, mechanism, login):
         return AuthResult(success=login.password == b"right", handled=False)
 
     inbox = Inbox()
     inbox.port = free_port()
-    server = Controller(inbox, "127.0.0.1", inbox.port, authenticator=check, auth_require_tls=False)
+    server = Controller(
+        inbox, "127.0.0.1", inbox.port, authenticator=check, auth_require_tls=False, tls_context=tls.context
+    )
     server.start()
     inbox.options = f'host="127.0.0.1", port={inbox.port}, from="a@example.org"'
     yield inbox
@@ -54,7 +56,7 @@ def test_a_mail_for_each_row_in_which_values_stay_text(inbox):
     ("options", "said"),
     [
         ('to="nobody"', "not a mail address"),
-        ('to="b@example.org", security="starttls"', "STARTTLS"),
+        ('to="b@example.org", security="starttls"', "certificate verify failed"),
         ('to="b@example.org", user="u", password="wrong"', "credentials invalid"),
         ('to="b@example.org", attachments="gone.csv"', "does not exist"),
     ],
@@ -62,3 +64,8 @@ def test_a_mail_for_each_row_in_which_values_stay_text(inbox):
 def test_a_failure_sends_nothing(inbox, options, said):
     assert said in failure(f"m = tSendMail({inbox.options}, {options})")
     assert inbox == []
+
+
+def test_starttls(inbox, tls):
+    job(f'm = tSendMail({inbox.options}, to="b@example.org", security="starttls", {tls.option})').run()
+    assert len(inbox) == 1

@@ -163,3 +163,19 @@ def test_a_download_is_read_by_the_next_subjob(web):
         OnSubjobOk get -> prices
     """).run()
     assert (run.counts["prices"], len(web.seen)) == (2, 1)
+
+
+def test_certificates_are_verified(secure_web, tls):
+    secure_web.routes["/"] = [{"id": 1}]
+    assert "certificate verify failed" in failure(ids(secure_web.url))
+    assert rows(ids(secure_web.url, tls.option), "r") == [(1,)]
+
+
+@pytest.mark.parametrize(("url", "said"), [('"${a.u}/x"', "${u} has no value"), ("`a.u`", "the URL is null")])
+def test_a_row_with_a_null_url_leaves_by_the_error_port(url, said):
+    text = f"""
+        a = tFixedFlowInput():
+            u = CAST(NULL AS varchar)
+        r = tRESTClient(a, url={url}, query=["a=1"])
+    """
+    assert rows(text, "r.error") == [(None, None, said, None)]

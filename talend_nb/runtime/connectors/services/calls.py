@@ -10,7 +10,7 @@ from itertools import islice
 
 import pyarrow as pa
 
-from talend_nb.errors import DataError, NeedsRun, suggest
+from talend_nb.errors import DataError, JobError, NeedsRun, suggest
 from talend_nb.runtime import arrays
 from talend_nb.runtime.connectors.file_reader import unexpected_column
 from talend_nb.runtime.connectors.reader import parse_texts
@@ -85,9 +85,12 @@ class _Asking:
         if job.session.environment.dry and not self.harmless():
             raise NeedsRun(f"{self.node} needs a run: its call may change something on the server")
         try:
-            yield from job.session.state.resolve(self.call).records(Line.of(job, self.node))
+            yield from self._filled(job).records(Line.of(job, self.node))
         except Refusal as refusal:
             yield self._tolerated(refusal, job)
+
+    def _filled(self, job: Pass) -> Call:
+        return job.session.state.resolve(self.call)
 
     def _tolerated(self, refusal: Refusal, job: Pass) -> Refusal:
         if self.on_error == "fail":
@@ -180,6 +183,15 @@ class AskForEachRow(_Asking, Transform):
 
     def multiplies(self) -> bool:
         return True
+
+    def _filled(self, job: Pass) -> Call:
+        try:
+            return super()._filled(job)
+        except JobError as error:
+            if f"${{{self.alias}." not in error.message:
+                raise
+            # It is this row's value that cannot be used, and the next row's may be fine.
+            raise Refusal(error.message.replace(f"{self.alias}.", "")) from None
 
     def apply(self, batch: pa.Table, worker: Worker) -> Iterator[Batches]:
         job = worker.job

@@ -63,6 +63,8 @@ class CallRest(Call):
         return Inferred(tuple(columns), ".", found.notices)
 
     def _records(self, line: Line, flattener: json.Flattener) -> Iterator[Record]:
+        if self.client.url is None:
+            raise Refusal("the URL is null")
         first = with_query(self.client.url, pairs(self.query))
         url: str | None = self._numbered(first, 0, 0)
         body = urlencode(pairs(self.form)) if self.form else self.body
@@ -71,7 +73,6 @@ class CallRest(Call):
             headers["Content-Type"] = "application/x-www-form-urlencoded" if self.form else self.content_type
         seen, total, previous = set(), 0, None
         for page in count(1):
-            assert url is not None or page == 1
             seen.add(url)
             with self.client.send(
                 line, self.method, url or first, body.encode() if body else None, headers

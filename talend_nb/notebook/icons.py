@@ -74,12 +74,14 @@ DRAWINGS = {
 
 _FAMILIES = {
     "Files": ("#2f7fd8", "file"),
+    "Databases": ("#96702e", "database"),
     "Processing": ("#7a5cd6", "map"),
     "Rows": ("#12968a", "rows"),
     "Control": ("#c9701c", "flow"),
     "Iteration": ("#3f9142", "loop"),
     "File management": ("#5a6b85", "file"),
     "Code": ("#5561c9", "code"),
+    "Logs": ("#96702e", "console"),
     "Reuse": ("#c2478a", "job"),
 }
 _SPARE_COLOURS = ("#0e8bb0", "#96702e", "#b5533c", "#6f8a1f")

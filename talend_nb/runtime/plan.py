@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
 from talend_nb.runtime.schema import Column
 
@@ -27,6 +29,19 @@ Task = Callable[["Worker"], Batches]
 
 class Template(str):
     """An option's text with `${context.x}` holes. A step's fields are filled in just before it runs."""
+
+    def filled(self, hole: re.Match[str], text: str) -> str:
+        """What stands in a hole for a value."""
+        return quote(text, safe="") if self.in_login(hole) else text
+
+    def in_login(self, hole: re.Match[str]) -> bool:
+        """Whether it is in the user or the password of a server's URL."""
+        before = re.fullmatch(r"(?i)(s?ftp|s3|https?)://[^/]*", self[: hole.start()])
+        return bool(before and re.match(r"[^/?]*@", self[hole.end() :]))
+
+
+class Secret(str):
+    """A password or the like that is written out in the job's text. It is never exported."""
 
 
 class Wording(Template):
@@ -217,9 +232,23 @@ class Subjob:
     """When it starts if nothing triggers it: `prejob`, `main` or `postjob`. In any other phase, it does not."""
     row_by_row: bool = False
     """Whether each row must go all the way before the next starts, as when a flow reads back the state that it sets."""
+    links: tuple[tuple[str, str], ...] = ()
+    """Each port that is read, with the component that reads it. The run log draws the job from these."""
 
     def finished(self, session: Session) -> Subjob:
         return self.steps[0].finish(session) if self.steps and isinstance(self.steps[0], Unfinished) else self
+
+    @cached_property
+    def doers(self) -> Mapping[str, tuple[str, ...]]:
+        """For each flow that a fused step reads, the components whose work that step does."""
+        own = {step.node for step in self.steps if not (isinstance(step, Transform) and step.is_fused())}
+        found = {}
+        for step in self.steps:
+            if isinstance(step, Transform) and step.is_fused():
+                flows = {step.input, *step.gives()}
+                owners = (port.partition(".")[0] for port, flow in self.ports.items() if flow in flows)
+                found[step.input] = tuple(node for node in dict.fromkeys(owners) if node not in own)
+        return found
 
     @cached_property
     def nodes(self) -> tuple[str, ...]:

@@ -10,24 +10,29 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 
-from talend_nb.errors import Stopped
+from talend_nb.errors import JobError, Stopped, without_passwords
 from talend_nb.runtime.database import Cursor, Purpose
 from talend_nb.runtime.events import Event
+from talend_nb.runtime.log.levels import Voice
 from talend_nb.runtime.plan import Plan
 from talend_nb.runtime.run import Message, Run, RunState
 from talend_nb.runtime.settings import Settings
 from talend_nb.runtime.state import State
+from talend_nb.runtime.stopwatch import Stopwatch
 from talend_nb.runtime.stores import Stores
 from talend_nb.runtime.undo import UndoLog
 
 if TYPE_CHECKING:
     from talend_nb.runtime.inference import Inferred
+    from talend_nb.runtime.log.catchers import Meter
 
-logger = logging.getLogger("talend_nb")
+
+def is_remote(path: str) -> bool:
+    return str(path).lower().startswith(("sftp://", "ftp://", "s3://"))
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,9 @@ class Environment:
     """Keeps the columns that are inferred, by component, for the checkpoints of a run."""
 
     def path(self, text: str) -> Path:
+        if is_remote(text):
+            hint = "Only the components that read or write rows, and tFileFetch, take such a path."
+            raise JobError(f"{without_passwords(text)} is on a server, and a local path is needed here", hint=hint)
         return self.workdir / Path(text).expanduser()
 
 
@@ -67,8 +75,20 @@ class Session:
         self.state.set("job.run_id", self.run.run_id)
         self.pool = ThreadPoolExecutor(self.settings.threads, thread_name_prefix="tjob")
         self.listeners: list[Callable[[Event], object]] = []
+        self.root_run_id: str = parent.root_run_id if parent else self.run.run_id
+        self.voice: Voice = Voice(self.run, silent=environment.dry)
+        self.voice.level = parent.voice.level if parent else None
+        self.stopwatch = Stopwatch()
+        self.meters: dict[str, Meter] = {}
+        self.caught: dict[str, list[dict[str, object]]] = {}
+        """The rows that each catcher is about to give."""
+        self.run_catchers: Callable[[], None] = lambda: None
         self.cleanup = ExitStack()
         """For what lives as long as the run."""
+        self.resources: dict[object, Any] = {}
+        """What steps open once for the run."""
+        self.last_checks: list[Callable[[], object]] = []
+        """Each may fail a run that has otherwise succeeded."""
         self.stores = Stores(self.settings.spool_bytes)
         self.temporary: list[str] = []
         """Files to remove when the run ends."""
@@ -113,7 +133,8 @@ class Session:
 
     def emit(self, event: Event) -> None:
         """Every start, end, warning, death, failure and assertion of the run comes through here."""
-        event = replace(event, message=self.state.redact(event.message))
+        if event.message:
+            event = replace(event, message=self.state.redact(event.message))
         if event.kind == "warning":
             self.log(event.level, event.node, event.message)
         elif event.kind == "assertion" and not event.ok:
@@ -137,8 +158,7 @@ class Session:
     def log(self, level: int, origin: str, text: str) -> None:
         message = Message(level, origin, self.state.redact(text))
         self.run.messages.append(message)
-        if not self.environment.dry:
-            logger.log(level, "%s: %s", origin, message.text)
+        self.voice.say(level, origin, message.text)
 
     def print(self, text: str) -> None:
         if not self.environment.dry:

@@ -97,11 +97,16 @@ def _schema(flags: argparse.Namespace) -> int:
     from talend_nb.language.printer import print_statement, print_value
 
     name = flags.name or schema_name_for(flags.file)
+    given = dict(option.partition("=")[::2] for option in flags.options)
     options = [f"path={print_value(flags.file)}"]
+    start, component = "", flags.component or reader_for(flags.file)
+    if "connection" in given:  # the file is then a job that declares it
+        name, options = flags.name or schema_name_for(given.get("table", "").replace(".", "_")), []
+        start, component = f"use {print_value(flags.file)}\n", "tDBInput"
     for key, _, value in (option.partition("=") for option in flags.options):
         written = re.fullmatch(r"\d+|true|false|\[.*\]|\".*\"", value)  # a shell has taken the quotes off text
         options.append(f"{key}={value if written else print_value(value)}")
-    job = Job.parse(f"sample = {flags.component or reader_for(flags.file)}({', '.join(options)})", name="tjob schema")
+    job = Job.parse(f"{start}sample = {component}({', '.join(options)})", name="tjob schema")
     schema, inferred = derive_schema(job.graph, "sample", name, job.environment())
     for notice in inferred.notices:
         print(f"Note: {notice}", file=sys.stderr)

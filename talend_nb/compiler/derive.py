@@ -20,6 +20,7 @@ from talend_nb.runtime.session import Environment
 
 _NOT_ABOUT_THE_FORMAT = (
     "path", "name", "schema", "label", "enabled", "filename", "limit", "on_error", "on_missing", "max_rejects",
+    "connection", "table", "db_schema",
 )  # fmt: skip
 
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pytest
 
 from talend_nb import JobError
-from tests.support import TINY, errors, job, python, read, rows, wait_for, write
+from tests.support import TINY, errors, job, python, read, rows, tjob, wait_for, write
 
 FRAME = 'src = tDataFrameInput(name="df")\n'
 OLD = [(1, "one"), (2, "two")]
@@ -147,6 +147,20 @@ def test_no_value_is_cut_or_rounded(db, type, value):
 def test_computed_columns_have_types(filled):
     query = filled.job("q = tDBInput(connection=db):\n    SELECT count(*) AS n, sum(id * 1.25) AS total FROM t")
     assert rows(query, "q") == [(2, Decimal("3.75"))]
+
+
+def test_the_schema_of_a_table(filled):
+    result = tjob("schema", write("lib.tjob", filled.line), "connection=db", "table=t")
+    assert result.stdout.replace("bigint", "int") == "schema t:\n    id: int\n    name: varchar\n", result.stderr
+
+
+@pytest.mark.parametrize("db", ["postgres"], indirect=True)
+@pytest.mark.parametrize("count", [3, 50_000])
+def test_a_query_that_fails_late_gives_no_rows(db, count):
+    query = f"q = tDBInput(connection=db):\n    SELECT n, 1 / ({count} - n) AS x FROM generate_series(1, {{}}) n"
+    assert [row[0] for row in rows(db.job(query.format(count - 1)), "q")] == list(range(1, count))
+    with pytest.raises(JobError, match="division by zero"):
+        rows(db.job(query.format(count)), "q")
 
 
 def test_values_are_bound(filled):

@@ -48,7 +48,8 @@ class DuckDB(Database):
         return tuple(Column(one[0], sql_type(type_name(one[1]))) for one in found)
 
     def read(self, query: Query, columns: Sequence[Column], sizes: Iterator[int]) -> Batches:
-        with self.cursor(*query).to_arrow_reader(next(sizes)) as reader:
+        text, values = self.render(query)
+        with self.raw.sql(text, params=values).to_arrow_reader(next(sizes)) as reader:
             for batch in reader:
                 yield pa.Table.from_batches([batch]).rename_columns([str(n) for n in range(len(columns))])
 

@@ -37,6 +37,7 @@ class Postgres(Database):
 
     def open(self) -> None:
         psycopg, to = driver("psycopg", "postgres"), self.connection
+        self._driver = psycopg
         self.errors = (psycopg.Error,)
         self.row_errors = (psycopg.DataError, psycopg.IntegrityError, psycopg.errors.RaiseException)
         self.raw = psycopg.connect(
@@ -100,13 +101,27 @@ class Postgres(Database):
         )
         blobs = {f'"{n}"' for n, column in enumerate(columns) if column.type == "blob"}
         with self.raw.cursor().copy(*self.render(("COPY (", *query, "\n) TO STDOUT (FORMAT csv)"))) as copy:
-            lines = iter(copy)
+            lines = self._lines(copy)
             while block := b"".join(islice(lines, next(sizes))):
                 # Arrow drops a byte order mark at the start, so a row of nulls goes first.
                 block = b"," * (len(columns) - 1) + b"\n" + block
                 reading = csv.ReadOptions(column_names=list(types), block_size=len(block) + 1, use_threads=False)
                 rows = csv.read_csv(pa.py_buffer(block), reading, parsing, converting).slice(1)
                 yield select(rows, lambda n, _: f"unhex({n}[3:])" if n in blobs else n) if blobs else rows
+
+    def _lines(self, copy: Any) -> Iterator[bytes]:
+        """Takes the rows that have arrived straight from libpq, which is several times as fast as `copy.read`."""
+        connection = self.raw.pgconn
+        while True:
+            size, line = connection.get_copy_data(1)
+            if size < 0:
+                break
+            if not size and not (line := copy.read()):
+                return
+            yield line
+        for result in list(iter(connection.get_result, None)):
+            if result.status != self._driver.pq.ExecStatus.COMMAND_OK:
+                raise self._driver.errors.error_from_result(result)
 
     def exists(self, table: Table) -> bool:
         return self.cursor("SELECT to_regclass(", Bound(self.quoted(table)), ")").fetchone()[0] is not None

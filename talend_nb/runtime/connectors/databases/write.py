@@ -84,7 +84,7 @@ class _Load(Writer):
             if refused and to.on_error == "fail":
                 hint = f"Round or convert the value first, or link {self._node}.reject to keep such rows."
                 raise DataError(f"{to.table}, row {self._seen + min(refused) + 1}: {refused[min(refused)]}", hint=hint)
-            places = [row for row in range(len(batch)) if row not in refused]
+            places = [row for row in range(len(batch)) if row not in refused] if refused else list(range(len(batch)))
             if to.on_error != "fail" and places:
                 foreseen = database.foresee(table, parsed.rows.take(arrays.integers(places)), to.action, self._keys)
                 refused |= {places[row]: error for row, error in foreseen.items()}

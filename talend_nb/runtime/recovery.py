@@ -101,7 +101,8 @@ class Recovering(Control):
 
     def arriving(self) -> None:
         # After a failure that the job goes on from, a later checkpoint would skip the part that failed.
-        if self.path[-1].trigger.checkpoint and self._undo and not self.troubled:
+        wanted = self.path[-1].trigger.checkpoint and self._undo and not self.troubled
+        if wanted and not any(under_way() for under_way in self.session.unfinished):
             with _disk():
                 self._save()
 

@@ -87,6 +87,8 @@ class Session:
         """For what lives as long as the run."""
         self.resources: dict[object, Any] = {}
         """What steps open once for the run."""
+        self.unfinished: list[Callable[[], bool]] = []
+        """Each tells whether there is work under way that a resumed run would not find."""
         self.last_checks: list[Callable[[], object]] = []
         """Each may fail a run that has otherwise succeeded."""
         self.stores = Stores(self.settings.spool_bytes)

@@ -274,6 +274,24 @@ OnSubjobOk drop -> end
     assert content(filled) == (expected or OLD)
 
 
+@pytest.mark.parametrize("db", ["sqlite"], indirect=True)
+def test_a_resumed_run_loads_what_was_not_committed(filled):
+    more = """
+begin = tDBConnection(connection=db)
+gate = tFileInputDelimited(path="gate.csv"):
+    x: int
+end = tDBCommit(connection=db)
+OnSubjobOk begin -> src
+OnSubjobOk src -> gate checkpoint
+OnSubjobOk gate -> end
+"""
+    write("job.tjob", load(filled, ["3,c"], more=more).text)
+    assert "gate.csv" in tjob("run", "job.tjob").stderr
+    write("gate.csv", "x\n1\n")
+    result = tjob("run", "job.tjob", "--resume")
+    assert content(filled) == [*OLD, (3, "c")], result.stderr
+
+
 def test_a_killed_job_leaves_the_table_as_it_was(filled):
     more = """
 wait = tPythonRow(load):

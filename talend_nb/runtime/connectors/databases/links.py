@@ -68,6 +68,7 @@ class Link:
         session.state.conceal([connection.password])
         session.cleanup.callback(self.close)
         session.run.on_stop.append(self._interrupt)
+        session.unfinished.append(self._in_transaction)
         session.last_checks.append(self.require_settled)
 
     @staticmethod
@@ -171,6 +172,11 @@ class Link:
             except self._database.errors:
                 self.close()
         self._begun = self.changed = self._lost = False
+
+    def _in_transaction(self) -> bool:
+        """A resumed run holds a transaction again only if tPrejob does that."""
+        subjobs = self._session.plan.subjobs
+        return self.changed or any(self.holder in one.nodes and one.phase != "prejob" for one in subjobs)
 
     def require_settled(self) -> None:
         if self.changed:

@@ -68,6 +68,7 @@ class MySQL(Database):
             conv=pymysql.converters.encoders,
             client_flag=pymysql.constants.CLIENT.FOUND_ROWS,
         )
+        raw._local_infile = False  # the server may ask for a file only while we are loading one
         strict = "sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES')"
         raw.query(f"SET {strict}, lock_wait_timeout = {max(1, int(to.timeout))}")
         raw.query("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED" + ", READ ONLY" * self.read_only)
@@ -204,7 +205,11 @@ class MySQL(Database):
                 file.write(arrays.text_bytes(lines))
             layout = "CHARACTER SET utf8mb4 FIELDS TERMINATED BY ',' ENCLOSED BY '\"' ESCAPED BY ''"
             into = f" INTO TABLE {target} {layout} ({self.listed(rows.column_names)})"
-            cursor = self.cursor("LOAD DATA LOCAL INFILE ", Bound(path), into)
+            self.raw._local_infile = True
+            try:
+                cursor = self.cursor("LOAD DATA LOCAL INFILE ", Bound(path), into)
+            finally:
+                self.raw._local_infile = False
         if cursor.warning_count or cursor.rowcount != len(rows):
             _, code, text = next(iter(self.raw.show_warnings()), (None, 0, "the server left rows out"))
             raise Refused(text, "23000" if int(code) in (1062, 1263, 1452) else "22000")

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pytest
 
 from talend_nb import JobError
-from tests.support import TINY, errors, job, python, read, rows, wait_for, write
+from tests.support import TINY, errors, job, python, read, rows, tjob, wait_for, write
 
 FRAME = 'src = tDataFrameInput(name="df")\n'
 OLD = [(1, "one"), (2, "two")]
@@ -149,6 +149,20 @@ def test_computed_columns_have_types(filled):
     assert rows(query, "q") == [(2, Decimal("3.75"))]
 
 
+def test_the_schema_of_a_table(filled):
+    result = tjob("schema", write("lib.tjob", filled.line), "connection=db", "table=t")
+    assert result.stdout.replace("bigint", "int") == "schema t:\n    id: int\n    name: varchar\n", result.stderr
+
+
+@pytest.mark.parametrize("db", ["postgres"], indirect=True)
+@pytest.mark.parametrize("count", [3, 50_000])
+def test_a_query_that_fails_late_gives_no_rows(db, count):
+    query = f"q = tDBInput(connection=db):\n    SELECT n, 1 / ({count} - n) AS x FROM generate_series(1, {{}}) n"
+    assert [row[0] for row in rows(db.job(query.format(count - 1)), "q")] == list(range(1, count))
+    with pytest.raises(JobError, match="division by zero"):
+        rows(db.job(query.format(count)), "q")
+
+
 def test_values_are_bound(filled):
     query = filled.job("""
         context:
@@ -258,6 +272,24 @@ OnSubjobOk drop -> end
         with pytest.raises(JobError, match="never committed"):
             load(filled, ["3,c"], more=more).run()
     assert content(filled) == (expected or OLD)
+
+
+@pytest.mark.parametrize("db", ["sqlite"], indirect=True)
+def test_a_resumed_run_loads_what_was_not_committed(filled):
+    more = """
+begin = tDBConnection(connection=db)
+gate = tFileInputDelimited(path="gate.csv"):
+    x: int
+end = tDBCommit(connection=db)
+OnSubjobOk begin -> src
+OnSubjobOk src -> gate checkpoint
+OnSubjobOk gate -> end
+"""
+    write("job.tjob", load(filled, ["3,c"], more=more).text)
+    assert "gate.csv" in tjob("run", "job.tjob").stderr
+    write("gate.csv", "x\n1\n")
+    result = tjob("run", "job.tjob", "--resume")
+    assert content(filled) == [*OLD, (3, "c")], result.stderr
 
 
 def test_a_killed_job_leaves_the_table_as_it_was(filled):

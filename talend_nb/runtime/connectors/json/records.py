@@ -54,6 +54,11 @@ class Flattener:
         found = self._loop(document)
         return found[0] if len(found) == 1 and isinstance(found[0], list) else found
 
+    def rows(self, document: Any) -> list[dict[str, str | None]]:
+        items = self.items(document)
+        columns = self.columns(items)
+        return [{name: texts[row] for name, texts in columns.items()} for row in range(len(items))]
+
     def has_place_for_rows(self, document: Any) -> bool:
         """Whether the loop leads anywhere, if only to an empty array."""
         return bool(self._container(document))

@@ -12,6 +12,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from talend_nb.errors import JobError
+
 
 class UndoLog:
     def __init__(self, folder: Path):
@@ -41,8 +43,15 @@ class UndoLog:
         self.moving(path, place := self._place())
         shutil.move(path, place)
 
+    def for_good(self, what: str) -> None:
+        """Called before a change that can be neither taken back nor done twice."""
+        self._note(kind="final", what=what)
+
     def take_back(self, warn: Callable[[str], object]) -> None:
         lines = self._changes.read_bytes().split(b"\n")[:-1] if self._changes.exists() else []
+        if final := next((change for change in map(json.loads, lines) if change["kind"] == "final"), None):
+            hint = 'Put a checkpoint right after that load, or load with action="upsert". For now, run the job anew.'
+            raise JobError(f"resuming would double rows: after the checkpoint, {final['what']}", hint=hint)
         size = sum(len(line) + 1 for line in lines)
         restored: set[Path] = set()
         for line in reversed(lines):

@@ -1,9 +1,11 @@
 import json
 import random
 import shutil
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -146,3 +148,25 @@ def test_a_job_killed_at_random_moments_and_resumed_ends_with_the_same_files(eac
             assert python(script, "--resume").returncode == 0
         assert files() == unbroken
     assert kills >= 2
+
+
+@pytest.mark.parametrize("action", ["insert", "upsert"])
+def test_resuming_never_doubles_rows_in_a_database(action):
+    loading = job(f"""
+        context:
+            broken = true
+        connection db = sqlite(path="db.sqlite")
+        begin = tWarn(message="begin")
+        rows = tFixedFlowInput():
+            id = 1
+        load = tDBOutput(rows, connection=db, table="t", table_action="create_if_missing", action="{action}",
+            key=["id"])
+        die = tDie(message="broken")
+        OnSubjobOk begin -> rows checkpoint
+        RunIf rows -> die when context.broken
+    """)
+    with pytest.raises(JobError, match="broken"):
+        loading.run()
+    with pytest.raises(JobError, match="would double rows") if action == "insert" else nullcontext():
+        loading.run(params={"broken": False}, resume=True)
+    assert sqlite3.connect("db.sqlite").execute("SELECT id FROM t").fetchall() == [(1,)]

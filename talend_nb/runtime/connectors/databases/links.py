@@ -59,6 +59,8 @@ class Link:
         self.holder: str | None = None
         self.changed = False
         """Whether the transaction has written."""
+        self.added_to: set[str] = set()
+        """The tables to which the transaction has added rows that a second load would double."""
         self._session = session
         self._database: Database | None = None
         self._lock = threading.RLock()
@@ -160,12 +162,16 @@ class Link:
     def commit(self) -> None:
         if self._lost:
             raise JobError(f"the transaction of {self.holder} cannot be committed: a failure has rolled it back")
+        if self.added_to and (undo := self._session.undo):
+            undo.for_good(f"rows were committed to {min(self.added_to)} in {self.connection.name}")
+        self.added_to.clear()
         if self._begun and self._database:
             with explained(self._database, f"cannot commit to {self.connection.name}"):
                 self._database.commit()
         self._begun = self.changed = False
 
     def rollback(self) -> None:
+        self.added_to.clear()
         if self._begun and self._database:
             try:
                 self._database.rollback()

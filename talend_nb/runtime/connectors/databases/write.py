@@ -79,6 +79,8 @@ class _Load(Writer):
         to, session = self._to, self._job.session
         with self._link.using(self._job, f"cannot write to {to.table}") as database:
             table = self._table = self._table or self._start(database)
+            if len(batch) and to.action == "insert" and to.table_action in ("none", "create", "create_if_missing"):
+                self._link.added_to.add(to.table)
             parsed = conform([batch.column(name) for name in self._columns], list(self._columns.values()))
             refused: dict[int, Exception] = {row: Refused(fault.reason) for row, fault in parsed.faults.items()}
             if refused and to.on_error == "fail":

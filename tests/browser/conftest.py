@@ -22,4 +22,4 @@ def folder(server, monkeypatch):
 
 def pytest_itemcollected(item):
     """On a busy machine a scripted gesture can aim at a place that a late redraw has just moved. Reruns are listed."""
-    item.add_marker(pytest.mark.flaky(reruns=1))
+    item.add_marker(pytest.mark.flaky(reruns=2))

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from talend_nb.components.base import Component, Ports, Site
 from talend_nb.components.options import option
 from talend_nb.components.processing.aggregate_row import AggregateRow
-from talend_nb.components.processing.replace import option_tree
+from talend_nb.components.processing.spreading import separator_tree
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
 from talend_nb.expressions.compile import as_text
@@ -22,7 +22,6 @@ from talend_nb.flows.rows import Rows
 from talend_nb.language.bodies import plain_name
 from talend_nb.model.values import Clause
 from talend_nb.runtime import arrays
-from talend_nb.runtime.connectors.delimited.options import unescaped
 from talend_nb.runtime.connectors.reader import distinct_names
 from talend_nb.runtime.convert import to_text
 from talend_nb.runtime.plan import Writer
@@ -52,7 +51,7 @@ class Denormalize(Component):
         joined = {site.column(name, "column")[0] for name in self.column}
         rows, _ = site.work()
         grouping, columns = Grouping(rows), []
-        separator = option_tree(unescaped(self.separator) if type(self.separator) is str else self.separator)
+        separator = separator_tree(self.separator)
         for name, value in site.input.table.items():
             if name not in joined:
                 columns.append((value.column(name), grouping.key(value.tree, value.type, name)))

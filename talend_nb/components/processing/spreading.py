@@ -22,9 +22,14 @@ from talend_nb.runtime.connectors.delimited.options import unescaped
 from talend_nb.runtime.schema import Column, type_name
 
 
+def separator_tree(separator: str) -> Tree:
+    """A separator that is written out reads its escapes. A computed one is taken as it comes."""
+    return option_tree(unescaped(separator) if type(separator) is str else separator)
+
+
 def split_tree(value: Value, separator: str, regex: bool) -> Tree:
     """The list of a value's pieces."""
-    mark = option_tree(unescaped(separator) if type(separator) is str and not regex else separator)
+    mark = option_tree(separator) if regex else separator_tree(separator)
     return trees.call("string_split_regex" if regex else "string_split", as_text(value), mark)
 
 

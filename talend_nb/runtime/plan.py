@@ -36,7 +36,7 @@ class Template(str):
 
     def in_login(self, hole: re.Match[str]) -> bool:
         """Whether it is in the user or the password of a server's URL."""
-        before = re.fullmatch(r"(?i)(s?ftp|s3|https?)://[^/]*", self[: hole.start()])
+        before = re.fullmatch(r"(?i)[a-z][a-z0-9+.-]+://[^/]*", self[: hole.start()])
         return bool(before and re.match(r"[^/?]*@", self[hole.end() :]))
 
 
@@ -108,6 +108,9 @@ class Loop(Step):
     @abstractmethod
     def rounds(self, session: Session, first: int) -> Iterator[Mapping[str, object]]:
         """The state to set for each round, counting from 0. A resumed run starts at a later one."""
+
+    def rejoin(self, session: Session) -> None:
+        """Called when a run is resumed inside one of its rounds."""
 
     def own(self, values: Mapping[str, object]) -> dict[str, object]:
         """The values, under its component's keys."""

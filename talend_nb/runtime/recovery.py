@@ -20,7 +20,7 @@ from talend_nb.runtime.control import Control, Turn
 from talend_nb.runtime.keys import read_by
 from talend_nb.runtime.locks import try_lock
 from talend_nb.runtime.order import ERROR_KINDS
-from talend_nb.runtime.plan import Subjob, Trigger
+from talend_nb.runtime.plan import Loop, Subjob, Trigger
 from talend_nb.runtime.saved import FILE, Checkpoint, decode, encode, folder_of, read_checkpoint, require_checkpoint
 from talend_nb.runtime.session import Session
 from talend_nb.runtime.spool import Spool
@@ -233,6 +233,10 @@ class Recovering(Control):
             if not _RANDOM.search(repr(self._variables[key].values)) or key[8:] in session.environment.params
         }
         session.state.restore({key: self._shown(value) for key, value in saved.state.items() if key not in corrected})
+        for turn in self._resumed:
+            for step in self.order.subjob_of[turn.trigger.source].steps:
+                if isinstance(step, Loop):
+                    step.rejoin(session)
         session.stores.close()
         for name, file in saved.stores.items():
             with pa.OSFile(str(self._folder / file)) as source, pa.ipc.open_stream(source) as reader:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import re
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 
 
 def is_remote(path: str) -> bool:
-    return str(path).lower().startswith(("sftp://", "ftp://", "s3://"))
+    return bool(re.match(r"(?i)[a-z][a-z0-9+.-]+://", str(path)))
 
 
 @dataclass(frozen=True)
@@ -55,10 +56,12 @@ class Environment:
     resume: bool = False
     inferred: dict[str, Inferred] | None = None
     """Keeps the columns that are inferred, by component, for the checkpoints of a run."""
+    logins: dict[str, str] = field(default_factory=dict, repr=False)
+    """For each user of a file server, the start of a URL with the password."""
 
     def path(self, text: str) -> Path:
         if is_remote(text):
-            hint = "Only the components that read or write rows, and tFileFetch, take such a path."
+            hint = "Bring it here first with tFileCopy."
             raise JobError(f"{without_passwords(text)} is on a server, and a local path is needed here", hint=hint)
         return self.workdir / Path(text).expanduser()
 

@@ -50,8 +50,8 @@ class UndoLog:
     def take_back(self, warn: Callable[[str], object]) -> None:
         lines = self._changes.read_bytes().split(b"\n")[:-1] if self._changes.exists() else []
         if final := next((change for change in map(json.loads, lines) if change["kind"] == "final"), None):
-            hint = 'Put a checkpoint right after that load, or load with action="upsert". For now, run the job anew.'
-            raise JobError(f"resuming would double rows: after the checkpoint, {final['what']}", hint=hint)
+            hint = "Put a checkpoint right after that step. For now, run the job anew."
+            raise JobError(f"resuming could double or lose rows: after the checkpoint, {final['what']}", hint=hint)
         size = sum(len(line) + 1 for line in lines)
         restored: set[Path] = set()
         for line in reversed(lines):

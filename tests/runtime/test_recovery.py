@@ -167,6 +167,6 @@ def test_resuming_never_doubles_rows_in_a_database(action):
     """)
     with pytest.raises(JobError, match="broken"):
         loading.run()
-    with pytest.raises(JobError, match="would double rows") if action == "insert" else nullcontext():
+    with pytest.raises(JobError, match="could double or lose rows") if action == "insert" else nullcontext():
         loading.run(params={"broken": False}, resume=True)
     assert sqlite3.connect("db.sqlite").execute("SELECT id FROM t").fetchall() == [(1,)]

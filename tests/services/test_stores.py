@@ -1,11 +1,13 @@
 import asyncio
+import hashlib
 import threading
+import time
 from pathlib import Path
 
 import pytest
 
 from tests.services.support import failure, files_holding
-from tests.support import job, python, rows, write
+from tests.support import job, python, read, rows, tjob, write
 
 PASSWORD = "hunter2/@:%41"
 CONTEXT = f'context:\n    pw: password = "{PASSWORD}"\n'
@@ -44,6 +46,13 @@ def sftp(tmp_path_factory):
 
         def validate_password(self, user, password):
             return password == PASSWORD
+
+        def public_key_auth_supported(self):
+            return True
+
+        def validate_public_key(self, user, key):
+            allowed = Path.home() / ".ssh/authorized_keys"
+            return allowed.exists() and key == asyncssh.read_public_key(allowed)
 
     async def start():
         def files(channel):
@@ -87,7 +96,13 @@ def s3(s3_endpoint, isolated, monkeypatch, tmp_path):
     return f"s3://{bucket}"
 
 
-@pytest.fixture(params=["ftp", "sftp", "s3"])
+@pytest.fixture
+def other(tmp_path_factory):
+    """Stands for the file systems that fsspec opens by itself."""
+    return f"local://{tmp_path_factory.mktemp('other').as_posix()}"
+
+
+@pytest.fixture(params=["ftp", "sftp", "s3", "other"])
 def root(request):
     return request.getfixturevalue(request.param)
 
@@ -142,5 +157,100 @@ def test_a_password_in_a_url_is_shown_nowhere(ftp, monkeypatch):
     assert loaded(f"{ftp}/a.csv") == [(1,)]
 
 
-def test_a_component_for_local_files_refuses_a_url(ftp):
-    assert "local path" in failure(f'{CONTEXT}d = tFileDelete(path="{ftp}/a.csv")')
+def do(*lines):
+    return job(CONTEXT + "\n".join(f"n{n} = {line}" for n, line in enumerate(lines))).run()
+
+
+def listing(folder, options=""):
+    text = f'l = tFileList(directory="{folder}", recursive=true{options})\nw = tWarn(message="${{l.CURRENT_FILE}}")'
+    return [message.text for message in job(f"{CONTEXT}{text}\nIterate l -> w").run().messages]
+
+
+def test_files_are_copied_moved_and_removed(root):
+    write("up/a [1].csv", "id\n1\n22\n")
+    write("up/deep/b.csv", "id\n3\n")
+    do(
+        f'tFileCopy(path="up", destination="{root}/in")',
+        f'tFileCopy(path="{root}/in/up/a [1].csv", destination="{root}/done", rename="c.csv", move=true)',
+        f'tFileTouch(path="{root}/done/ready")',
+        f'tFileTouch(path="{root}/done/c.csv")',
+        f'tFileCopy(path="{root}/in/up", destination="down", move=true)',
+        f'tFileArchive(path="{root}/done", destination="{root}/done/all.zip")',
+        f'tFileUnarchive(path="{root}/done/all.zip", destination="{root}/again")',
+    )
+    assert read("down/up/deep/b.csv") == "id\n3\n"
+    assert listing(root) == ["c.csv", "ready", "all.zip", "c.csv", "ready"]
+    assert listing(f"{root}/done/", ', order="size"') == ["ready", "c.csv", "all.zip"]
+    assert loaded(f"{root}/again/c.csv") == [(1,), (22,)]
+    [facts] = rows(f'{CONTEXT}p = tFileProperties(path="{root}/done/c.csv", md5=true)', "p")
+    assert (facts[2], facts[4], facts[7]) == ("c.csv", 8, hashlib.md5(b"id\n1\n22\n").hexdigest())
+    assert abs(facts[5] / 1000 - time.time()) < 600
+    copy = f'{CONTEXT}c = tFileCopy(path="{root}/done/c.csv", move=true, destination="{root}/'
+    assert "exists already" in failure(f'{copy}again", overwrite=false)')
+    assert "itself" in failure(f'{copy}x/../done/")')
+    assert "is a folder" in failure(f'{CONTEXT}d = tFileDelete(path="{root}/done")')
+    if not root.startswith("local"):
+        assert "not removed" in failure(f'{CONTEXT}d = tFileDelete(path="{root}/done/..", folder=true)')
+    run = do(
+        f'tFileDelete(path="{root}/done", folder=true)',
+        f'tFileDelete(path="{root}/again/ready")',
+        f'tFileExist(path="{root}/done")',
+        f'tFileExist(path="{root}/again")',
+        f'tFileRowCount(path="{root}/again/c.csv")',
+        'tWarn(message="${n2.EXISTS} ${n3.EXISTS} ${n4.COUNT}")',
+    )
+    assert run.messages[-1].text == "false true 3"
+    assert listing(root) == ["c.csv"]
+
+
+def test_listed_paths_hold_no_password_and_can_be_read_after_a_resume(root):
+    for name, content in [("a", "1\n"), ("b", "2\n")]:
+        job(saving(f"{root}/in/{name}.csv", content)).run()
+    text = f"""{CONTEXT}
+l = tFileList(directory="{root}/in", mask="*.csv")
+a = tFileInputDelimited(path="${{l.CURRENT_FILEPATH}}")
+b = tFileOutputDelimited(a, path="all.csv", append=true)
+gate = tFileRowCount(path="${{l.CURRENT_FILE}}")
+Iterate l -> a checkpoint
+OnSubjobOk a -> gate
+"""
+    path = write(Path.home() / "job.tjob", text)
+    write("a.csv", "")
+    assert "b.csv" in tjob("run", path).stderr
+    write("b.csv", "")
+    result = tjob("run", path, "--resume")
+    assert read("all.csv").split() == ["id", "1", "2"], result.stderr
+    assert files_holding("hunter2") == []
+
+
+def test_a_link_on_a_server_is_removed_alone(sftp, tmp_path_factory):
+    folder = max(tmp_path_factory.getbasetemp().glob("sftp[0-9]*"), key=lambda path: int(path.name[4:]))
+    kept = write(folder / "kept/a.csv", "x")
+    (folder / "link").symlink_to("kept")
+    do(f'tFileDelete(path="{sftp}/link", folder=true)')
+    assert list(folder.rglob("*")) == [kept.parent, kept]
+
+
+def test_logging_in_with_a_key(sftp):
+    import asyncssh
+
+    url = sftp.replace(":${context.pw}", "")
+    own = Path.home() / ".ssh/id_ed25519"
+    asyncssh.generate_private_key("ssh-ed25519").write_private_key(own)
+    assert url in failure(saving(f"{url}/a.csv", "1\n"))
+    asyncssh.read_private_key(own).write_public_key(own.with_name("authorized_keys"))
+    job(saving(f"{url}/a.csv", "1\n")).run()
+    assert loaded(f"{url}/a.csv") == [(1,)]
+
+
+def test_urls_that_name_no_file_system():
+    assert "tFileFetch" in failure('d = tFileDelete(path="http://127.0.0.1:1/a.csv")')
+    assert "not known" in failure('d = tFileDelete(path="nonesuch://a/b.csv")')
+
+
+@pytest.mark.parametrize(("path", "destination"), [("in/a.csv", "in"), ("in", ""), ("in", "in/deep")])
+def test_nothing_is_moved_onto_itself_by_another_name(path, destination):
+    write("in/a.csv", "x")
+    url = f"local://{Path.cwd().as_posix()}/{destination}"
+    assert "itself" in failure(f'm = tFileCopy(path="{path}", destination="{url}/", move=true)')
+    assert [(file.name, read(file)) for file in Path("in").rglob("*.*")] == [("a.csv", "x")]

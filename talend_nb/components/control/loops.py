@@ -82,7 +82,7 @@ class FileList(Repeater):
                 on_empty=self.on_empty,
             )
         )
-        site.wiring.add(loops.EachFile(site.name))
+        site.wiring.add(loops.EachFile(site.name, self.directory))
         return {}
 
 

@@ -14,9 +14,8 @@ from pathlib import Path, PureWindowsPath
 from typing import IO, Any
 
 from talend_nb.errors import DataError, JobError
-from talend_nb.runtime.actions.files import existing, located, staged
 from talend_nb.runtime.actions.loops import ListFiles
-from talend_nb.runtime.connectors.files import existing_file
+from talend_nb.runtime.actions.paths import existing, located, on_disk, staged
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Action
 
@@ -43,14 +42,17 @@ class Archive(Action):
 
     def act(self, job: Pass) -> None:
         source, target = existing(job, self.path), located(job, self.destination)
-        ending, files = archive_format(target.name), {source.name: source}
-        if source.is_dir():
-            found = ListFiles(self.node, directory="", masks=self.masks, recursive=self.recursive).find(source)
-            files = {path.relative_to(source).as_posix(): path for path in map(Path, sorted(found)) if path != target}
-        if source == target or (ending == ".gz" and source.is_dir()):
+        ending = archive_format(target.name)
+        if str(source) == str(target) or (ending == ".gz" and source.is_dir()):
             raise JobError(f"{self.destination} cannot hold {self.path}", hint="Give another name, such as all.zip.")
-        with staged(target.parent, job, self.overwrite) as stage:
-            _pack(files, stage / target.name, ending, job)
+        with on_disk(source) as local:
+            files = {local.name: local}
+            if local.is_dir():
+                found = ListFiles(self.node, directory="", masks=self.masks, recursive=self.recursive).find(local)
+                names = (Path(path).relative_to(local).as_posix() for path in sorted(map(str, found)))
+                files = {name: local / name for name in names if str(source / name) != str(target)}
+            with staged(target.parent, job, self.overwrite) as stage:
+                _pack(files, stage / target.name, ending, job)
         job.session.leave(self.node, ARCHIVE_FILEPATH=str(target), ARCHIVE_FILENAME=target.name, NB_FILE=len(files))
 
 
@@ -89,11 +91,11 @@ class Unarchive(Action):
     most_megabytes: int = 50_000
 
     def act(self, job: Pass) -> None:
-        source, count = existing_file(located(job, self.path), self.path), 0
+        archive, count = existing(job, self.path, folder=False), 0
         room = self.most_megabytes << 20
         job.session.state.conceal([self.password])
         try:
-            with staged(located(job, self.destination), job, self.overwrite) as stage:
+            with on_disk(archive) as source, staged(located(job, self.destination), job, self.overwrite) as stage:
                 for member in self._members(source):
                     target = stage.joinpath(*self._parts(member.name))
                     (target.parent if member.open else target).mkdir(parents=True, exist_ok=True)

@@ -7,9 +7,7 @@ import os
 import shutil
 import stat
 import tempfile
-import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -18,76 +16,26 @@ import pyarrow as pa
 
 from talend_nb.errors import DataError, JobError
 from talend_nb.runtime import arrays
-from talend_nb.runtime.connectors.files import existing_file
+from talend_nb.runtime.actions.paths import (
+    AnyPath,
+    existing,
+    is_there,
+    is_within,
+    is_within_by_another_name,
+    located,
+    note_gone,
+    on_disk,
+    remove,
+    require_removable,
+    require_room,
+    staged,
+)
 from talend_nb.runtime.connectors.reader import parse_texts
-from talend_nb.runtime.locks import try_lock
+from talend_nb.runtime.connectors.services.places import RemotePath
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Action, Harmless, SerialSource
 from talend_nb.runtime.schema import Column
 from talend_nb.runtime.spelling import Spelling
-
-
-def located(job: Pass, path: str | None) -> Path:
-    """An empty path must not pass for the working directory."""
-    if not path or not path.strip():
-        raise JobError("the path is empty", hint="A value that it is made from may not have been set.")
-    return Path(os.path.abspath(job.session.environment.path(path)))
-
-
-def existing(job: Pass, path: str) -> Path:
-    """A file or a folder."""
-    found = located(job, path)
-    return found if found.is_dir() else existing_file(found, path)
-
-
-@contextmanager
-def staged(folder: Path, job: Pass, overwrite: bool = True) -> Iterator[Path]:
-    """Gives an empty folder to fill. If that succeeds, its files move to the same places under `folder`."""
-    folder.mkdir(parents=True, exist_ok=True)
-    # The name is the same in every run of the job, so that the next one clears up after one that was killed.
-    stage = folder / f".{zlib.crc32(job.session.plan.name.encode()):x}.tjob-stage"
-    with ExitStack() as cleanup:
-        while not cleanup.enter_context(try_lock(stage.with_name(f"{stage.name}-lock"), seconds=0.5)):
-            job.session.check_stop()
-        shutil.rmtree(stage, ignore_errors=True)
-        stage.mkdir()
-        cleanup.callback(shutil.rmtree, stage, ignore_errors=True)
-        yield stage
-        pairs = [(new, folder / new.relative_to(stage)) for new in sorted(stage.rglob("*"))]
-        for new, target in pairs:
-            if not target.parent.resolve().is_relative_to(folder.resolve()):
-                raise DataError(f"{target.parent} is a link that leads out of {folder}")
-            if target.exists() and new.is_dir() != target.is_dir():
-                raise DataError(f"{target} is in the way: it is {'a folder' if target.is_dir() else 'a file'}")
-            if not new.is_dir():
-                _require_free(target, overwrite)
-        for new, target in pairs:
-            if new.is_dir():
-                target.mkdir(exist_ok=True)
-                continue
-            if job.session.undo:
-                job.session.undo.writing(target, new)
-            os.replace(new, target)
-
-
-def _require_free(target: Path, overwrite: bool) -> None:
-    if not overwrite and os.path.lexists(target):
-        raise DataError(f"{target} exists already", hint="To replace it, set overwrite=true.")
-
-
-def _remove(path: Path, job: Pass) -> None:
-    if job.session.undo:
-        job.session.undo.remove(path)
-    elif path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink()
-
-
-def _require_removable(path: Path, job: Pass) -> None:
-    vital = (job.session.environment.workdir, Path.home())
-    if not path.is_symlink() and any(folder.resolve().is_relative_to(path.resolve()) for folder in vital):
-        raise JobError(f"{path} holds the working directory or the home folder, and is not removed")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,8 +43,11 @@ class FileExists(Harmless):
     path: str | None
 
     def act(self, job: Pass) -> None:
-        found = bool(self.path) and os.path.exists(job.session.environment.path(self.path or ""))
-        job.session.leave(self.node, EXISTS=found, FILENAME=self.path)
+        path = located(job, self.path) if self.path and self.path.strip() else None
+        if isinstance(path, RemotePath):
+            job.session.leave(self.node, EXISTS=path.exists(), FILENAME=str(path))
+        else:
+            job.session.leave(self.node, EXISTS=bool(path and os.path.exists(path)), FILENAME=self.path)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,7 +57,10 @@ class CountLines(Harmless):
     ignore_empty: bool = False
 
     def act(self, job: Pass) -> None:
-        with existing_file(located(job, self.path), self.path).open(encoding=self.encoding, errors="replace") as file:
+        with (
+            on_disk(existing(job, self.path, folder=False)) as path,
+            path.open(encoding=self.encoding, errors="replace") as file,
+        ):
             job.session.leave(self.node, COUNT=sum(line != "\n" or not self.ignore_empty for line in file))
 
 
@@ -121,18 +75,14 @@ class CopyFile(Action):
     def act(self, job: Pass) -> None:
         source = existing(job, self.path)
         target = self._target(source, located(job, self.destination))
-        if target.resolve().is_relative_to(source.resolve()):
+        if is_within(target, source) or (self.move and is_within_by_another_name(target, source)):
             raise JobError(f"{self.path} cannot be {'moved' if self.move else 'copied'} onto or into itself")
         if self.move:
-            _require_removable(source, job)
-        if source.is_dir():
-            with staged(target, job, self.overwrite) as stage:
-                shutil.copytree(source, stage, dirs_exist_ok=True)
-        else:
-            with staged(target.parent, job, self.overwrite) as stage:
-                self._duplicate(source, stage / target.name)
-        if self.move:
-            _remove(source, job)
+            require_removable(source, job)
+        if not (self.move and self._renamed(source, target, job)):
+            self._copy(source, target, job)
+            if self.move:
+                remove(source, job)
         job.session.leave(
             self.node,
             DESTINATION_FILENAME=target.name,
@@ -141,14 +91,37 @@ class CopyFile(Action):
             DESTINATION_DIRECTORY=str(target.parent),
         )
 
-    def _target(self, source: Path, destination: Path) -> Path:
+    def _target(self, source: AnyPath, destination: AnyPath) -> AnyPath:
         if self.rename:
             return destination / self.rename
         is_folder = self.destination.endswith(("/", os.sep)) or destination.is_dir() or source.is_dir()
         names_file = destination.is_file() or (source.suffix and destination.suffix.lower() == source.suffix.lower())
         return destination if names_file and not is_folder else destination / source.name
 
-    def _duplicate(self, source: Path, copy: Path) -> None:
+    def _renamed(self, source: AnyPath, target: AnyPath, job: Pass) -> bool:
+        """Moves a file within a server, if that can be done without fetching it."""
+        if not (isinstance(source, RemotePath) and isinstance(target, RemotePath) and source.store is target.store):
+            return False
+        if source.holds_objects or source.is_dir():
+            return False
+        require_room(target, False, self.overwrite)
+        target.parent.mkdir()
+        note_gone(source, job)
+        source.replace(target)
+        return True
+
+    def _copy(self, source: AnyPath, target: AnyPath, job: Pass) -> None:
+        if source.is_dir():
+            with staged(target, job, self.overwrite) as stage, on_disk(source) as folder:
+                shutil.copytree(folder, stage, dirs_exist_ok=True)
+            target.mkdir(exist_ok=True)
+        else:
+            with staged(target.parent, job, self.overwrite) as stage:
+                self._duplicate(source, stage / target.name)
+
+    def _duplicate(self, source: AnyPath, copy: Path) -> None:
+        if isinstance(source, RemotePath):
+            return source.download(copy)
         if self.move and not source.is_symlink():
             try:
                 return os.link(source, copy)
@@ -166,15 +139,15 @@ class DeleteFile(Action):
 
     def act(self, job: Pass) -> None:
         path = located(job, self.path)
-        found = os.path.lexists(path)
+        found = is_there(path)
         if not found and (self.on_missing == "fail" or "*" in self.path):
             hint = "To remove several files, iterate over them with tFileList." if "*" in self.path else None
             raise DataError(f"{self.path} does not exist", hint=hint)
         if path.is_dir() and not path.is_symlink() and not self.folder:
             raise DataError(f"{self.path} is a folder", hint="To remove it with all that it holds, set folder=true.")
         if found:
-            _require_removable(path, job)
-            _remove(path, job)
+            require_removable(path, job)
+            remove(path, job)
         status = "File deleted." if found else "File does not exist or is invalid."
         job.session.leave(self.node, DELETE_PATH=str(path), CURRENT_STATUS=status)
 
@@ -185,7 +158,10 @@ class TouchFile(Action):
 
     def act(self, job: Pass) -> None:
         path = located(job, self.path)
-        if path.exists():
+        if isinstance(path, RemotePath):
+            with staged(path.parent, job) as stage:  # few servers can set a file's time
+                path.download(stage / path.name) if path.is_file() else (stage / path.name).touch()
+        elif path.exists():
             path.touch()
         else:
             job.commit.draft(path, self.node)
@@ -200,7 +176,7 @@ class TemporaryFile(Action):
 
     def act(self, job: Pass) -> None:
         session = job.session
-        folder = located(job, self.directory) if self.directory else None
+        folder = session.environment.path(self.directory).absolute() if self.directory else None
         if folder:
             folder.mkdir(parents=True, exist_ok=True)
         handle, path = tempfile.mkstemp(f".{self.suffix.lstrip('.')}" if self.suffix else "", self.prefix, folder)
@@ -228,6 +204,6 @@ class DescribeFile(SerialSource):
             "mtime_string": datetime.fromtimestamp(facts.st_mtime).isoformat(" ", "seconds"),
         }
         if self.columns[-1].name == "md5":
-            with path.open("rb") as file:
+            with on_disk(path) as local, local.open("rb") as file:
                 values["md5"] = hashlib.file_digest(file, lambda: hashlib.md5(usedforsecurity=False)).hexdigest()
         yield parse_texts([arrays.texts([values[c.name]]) for c in self.columns], self.columns, Spelling(".")).rows

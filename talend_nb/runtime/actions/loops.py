@@ -7,16 +7,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from itertools import count
-from pathlib import Path
 
 import pyarrow as pa
 
 from talend_nb.errors import DataError, JobError
 from talend_nb.runtime import arrays
+from talend_nb.runtime.actions.paths import AnyPath, located
+from talend_nb.runtime.connectors.services.places import Place
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Gatherer, Harmless, Loop
 from talend_nb.runtime.schema import Column
-from talend_nb.runtime.session import Session
+from talend_nb.runtime.session import Session, is_remote
 
 _OUR_OWN = (".tjob", ".ipynb_checkpoints", ".*.tjob-*")
 
@@ -37,43 +38,47 @@ class ListFiles(Harmless):
     on_empty: str = "skip"
 
     def act(self, job: Pass) -> None:
-        folder = job.session.environment.path(self.directory)
+        folder = located(job, self.directory or ".")
         if not folder.is_dir() and self.on_missing == "fail":
             problem = "is not a folder" if folder.exists() else "does not exist"
             raise DataError(f"the folder {self.directory} {problem}", hint='Put a pattern such as "*.csv" in mask=.')
-        paths = sorted(self.find(folder)) if folder.is_dir() else []
+        paths = sorted(self.find(folder), key=str) if folder.is_dir() else []
         if not paths and self.on_empty == "fail":
             raise DataError(f"nothing in {self.directory} matches {', '.join(self.masks) or '*'}")
         if self.order != "path":
-            paths.sort(key=os.path.basename)
+            paths.sort(key=lambda path: path.name)
         if self.order in ("size", "modified"):
-            paths.sort(key=os.path.getsize if self.order == "size" else os.path.getmtime)
+            paths.sort(key=lambda path: path.stat().st_size if self.order == "size" else path.stat().st_mtime)
         job.session.stores.clear(self.node)
-        listed = arrays.texts([os.fsencode(path).hex() for path in (paths[::-1] if self.descending else paths)])
+        listed = arrays.texts([os.fsencode(str(path)).hex() for path in (paths[::-1] if self.descending else paths)])
         job.session.stores.add(self.node, pa.Table.from_arrays([listed], ["path"]))  # in hex: a name need not be UTF-8
         job.session.leave(self.node, NB_FILE=0)
 
-    def find(self, folder: Path) -> Iterator[str]:
-        for parent, folders, files in os.walk(os.path.abspath(folder), onerror=_raise):
-            folders[:] = [name for name in folders if not self._matches(name, _OUR_OWN)]
-            names = {"files": files, "folders": folders, "both": files + folders}[self.include]
-            for name in names:
-                if self._matches(name, self.masks or ("*",)) and not self._matches(name, (*self.excluded, *_OUR_OWN)):
-                    yield os.path.join(parent, name)
-            if not self.recursive:
-                return
+    def find(self, folder: AnyPath) -> Iterator[AnyPath]:
+        for path in folder.iterdir():
+            if self._matches(path.name, _OUR_OWN):
+                continue
+            is_folder = path.is_dir()
+            wanted = self._matches(path.name, self.masks or ("*",)) and not self._matches(path.name, self.excluded)
+            if wanted and self.include != ("files" if is_folder else "folders"):
+                yield path
+            if is_folder and self.recursive and not path.is_symlink():
+                yield from self.find(path)
 
     def _matches(self, name: str, masks: tuple[str, ...]) -> bool:
         fold = str if self.case_sensitive else str.lower
         return any(fnmatchcase(fold(name), fold(mask)) for mask in masks)
 
 
-def _raise(error: OSError) -> None:
-    raise error
-
-
 @dataclass(frozen=True)
 class EachFile(Loop):
+    directory: str = ""
+
+    def rejoin(self, session: Session) -> None:
+        """The saved paths hold no password."""
+        if is_remote(directory := session.state.resolve(self.directory)):
+            Place(directory, session.environment.logins)
+
     def rounds(self, session: Session, first: int) -> Iterator[Mapping[str, object]]:
         for number, row in enumerate(session.stores.rows(self.node, first), first + 1):
             path = os.fsdecode(bytes.fromhex(str(row["path"])))

@@ -67,7 +67,8 @@ def too_large(name: str) -> DataError:
 def input_files(written: str, environment: Environment, missing_ok: bool = False) -> list[InputFile]:
     """In name order. `*`, `?` and `**` are wildcards, unless a file has that very name."""
     if is_remote(written):
-        found = [InputFile(name, copy, copies=copies) for name, copy, copies in downloaded(written, missing_ok)]
+        fetched = downloaded(written, environment, missing_ok)
+        found = [InputFile(name, copy, copies=copies) for name, copy, copies in fetched]
     elif not (path := environment.path(written)).exists() and ("*" in written or "?" in written):
         pattern = os.path.expanduser(written).replace("[", "[[]")
         names = sorted(glob.glob(pattern, root_dir=environment.workdir, recursive=True))

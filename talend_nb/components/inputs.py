@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Literal
 from talend_nb.components.base import Component, Ports, Site
 from talend_nb.components.columns import schema_columns
 from talend_nb.components.options import option
+from talend_nb.components.spelling import ReadsValues, encoding_errors_option, require_columns
 from talend_nb.errors import DefinitionError, JobError, NeedsRun
 from talend_nb.expressions.scope import spelt
 from talend_nb.expressions.sql import placed
@@ -188,17 +189,38 @@ class FileInput(Input):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TextInput(FileInput):
+class TextInput(ReadsValues, FileInput):
     """A reader of a format whose values are text."""
 
-    decimal_separator: Literal[".", ","] | None = option("The decimal mark; found if not given", None)
-    dates: Literal["strict", "lenient"] = option("With lenient, 30 February rolls over into March", "strict")
     trim: bool = option("Take white space off both ends of text", False)
+    trim_columns: tuple[str, ...] = option("Columns to trim, if not all are", (), fixed=True)
     nulls: tuple[str, ...] = option('Texts that stand for null, such as ["NA", "-"]', ())
 
     def settle(self, step: Any, inferred: Inferred) -> Reader:
         return super().settle(replace(step, decimal_separator=inferred.decimal_mark), inferred)
 
+    def added_columns(self, columns: tuple[Column, ...], site: Site) -> tuple[Column, ...]:
+        require_columns(site, "trim_columns", self.trim_columns, columns, "column")
+        return super().added_columns(columns, site)
+
 
 def encoding_option() -> Any:
     return option("The file's character encoding", "UTF-8", check=codec_of)
+
+
+def blank_rows_option(default: str = "skip") -> Any:
+    return option("Whether blank rows are passed over; with skip_empty, only lines of no length are", default)
+
+
+BlankRows = Literal["skip", "skip_empty", "keep"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinesInput(TextInput):
+    """A reader of a format that has a row on each line."""
+
+    footer: int = option("Rows to leave out at the end", 0)
+    encoding: str = encoding_option()
+    encoding_errors: Literal["fail", "replace"] = encoding_errors_option()
+    line_end: str | None = option("The text that ends a row, if not any line break", None, kind="separator")
+    blank_rows: BlankRows = blank_rows_option()

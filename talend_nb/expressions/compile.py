@@ -17,8 +17,8 @@ from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import declared_column
 from talend_nb.model.values import Code, Field
 from talend_nb.runtime.plan import Formula
-from talend_nb.runtime.schema import TEXTS, Column, sql_type
-from talend_nb.runtime.spelling import Spelling, expectation, read_sql, write_sql
+from talend_nb.runtime.schema import ANY_DECIMAL, BIG_DECIMAL, TEXTS, Column, kind, sql_type
+from talend_nb.runtime.spelling import expectation, read_sql, write_sql
 
 _JAVA_MARKS = re.compile(r"\?.*:|&&|\bnew \w|\bglobalMap\.|\.equals\(", re.DOTALL)
 _ENVIRONMENT = re.compile(r"""env\(\s*["']\w+["']\s*(,\s*["'][^"'\\]*["']\s*)?\)""")
@@ -105,15 +105,18 @@ def _converted(value: Value, column: Column, scope: Scope, code: Code) -> Tree:
     if value.type == column.type or (value.type in TEXTS and column.type in ("varchar", "password")):
         return value.tree
     source = scope.binder.bind(value.tree, value.type, f"{scope.label} given")
-    if column.type in TEXTS and value.type not in TEXTS:
+    if column.type in (*TEXTS, BIG_DECIMAL) and value.type not in TEXTS:
         written = Value(as_text(replace(value, tree=source)), "varchar")
+        if (value.type, column.type) == (ANY_DECIMAL, BIG_DECIMAL):  # its zeros say nothing of its scale
+            written = Value(trees.fill("rtrim(rtrim($x, '0'), '.')", x=written.tree), "varchar")
         return _converted(written, column, scope, code)
     message = Witness(code, {"its value": replace(value, tree=source)}).message(
         scope, trees.text(f"it does not fit {expectation(column)}")
     )
     if value.type in TEXTS:
-        attempt = trees.fill(read_sql("$x", column, Spelling()), x=source)
-        source = trees.fill("nullif(trim($x), '')", x=source)
+        attempt = trees.fill(read_sql("$x", column, scope.spelling), x=source)
+        blank_is_null = not scope.spelling.java or kind(column.type) == "moment"
+        source = trees.fill("nullif(trim($x), '')" if blank_is_null else "nullif($x, '')", x=source)
     else:
         attempt = trees.fill(f"TRY_CAST($x AS {sql_type(column.type)})", x=source)
     return checked(attempt, source, column.type, scope, message)

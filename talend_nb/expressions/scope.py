@@ -12,6 +12,7 @@ from talend_nb.errors import DefinitionError, Span, Unusable, suggest
 from talend_nb.expressions import trees
 from talend_nb.expressions.trees import Tree
 from talend_nb.runtime.schema import Column, sql_type
+from talend_nb.runtime.spelling import Spelling
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,8 @@ class Scope:
     """The rows for which the expression counts. It cannot fail on others."""
     label: str = "value"
     """What to call the expression's parts in the generated SQL."""
+    spelling: Spelling = field(default_factory=Spelling)
+    """How text is read where a declaration converts it."""
     owners: Mapping[str, str] = field(default_factory=dict)
     """The runtime's names for owners that go by another here, as the components inside a joblet do."""
     routines: Mapping[str, Any] = field(default_factory=dict)

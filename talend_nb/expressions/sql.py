@@ -21,7 +21,7 @@ from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import type_of
 from talend_nb.model.values import Code
 from talend_nb.runtime import sql
-from talend_nb.runtime.schema import decimal_digits
+from talend_nb.runtime.schema import ANY_DECIMAL, BIG_DECIMAL, decimal_digits
 
 CLOCKS = {
     **dict.fromkeys(("now", "current_timestamp", "get_current_timestamp", "transaction_timestamp"), "timestamptz"),
@@ -104,8 +104,11 @@ class SqlExpression:
 
     def value(self, tree: Tree) -> Value:
         with placed(self.code):
+            copied = isinstance(tree, exp.Column)
             tree = self.resolve(tree).unnest()
-            same = [value for value in self._read.values() if value.tree == tree]
+            same = [
+                value for value in self._read.values() if value.tree == tree or (copied and value.type == BIG_DECIMAL)
+            ]
             return same[0] if same else self.finish(tree)
 
     def resolve(self, tree: Tree) -> Tree:
@@ -171,6 +174,8 @@ class SqlExpression:
         value = self.scope.member(first, parts[1].name, *spans[:2]) if qualified else self.scope.bare(first, spans[0])
         self._read[".".join(part.name for part in parts[: 1 + qualified])] = value
         tree = trees.typed(trees.atom(value.tree), value.type)
+        if value.type == BIG_DECIMAL:
+            tree = exp.Cast(this=tree, to=exp.DataType.build(ANY_DECIMAL))
         for part in parts[1 + qualified :]:
             tree = trees.call("struct_extract", tree, trees.text(part.name))
         return tree

@@ -14,7 +14,7 @@ from talend_nb.expressions.trees import Tree
 from talend_nb.model.values import Field
 from talend_nb.runtime.database import reason, scratch
 from talend_nb.runtime.dates import date_pattern
-from talend_nb.runtime.schema import FLOATS, MOMENTS, Column, exact_digits, kind, sql_type, type_name
+from talend_nb.runtime.schema import BIG_DECIMAL, FLOATS, MOMENTS, Column, exact_digits, kind, sql_type, type_name
 from talend_nb.runtime.sql import ROW
 
 EVERYDAY_TYPES = (
@@ -34,7 +34,7 @@ def _canonical(text: str) -> str | None:
 
 def declared_type(text: str, span: Span) -> str:
     lowered = text.lower()
-    if lowered in ("char", "password"):
+    if lowered in ("char", "password", BIG_DECIMAL):
         return lowered
     if re.search(r"\b(decimal|numeric|dec)\b(?!\s*\()", lowered):
         raise DefinitionError("decimal needs its digits", span, "Write decimal(10,2) for 10 digits, 2 after the point.")
@@ -96,7 +96,7 @@ def common_type(first: str, second: str) -> str | None:
     """A type that holds every value of both, or None if there is none that is safe to choose unasked."""
     if first == second:
         return first
-    if kind(first) != kind(second):
+    if kind(first) != kind(second) or BIG_DECIMAL in (first, second):
         return None
     if kind(first) == "text":
         return "password" if "password" in (first, second) else "varchar"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import duckdb
 
 from talend_nb.notebook.scene import Json
-from talend_nb.runtime.schema import Column, kind
+from talend_nb.runtime.schema import BIG_DECIMAL, Column, kind
 from talend_nb.runtime.spelling import write_sql
 
 _BINS = 14
@@ -16,7 +16,9 @@ def profile(cursor: duckdb.DuckDBPyConnection, table: str, name: str, column: Co
     def text(value: str) -> str:
         return f"left({write_sql(value, column)}, 80)"
 
-    figures = f"SELECT count(*) - count({name}) n, count(DISTINCT {name}) d, min({name}) a, max({name}) z FROM {table}"
+    order = f"{name}::DOUBLE" if column.type == BIG_DECIMAL else name
+    ends = f"arg_min({name}, {order}) a, arg_max({name}, {order}) z"
+    figures = f"SELECT count(*) - count({name}) n, count(DISTINCT {name}) d, {ends} FROM {table}"
     nulls, distinct, low, high = cursor.execute(f"SELECT n, d, {text('a')}, {text('z')} FROM ({figures})").fetchall()[0]
     found = {"nulls": nulls, "distinct": distinct, "min": low, "max": high}
     if kind(column.type) in ("number", "moment") and distinct > _COMMONEST:

@@ -77,6 +77,11 @@ def has_empty(values: pa.Array) -> bool:
     return pc.binary_length(values).cast(pa.bool_()).false_count > 0
 
 
+def without_empties(values: pa.Array) -> pa.Array:
+    """With null for empty text."""
+    return where(pc.not_equal(values, text("")), values) if has_empty(values) else values
+
+
 def first_true(mask: pa.Array | pa.ChunkedArray) -> int | None:
     found = pc.indices_nonzero(flat(mask))
     return found[0].as_py() if len(found) else None

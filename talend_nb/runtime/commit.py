@@ -23,13 +23,14 @@ class Commit:
         self.rows_stored = 0
         """Rows that steps other than sinks have written."""
 
-    def draft(self, path: Path, node: str, append: bool = False) -> Draft:
+    def draft(self, path: Path, node: str, append: bool = False, guarded: bool = False) -> Draft:
+        """One that is `guarded` by the lock of another takes none, since each lock holds a file open."""
         target = Path(os.path.realpath(path))
         if target.exists() and not target.is_file():
             raise JobError(f"{path} is {'a folder' if target.is_dir() else 'not a regular file'}")
         if target.exists() and not os.access(target, os.W_OK):
             raise JobError(f"{path} is read-only")
-        return self.add(target, node, lambda: Draft(target, node, append, self._cleanup))
+        return self.add(target, node, lambda: Draft(target, node, append, self._cleanup, guarded))
 
     def add(self, target: Path | str, node: str, make: Callable[[], Draft]) -> Draft:
         if target in self._drafts:
@@ -41,7 +42,9 @@ class Commit:
     def apply(self, undo: UndoLog | None = None) -> None:
         for draft in self._drafts.values():
             draft.file.close()
-            if undo:
+            if undo and draft.unwanted and draft.target.exists():
+                undo.remove(draft.target)
+            elif undo and not draft.unwanted:
                 undo.writing(draft.target, Path(draft.file.name), draft.appending)
         for commit in self.transactions:
             commit()
@@ -59,15 +62,17 @@ class Commit:
 class Draft:
     """The side files have fixed names, so that the next run clears up after one that was killed."""
 
-    def __init__(self, target: Path, node: str, append: bool, cleanup: ExitStack):
+    def __init__(self, target: Path, node: str, append: bool, cleanup: ExitStack, guarded: bool = False):
         self.target = target
         self.node = node
         self._draft, self._old, self._size, lock = (
             target.with_name(f".{target.name[:200]}.tjob-{end}") for end in ("draft", "old", "size", "lock")
         )
         self._placed = False
+        self.unwanted = False
+        """Set if there is to be no file at all."""
         target.parent.mkdir(parents=True, exist_ok=True)
-        if not cleanup.enter_context(try_lock(lock)):
+        if not guarded and not cleanup.enter_context(try_lock(lock)):
             raise JobError(f"another run is writing {target}", hint="Wait for it to end, or write somewhere else.")
         self._truncate()
         self._remove_side_files()
@@ -89,7 +94,10 @@ class Draft:
                 os.link(self.target, self._old)
             except OSError:  # a file system without hard links
                 shutil.copy2(self.target, self._old)
-        os.replace(self._draft, self.target)
+        if self.unwanted:
+            self.target.unlink(missing_ok=True)
+        else:
+            os.replace(self._draft, self.target)
         self._placed = True
 
     def publish(self) -> None:
@@ -100,7 +108,7 @@ class Draft:
         if self._placed and self._old.exists():
             os.replace(self._old, self.target)
         elif self._placed:
-            self.target.unlink()
+            self.target.unlink(missing_ok=True)
 
     def confirm(self) -> None:
         self._size.unlink(missing_ok=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from talend_nb.runtime import arrays
 from talend_nb.runtime.database import scratch
 from talend_nb.runtime.schema import (
+    BIG_DECIMAL,
     FLOATS,
     INTEGER_DIGITS,
     MASK,
@@ -23,10 +24,19 @@ from talend_nb.runtime.schema import (
     kind,
     sql_type,
 )
-from talend_nb.runtime.spelling import AMBIGUOUS_COMMA, BLANKS, Spelling, expectation, read_sql, write_sql
+from talend_nb.runtime.spelling import (
+    AMBIGUOUS_COMMA,
+    BLANKS,
+    ISO_PATTERNS,
+    PLAIN_DECIMAL,
+    USUAL,
+    Printing,
+    Spelling,
+    expectation,
+    printed_sql,
+    read_sql,
+)
 
-_ISO_LENGTHS = {"date": 10, "timestamp": 19}
-_ISO_PATTERNS = (("date", "yyyy-MM-dd"), ("timestamp", "yyyy-MM-dd HH:mm:ss"))
 _SHOWN_LENGTH = 80
 
 
@@ -40,15 +50,20 @@ class Converted:
 
 def from_text(text: pa.Array, column: Column, spelling: Spelling) -> Converted:
     if column.default is not None:
-        text = pc.coalesce(_without_empties(text), arrays.text(column.default))
+        text = arrays.without_empties(text)
+        given = from_text(text, replace(column, default=None, nullable=True), spelling)
+        default = from_text(arrays.texts([column.default]), replace(column, default=None), Spelling()).values[0]
+        filled = given.values.fill_null(default)
+        return Converted(filled if given.bad is None else arrays.where(pc.invert(given.bad), filled), given.bad)
     values = text if column.type in ("varchar", "password") else None
     if values is None:
-        text = _without_empties(text)
+        text = arrays.without_empties(text)
         values = quickly(text, column, spelling)
     if values is None:
         values = carefully(text, column, spelling)
-        if values.null_count > text.null_count and column.type not in TEXTS:
-            text = _without_empties(pc.utf8_trim(text, BLANKS))
+        blank_is_null = kind(column.type) == "moment" if spelling.java else column.type not in TEXTS
+        if values.null_count > text.null_count and blank_is_null:
+            text = arrays.without_empties(pc.utf8_trim(text, BLANKS))
     if not column.nullable and values.null_count:
         return Converted(values, pc.is_null(values))
     if values.null_count > text.null_count:
@@ -67,21 +82,25 @@ def carefully(text: pa.Array, column: Column, spelling: Spelling) -> pa.Array:
 def quickly(text: pa.Array, column: Column, spelling: Spelling) -> pa.Array | None:
     """Arrow's cast, where it is sure to agree with `carefully`; else None."""
     type = column.type
+    if kind(type) == "number" and spelling.group_mark:
+        text = pc.replace_substring(text, spelling.group_mark, "")
     if kind(type) == "number" and spelling.decimal_mark == ",":
         if arrays.holds_any(text, [b"."]):
             return None
         text = pc.replace_substring(text, ",", ".")
+    if type == BIG_DECIMAL:
+        return None if pc.match_substring_regex(text, f"^(?:{PLAIN_DECIMAL})$").false_count else text
     if type in INTEGER_DIGITS and type != "hugeint":
         sure = not arrays.holds_any(text, [b"x", b"X"])
     elif digits := decimal_digits(type):
         sure = not arrays.holds_any(text, [b"e", b"E"]) and arrays.length_range(text)[1] + digits[1] <= 38
-    elif type in _ISO_LENGTHS:
-        length = _ISO_LENGTHS[type]
-        sure = (not column.pattern or (type, column.pattern) in _ISO_PATTERNS) and (
+    elif type in ISO_PATTERNS:
+        length = len(ISO_PATTERNS[type])
+        sure = column.pattern in (None, ISO_PATTERNS[type]) and (
             arrays.length_range(text) == (length, length) and not (column.pattern and arrays.holds_any(text, [b"T"]))
         )
     else:
-        sure = type in FLOATS and not arrays.holds_any(text, [b"("])
+        sure = type in FLOATS and not arrays.holds_any(text, [b"n", b"N"] if spelling.java else [b"("])
     if not sure:
         return None
     try:
@@ -92,46 +111,55 @@ def quickly(text: pa.Array, column: Column, spelling: Spelling) -> pa.Array | No
     return None if type in FLOATS and pc.any(pc.is_inf(values)).as_py() else values
 
 
-def _without_empties(text: pa.Array) -> pa.Array:
-    if not arrays.has_empty(text):
-        return text
-    return pc.if_else(pc.equal(text, arrays.text("")), arrays.text(None), text)
-
-
 def misfit(text: str | None, column: Column) -> str:
     """Why a text that `from_text` marked is bad."""
-    if not (text or "").strip(BLANKS):
+    if not column.nullable and not (text or "").strip(BLANKS):
         return "is empty, but is declared not null"
-    assert text is not None
+    text = text or ""
     shown = MASK if column.type == "password" else text[:_SHOWN_LENGTH] + "..." * (len(text) > _SHOWN_LENGTH)
     if kind(column.type) == "number" and re.fullmatch(AMBIGUOUS_COMMA, text.strip()):
         return f'holds "{shown}", which is ambiguous: state decimal_separator="." or ","'
     return f'holds "{shown}", which does not fit {expectation(column)}'
 
 
-def to_text(table: pa.Table, columns: Sequence[Column]) -> list[pa.Array]:
+def to_text(table: pa.Table, columns: Sequence[Column], printing: Printing = USUAL) -> list[pa.Array]:
     """Each column as text. Nulls stay null."""
     texts = [arrays.flat(values) for values in table.columns]
-    slow = {f"c{index}": index for index, column in enumerate(columns) if not _prints_alike(column)}
+    slow = {f"c{index}": index for index, column in enumerate(columns) if not _prints_alike(column, printing)}
     if slow:
         spelt = (
-            write_sql(f"CAST({name} AS {sql_type(columns[index].type)})", columns[index])
+            printed_sql(f"CAST({name} AS {sql_type(columns[index].type)})", columns[index], printing)
             for name, index in slow.items()
         )
         rows = pa.Table.from_arrays([texts[index] for index in slow.values()], list(slow))
         result = scratch().table(f"SELECT {', '.join(spelt)} FROM rows", {"rows": rows})
         for index, values in zip(slow.values(), result.columns, strict=True):
             texts[index] = arrays.flat(values)
-    return [values if values.type == pa.string() else values.cast(pa.string()) for values in texts]
+    texts = [values if values.type == pa.string() else values.cast(pa.string()) for values in texts]
+    return [
+        _marked(text, printing) if kind(c.type) == "number" else text for text, c in zip(texts, columns, strict=True)
+    ]
 
 
-def _prints_alike(column: Column) -> bool:
-    """Whether Arrow prints the column as `write_sql` does. Past six places it gives decimals an exponent."""
+def _marked(numbers: pa.Array, printing: Printing) -> pa.Array:
+    """With the sink's marks in place of the comma and the point."""
+    swaps = [(".", printing.decimal_separator)]
+    if printing.thousands_separator:
+        swaps = [(",", "\0"), *swaps, ("\0", printing.thousands_separator)]
+    for old, new in swaps:
+        numbers = numbers if old == new else pc.replace_substring(numbers, old, new)
+    return numbers
+
+
+def _prints_alike(column: Column, printing: Printing) -> bool:
+    """Whether Arrow prints the column as `printed_sql` does. Past six places it gives decimals an exponent."""
+    if kind(column.type) == "number" and (printing.thousands_separator or printing.scale_of(column) is not None):
+        return False
     if digits := decimal_digits(column.type):
         return digits[1] <= 6
     if column.type == "date":
         return column.pattern in (None, "yyyy-MM-dd")
-    return column.type in TEXTS or column.type in INTEGER_DIGITS or column.type == "boolean"
+    return column.type in (*TEXTS, *INTEGER_DIGITS, BIG_DECIMAL, "boolean")
 
 
 def masked(table: pa.Table, columns: Sequence[Column]) -> pa.Table:

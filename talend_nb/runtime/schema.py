@@ -1,4 +1,4 @@
-"""Columns and their types. A type is DuckDB's name for it in lower case, or `char` or `password`."""
+"""Columns and their types. A type is DuckDB's name for it in lower case, or `char`, `password`, `bigdecimal`."""
 
 from __future__ import annotations
 
@@ -15,6 +15,10 @@ INTEGER_DIGITS = {
     "bigint": 19, "ubigint": 20, "hugeint": 38,
 }  # fmt: skip
 TEXTS = ("varchar", "char", "password")
+BIG_DECIMAL = "bigdecimal"
+"""A number that keeps its own scale, as Java's does. It travels as its plain digits."""
+ANY_DECIMAL = "decimal(38,18)"
+"""What SQL makes of a number whose scale is not known."""
 FLOATS = ("float", "double")
 MOMENTS = ("date", "timestamp", "timestamptz", "timestamp_s", "timestamp_ms", "timestamp_ns")
 MASK = "********"
@@ -55,7 +59,7 @@ def type_name(duckdb_type: object) -> str:
 
 
 def sql_type(type: str) -> str:
-    return "varchar" if type in TEXTS or type == "null" else type
+    return "varchar" if type in (*TEXTS, BIG_DECIMAL, "null") else type
 
 
 def decimal_digits(type: str) -> tuple[int, int] | None:
@@ -71,7 +75,7 @@ def exact_digits(type: str) -> tuple[int, int] | None:
 
 def kind(type: str) -> str:
     """Types of one kind compare without a guess: `number`, `text`, `moment`, or else the type itself."""
-    if type in FLOATS or exact_digits(type):
+    if type in (*FLOATS, BIG_DECIMAL) or exact_digits(type):
         return "number"
     if type in TEXTS:
         return "text"

@@ -5,12 +5,24 @@ DuckDB's own casts take too much: `1.5`, `1e2` and `0x1F` as integers, `1.005` a
 
 from dataclasses import dataclass
 
+from talend_nb.errors import JobError
 from talend_nb.runtime import sql
 from talend_nb.runtime.dates import date_pattern
-from talend_nb.runtime.schema import FLOATS, MOMENTS, TEXTS, Column, decimal_digits, exact_digits, sql_type
+from talend_nb.runtime.schema import (
+    BIG_DECIMAL,
+    FLOATS,
+    MOMENTS,
+    TEXTS,
+    Column,
+    decimal_digits,
+    exact_digits,
+    kind,
+    sql_type,
+)
 
 ISO_DATE = r"\d{4}-\d\d?-\d\d?"
 ISO_TIME = r"(?:[01]?\d|2[0-3]):\d\d(?::\d\d(?:\.\d{1,6}0*)?)?"
+ISO_PATTERNS = {"date": "yyyy-MM-dd", "timestamp": "yyyy-MM-dd HH:mm:ss"}
 ISO_OFFSET = r" ?(?:Z|[+-]\d\d(?::?\d\d)?)"
 AMBIGUOUS_COMMA = r"[+-]?[1-9]\d{0,2},\d{3}"
 GROUP_MARKS = " '\u00a0\u202f\u2019"
@@ -19,7 +31,9 @@ NEGATIVE = r"^\(([^-+].*)\)$|^([^-+].*)-$"
 SIGNS = {chr(0xFEE0 + ord(plain)): plain for plain in "0123456789.,+-"} | {"\u2212": "-", "\u2013": "-"}
 """Full-width digits and typographers' minus signs."""
 BLANKS = " \t\u00a0"
+PLAIN_DECIMAL = r"-?[1-9]\d*(?:\.\d+)?|0(?:\.\d+)?|-0\.0*[1-9]\d*"
 
+_PLAIN_FIELDS = frozenset(("yyyy", "MM", "M", "dd", "d", "HH", "H", "mm", "ss", "SSS"))
 _SHAPES = {
     "date": rf"{ISO_DATE}(?:[ T]00:00(?::00(?:\.0+)?)?)?",
     "timestamp": f"{ISO_DATE}(?:[ T]{ISO_TIME})?",
@@ -37,6 +51,40 @@ class Spelling:
     lenient_dates: bool = False
     iso_too: bool = False
     """Whether an ISO date is taken beside the column's pattern."""
+    group_mark: str | None = None
+    """Is taken out of numbers wherever it stands."""
+    java: bool = False
+    """Whether values are read as Talend's Java reads them."""
+
+
+def stated_spelling(spelling: str, dates: str, decimal_separator: str | None, thousands: str | None) -> Spelling:
+    """From a component's options."""
+    java, implied = spelling == "java", "," if thousands == "." else "." if thousands else None
+    mark = decimal_separator or ("." if java else implied)
+    return Spelling(mark, lenient_dates=dates == "lenient", group_mark=thousands, java=java)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Printing:
+    """How a sink spells numbers. Sinks take these options by inheriting them."""
+
+    floats: str = "shortest"
+    decimal_separator: str = "."
+    thousands_separator: str = ""
+    scales: tuple[str, ...] = ()
+
+    def scale_of(self, column: Column) -> int | None:
+        return dict(map(scale_of, self.scales)).get(column.name)
+
+
+USUAL = Printing()
+
+
+def scale_of(text: str) -> tuple[str, int]:
+    name, _, places = text.rpartition(":")
+    if not name or not places.isdecimal() or int(places) > 38:
+        raise JobError(f'"{text}" is not a column and its decimal places', hint='Write one such as "amount:2".')
+    return name, int(places)
 
 
 def whole_part(decimal_mark: str) -> str:
@@ -52,10 +100,14 @@ def trimmed(text: str) -> str:
 def read_sql(text: str, column: Column, spelling: Spelling) -> str:
     """SQL for the value that the text spells, or NULL if it spells none of the column's type."""
     type = column.type
+    if spelling.group_mark and kind(type) == "number":
+        text = f"replace({text}, {sql.literal(spelling.group_mark)}, '')"
+    if spelling.java and (value := _as_java_reads(text, column, spelling)):
+        return value
     if type in TEXTS:
         return f"CASE WHEN length({text}) = 1 THEN {text} END" if type == "char" else text
     text = trimmed(text)
-    if type in FLOATS or exact_digits(type):
+    if kind(type) == "number":
         return _number(text, type, spelling.decimal_mark)
     pattern = column.pattern or ("yyyy-MM-dd" if type == "date" and spelling.lenient_dates else None)
     iso = _shaped(text, _SHAPES.get(type), f"TRY_CAST({text} AS {sql_type(type)})")
@@ -63,6 +115,42 @@ def read_sql(text: str, column: Column, spelling: Spelling) -> str:
         value = f"TRY_CAST({date_pattern(pattern).read(text, spelling.lenient_dates)} AS {type})"
         return f"coalesce({value}, {iso})" if spelling.iso_too else value
     return iso
+
+
+def _as_java_reads(text: str, column: Column, spelling: Spelling) -> str | None:
+    """None for what Java has no rule of its own for."""
+    type = column.type
+    if type == "char":
+        return f"nullif(left({text}, 1), '')"
+    if type == "boolean":
+        return f"(lower(nullif({text}, '')) IN ('true', '1'))"
+    if type in MOMENTS and column.pattern:
+        pattern, text = date_pattern(column.pattern), f"java_trim({text})"
+        value = f"python_date_field({sql.literal(column.pattern)}, {text}, {spelling.lenient_dates})"
+        value = f"TRY_CAST({value} AS timestamp)"
+        if _PLAIN_FIELDS.issuperset(pattern.fields) and column.pattern.count("yyyy") == 1:
+            usual = pattern.read(text)
+            if column.pattern in ISO_PATTERNS.values():  # which Talend reads by position
+                usual = f"CASE WHEN strlen({text}) = {len(column.pattern)} THEN {usual} END"
+            value = f"coalesce({usual}, {value})"
+        return f"TRY_CAST({value} AS {type})"
+    if spelling.decimal_mark == ",":
+        text = f"replace({text}, ',', '.')"
+    if type in FLOATS:
+        too_large = f"CASE WHEN java_number({text}) <> '' THEN if(java_number({text}) ^@ '-', '-inf', 'inf') END"
+        return f"coalesce(TRY_CAST(java_number({text}) AS {type}), CAST({too_large} AS {type}))"
+    if type == BIG_DECIMAL:
+        return _plain_decimal(text)
+    if digits := decimal_digits(type):
+        text = _plain_decimal(text)
+        return _shaped(text, rf"[^.]*\.?\d{{0,{digits[1]}}}0*", f"TRY_CAST({text} AS {type})")
+    return _shaped(text, r"[+-]?\d+", f"TRY_CAST({text} AS {type})") if exact_digits(type) else None
+
+
+def _plain_decimal(text: str) -> str:
+    """What Java's BigDecimal reads from the text, as it prints that without an exponent."""
+    return f"""CASE WHEN regexp_full_match({text}, {sql.literal(PLAIN_DECIMAL)}) THEN {text}
+        WHEN java_is_decimal({text}) THEN python_number_show({text}, 'plain') END"""
 
 
 def _shaped(text: str, shape: str | None, value: str) -> str:
@@ -75,12 +163,15 @@ def _number(text: str, type: str, decimal_mark: str | None) -> str:
     text = f"regexp_replace({text}, {sql.literal(NEGATIVE)}, '-\\1\\2')"
     whole, point = whole_part(mark), f"[{mark}]"
     groups = GROUP_MARKS + ("." if mark == "," else ",")
-    plain = f"TRY_CAST(translate({text}, {sql.literal(mark + groups)}, '.') AS {type})"
-    if digits := decimal_digits(type):
+    ungrouped = f"translate({text}, {sql.literal(mark + groups)}, '.')"
+    plain = f"TRY_CAST({ungrouped} AS {type})"
+    finite = rf"[+-]?(?:{whole}(?:{point}\d*)?|{point}\d+)(?:[eE][+-]?\d+)?"
+    if type == BIG_DECIMAL:
+        value = _shaped(text, finite, _plain_decimal(ungrouped))
+    elif digits := decimal_digits(type):
         fraction = rf"\d{{0,{digits[1]}}}0*"
         value = _shaped(text, rf"[+-]?(?:{whole}(?:{point}{fraction})?|{point}{fraction})", plain)
     elif type in FLOATS:
-        finite = rf"[+-]?(?:{whole}(?:{point}\d*)?|{point}\d+)(?:[eE][+-]?\d+)?"
         value = f"coalesce({_shaped(text, finite, f'CASE WHEN isfinite({plain}) THEN {plain} END')}, "
         value += _shaped(text, "(?i)[+-]?(?:nan|inf|infinity)", f"TRY_CAST({text} AS {type})") + ")"
     else:
@@ -90,8 +181,12 @@ def _number(text: str, type: str, decimal_mark: str | None) -> str:
     return f"CASE WHEN NOT regexp_full_match({text}, {sql.literal(AMBIGUOUS_COMMA)}) THEN {value} END"
 
 
-def write_sql(value: str, column: Column) -> str:
+def write_sql(value: str, column: Column, floats: str = "shortest") -> str:
     """SQL for a value's text: dates in the column's pattern, decimals in plain digits."""
+    if column.type in FLOATS and floats != "shortest":
+        text = f"java_{column.type}_text({value})"
+        plain = f"CASE WHEN contains({text}, 'E') THEN python_number_show({text}, 'plain') ELSE {text} END"
+        return text if floats == "java" else plain
     if column.pattern and column.type in MOMENTS:
         return date_pattern(column.pattern).write(value)
     if column.pattern and column.type == "time":
@@ -99,6 +194,19 @@ def write_sql(value: str, column: Column) -> str:
     if (digits := decimal_digits(column.type)) and digits[0] == digits[1] < 38:
         value = f"CAST({value} AS decimal(38,{digits[1]}))"  # or 0.5 is written as .5
     return f"CAST({value} AS varchar)"
+
+
+def printed_sql(value: str, column: Column, printing: Printing) -> str:
+    """As `write_sql`, with a sink's scales and thousands, and still with a decimal point."""
+    text, places = write_sql(value, column, printing.floats), printing.scale_of(column)
+    if places is not None:
+        wide = Column("", f"decimal(38,{places})")
+        rounded = write_sql(f"TRY_CAST({text} AS {wide.type})", wide)
+        text = f"coalesce({rounded}, python_number_show(python_number_set_scale({text}, {places}, 4), 'plain'))"
+    if printing.thousands_separator and kind(column.type) == "number":
+        parts = (f"regexp_extract({text}, '^(-?)([0-9]*)(.*)', {group})" for group in (1, 2, 3))
+        text = "{} || java_grouped({}) || {}".format(*parts)
+    return text
 
 
 def expectation(column: Column) -> str:

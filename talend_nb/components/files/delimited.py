@@ -4,15 +4,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 from talend_nb.components.files.output import FileOutput
-from talend_nb.components.inputs import TextInput, encoding_option
+from talend_nb.components.inputs import LinesInput, encoding_option
 from talend_nb.components.options import option
+from talend_nb.components.spelling import TextOutput, encoding_errors_option
 from talend_nb.runtime.connectors.delimited.options import quote_of, separator_of
 from talend_nb.runtime.connectors.delimited.read import ReadDelimited
 from talend_nb.runtime.connectors.delimited.write import WriteDelimited
 
 
 @dataclass(frozen=True, kw_only=True)
-class FileInputDelimited(TextInput):
+class FileInputDelimited(LinesInput):
     """Read a CSV file, or any other delimited text.
 
     The separator, a title above the header, decimal commas and date spellings are found from the file. Blank rows are
@@ -34,15 +35,22 @@ class FileInputDelimited(TextInput):
         "The text between fields; found if not given", None, kind="separator", check=separator_of
     )
     header: int | None = option("Lines before the data, the last with the names; 0 for none; found if not given", None)
-    footer: int = option("Lines of text to leave out at the end", 0)
-    encoding: str = encoding_option()
+    skip: int = option("Rows to pass over unread before all else, blank ones included", 0)
     quote: str = option(
         'The character that encloses fields; "" if quotes are plain data', '"', check=quote_of, fixed=True
     )
+    escape: Literal["double", "backslash"] = option("How a quote is written inside quotes", "double")
+    bad_quotes: Literal["reject", "forgive"] = option(
+        "With forgive, text after a closing quote is dropped, and an unclosed one takes the rest", "reject"
+    )
+    ragged: Literal["reject", "exact", "pad", "pad_null"] = option(
+        "Rows of another width: reject allows empty extra fields, exact none; pad and pad_null cut or fill", "reject"
+    )
+    empty_text: bool = option("Whether an empty field of a text column is empty text rather than null", False)
 
 
 @dataclass(frozen=True, kw_only=True)
-class FileOutputDelimited(FileOutput):
+class FileOutputDelimited(TextOutput, FileOutput):
     """Write a CSV file, or any other delimited text.
 
     The file changes only if the whole subjob succeeds. A path that ends in `.gz` or `.zip` is packed.
@@ -58,8 +66,16 @@ class FileOutputDelimited(FileOutput):
     separator: str = option("The text between fields", ",", kind="separator", check=separator_of)
     header: bool = option("Whether a new file starts with the column names", True)
     encoding: str = encoding_option()
+    encoding_errors: Literal["fail", "replace"] = encoding_errors_option()
     append: bool = option("Add to the file instead of replacing it", False)
-    quoting: Literal["minimal", "all", "none"] = option("Which fields are put in quotes", "minimal")
+    check_append: bool = option("Whether an append checks the file's header, and ends its last line", True)
+    quoting: Literal["minimal", "all", "fields", "none"] = option(
+        "What is put in quotes: all leaves nulls bare; fields quotes them too, but names only at need", "minimal"
+    )
+    quote: str = option("The character that encloses fields", '"', check=quote_of, fixed=True)
+    escape: Literal["double", "backslash"] = option("How a quote is written inside quotes", "double")
     line_end: str = option("The text that ends a row", r"\n", kind="separator")
     null: str = option("The text that stands for null", "")
-    decimal_separator: Literal[".", ","] = option("The decimal mark", ".")
+    on_exists: Literal["write", "fail"] = option("What happens if the file is already there", "write")
+    on_empty: Literal["write", "delete"] = option("With delete, no rows leave no file, unless it is added to", "write")
+    split_every: int | None = option("Rows in each of several files: out0.csv, out1.csv and so on", None)

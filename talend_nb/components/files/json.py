@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from talend_nb.components.files.output import FileOutput
 from talend_nb.components.inputs import TextInput, encoding_option
 from talend_nb.components.options import option
+from talend_nb.components.spelling import Floats, floats_option
 from talend_nb.runtime.connectors.json.read import ReadJson
 from talend_nb.runtime.connectors.json.records import path_of
 from talend_nb.runtime.connectors.json.write import WriteJson
@@ -48,5 +49,6 @@ class FileOutputJson(FileOutput):
 
     lines: bool | None = option("One object on each line; by default, if the path ends in .jsonl or .ndjson", None)
     root: str | None = option("Put the array in an object, under this name", None)
+    floats: Floats = floats_option()
     encoding: str = encoding_option()
     append: bool = option("Add to a file of JSON Lines instead of replacing it", False)

@@ -1,18 +1,18 @@
 """Text files that are read line by line, or whole."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from talend_nb.components.files.output import FileOutput
-from talend_nb.components.inputs import TextInput, encoding_option
+from talend_nb.components.inputs import BlankRows, LinesInput, TextInput, blank_rows_option, encoding_option
 from talend_nb.components.options import option
+from talend_nb.components.spelling import TextOutput, encoding_errors_option
 from talend_nb.runtime.connectors import lines
 
 
 @dataclass(frozen=True, kw_only=True)
-class _LineInput(TextInput):
+class _LineInput(LinesInput):
     header: int = option("Lines to pass over at the start", 0)
-    footer: int = option("Lines of text to leave out at the end", 0)
-    encoding: str = encoding_option()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,10 +33,12 @@ class FileInputPositional(_LineInput):
 
     widths: str = option('Characters in each field, such as "5,10,*"; the star takes the rest', check=lines.widths_of)
     trim: bool = option("Take the padding off text", True)
+    long_lines: Literal["reject", "cut"] = option("What becomes of a line that is longer than its fields", "reject")
+    empty_text: bool = option("Whether a blank field of a text column is text rather than null", False)
 
 
 @dataclass(frozen=True, kw_only=True)
-class FileOutputPositional(FileOutput):
+class FileOutputPositional(TextOutput, FileOutput):
     """Write fields of fixed widths, numbers to the right. A value that is too long fails the job."""
 
     talend_name = "tFileOutputPositional"
@@ -49,6 +51,7 @@ class FileOutputPositional(FileOutput):
     widths: str = option('Characters in each field, such as "5,10,*"; the star sets no limit', check=lines.widths_of)
     header: bool = option("Whether a new file starts with the column names", False)
     encoding: str = encoding_option()
+    encoding_errors: Literal["fail", "replace"] = encoding_errors_option()
     append: bool = option("Add to the file instead of replacing it", False)
     line_end: str = option("The text that ends a row", r"\n", kind="separator")
 
@@ -71,6 +74,8 @@ class FileInputFullRow(_LineInput):
     talend_name = "tFileInputFullRow"
     reader = lines.ReadLines
     example = 'lines = tFileInputFullRow(path="stock.txt")'
+
+    blank_rows: BlankRows = blank_rows_option("keep")
 
 
 @dataclass(frozen=True, kw_only=True)

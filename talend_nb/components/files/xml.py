@@ -7,6 +7,7 @@ from talend_nb.components.columns import computed_columns
 from talend_nb.components.files.output import FileOutput
 from talend_nb.components.inputs import TextInput, declared_fields, encoding_option
 from talend_nb.components.options import option
+from talend_nb.components.spelling import PrintsValues, TextOutput
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions.sql import placed
 from talend_nb.model.values import Code
@@ -39,7 +40,7 @@ class FileInputXml(TextInput):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FileOutputXml(FileOutput):
+class FileOutputXml(TextOutput, FileOutput):
     """Write XML with an element for each row, and one in that for each value that is not null.
 
     In a column's name, `_` takes the place of what XML does not allow.
@@ -59,7 +60,7 @@ class FileOutputXml(FileOutput):
 
 
 @dataclass(frozen=True, kw_only=True)
-class AdvancedFileOutputXml(FileOutput):
+class AdvancedFileOutputXml(PrintsValues, FileOutput):
     """Write nested XML. Each line gives a path in double quotes, and the value that goes there.
 
     Each row makes one `loop` element. Rows share an element above it if they agree on all that element's values, so
@@ -94,6 +95,7 @@ class AdvancedFileOutputXml(FileOutput):
         made = computed_columns(fields, scope, site.problems)
         rows.stop_on_error()
         flow = rows.flow((column, value.tree) for column, value in made)
+        self.check_scales(site, flow.columns)
         if not site.job.previewing:
             site.wiring.add(self.step(site.name, site.wiring.tap(flow, f"{site.name} values"), flow.columns))
         return {"main": site.input}

@@ -14,6 +14,7 @@ from talend_nb.components.processing.conversion import converted, fields_of
 from talend_nb.components.processing.replace import option_tree
 from talend_nb.components.processing.spreading import split_tree
 from talend_nb.components.rejects import Rejecting, with_columns
+from talend_nb.components.spelling import ReadsValues
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
 from talend_nb.expressions.compile import as_text
@@ -33,10 +34,11 @@ from talend_nb.runtime.connectors.lines import regex_of, widths_of
 from talend_nb.runtime.connectors.xml import records as xml_records
 from talend_nb.runtime.connectors.xml.read import ExtractXml
 from talend_nb.runtime.schema import Column, kind
+from talend_nb.runtime.spelling import stated_spelling
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Extracting(Rejecting):
+class _Extracting(ReadsValues, Rejecting):
     """The lines declare the new columns, which are added to those of the input."""
 
     icon = "extract"
@@ -57,6 +59,9 @@ class _Extracting(Rejecting):
 
     def finish(self, site: Site, rows: Rows, scope: Scope, input: Flow, pieces: Sequence[tuple[Field, Tree]]) -> Ports:
         changes = []
+        scope = replace(
+            scope, spelling=stated_spelling(self.spelling, self.dates, self.decimal_separator, self.thousands_separator)
+        )
         for field, piece in pieces:
             with site.problems.attempt():
                 column, value = converted(Value(piece, "varchar"), field, scope)

@@ -8,7 +8,9 @@ from sqlglot import exp
 from talend_nb.components.base import Component, Ports, Site
 from talend_nb.components.columns import keys_by
 from talend_nb.errors import DefinitionError
+from talend_nb.expressions import trees
 from talend_nb.expressions.compile import compile_value
+from talend_nb.runtime.schema import ANY_DECIMAL, BIG_DECIMAL
 
 _KEY = re.compile(r"(?P<value>.+?)(?:\s+(?P<way>asc|desc))?(?:\s+nulls\s+(?P<nulls>first|last))?", re.I | re.S)
 _EXAMPLE = "by day desc nulls last, id"
@@ -47,6 +49,8 @@ class SortRow(Component):
                 descending = key["way"] == "desc"
                 nulls_first = key["nulls"] == "first" if key["nulls"] else not descending
                 tree = rows.bind(value.tree, value.type, f"{site.name} key")
-                order.append(exp.Ordered(this=tree.copy(), desc=descending or None, nulls_first=nulls_first))
+                numbers = (trees.fill(f"TRY_CAST($x AS {type})", x=tree) for type in ("double", ANY_DECIMAL))
+                for one in numbers if value.type == BIG_DECIMAL else [tree.copy()]:
+                    order.append(exp.Ordered(this=one, desc=descending or None, nulls_first=nulls_first))
         rows.sort(order)
         return {"main": rows.passing(site.input)}

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from talend_nb.components.base import Output
 from talend_nb.components.options import option
+from talend_nb.components.spelling import TextOutput
 from talend_nb.runtime.connectors.console import PrintRows
 from talend_nb.runtime.schema import Column
 
 
 @dataclass(frozen=True, kw_only=True)
-class LogRow(Output):
+class LogRow(TextOutput):
     """Print the rows when the job runs."""
 
     talend_name = "tLogRow"
@@ -26,6 +26,4 @@ class LogRow(Output):
     header: bool = option("Whether basic mode prints the column names first", False)
 
     def step(self, node: str, input: str, columns: tuple[Column, ...]) -> PrintRows:
-        return PrintRows(
-            node, input, columns=columns, mode=self.mode, separator=self.separator, header=self.header, title=self.label
-        )
+        return self.as_step(PrintRows, node=node, input=input, columns=columns, title=self.label)

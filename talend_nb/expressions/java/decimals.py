@@ -13,11 +13,9 @@ from talend_nb.expressions.decimals import unscaled
 from talend_nb.expressions.java.terms import Term, constant, term
 from talend_nb.expressions.java.work import Work
 from talend_nb.runtime.java.numbers import ROUNDINGS
-from talend_nb.runtime.schema import decimal_digits
+from talend_nb.runtime.schema import ANY_DECIMAL, decimal_digits
 
 HALF_UP, UNNECESSARY = ROUNDINGS.index("HALF_UP"), ROUNDINGS.index("UNNECESSARY")
-ANY_DECIMAL = "decimal(38,18)"
-"""The type of a column that is given a BigDecimal of unknown scale, and declares none."""
 
 _TOO_LONG = "ArithmeticException: the result has more digits than a decimal can hold"
 _INEXACT = "ArithmeticException: the result cannot be exact, so it needs a scale and a rounding mode"

@@ -10,7 +10,7 @@ from sqlglot import exp
 from talend_nb.expressions import trees
 from talend_nb.expressions.scope import Value
 from talend_nb.expressions.trees import Tree
-from talend_nb.runtime.schema import MOMENTS, decimal_digits
+from talend_nb.runtime.schema import BIG_DECIMAL, MOMENTS, decimal_digits
 
 NUMBERS = ("byte", "short", "int", "long", "float", "double")
 """Each widens to those after it."""
@@ -26,7 +26,7 @@ SQL_TYPES = {
 }  # fmt: skip
 """A BigDecimal is a SQL decimal where its scale is known beforehand, and text elsewhere. For Object, see objects.py."""
 _JAVA_TYPES = {SQL_TYPES[type]: type for type in (*BOXES, "String", "String[]", "null")} | {
-    "password": "String", **dict.fromkeys(MOMENTS, "Date"),
+    "password": "String", BIG_DECIMAL: "BigDecimal", **dict.fromkeys(MOMENTS, "Date"),
 }  # fmt: skip
 _WIDER = {"utinyint": "smallint", "usmallint": "int", "uinteger": "bigint", "uuid": "varchar", "json": "varchar"}
 _WIDER |= dict.fromkeys(("ubigint", "hugeint"), "decimal(38,0)")
@@ -121,7 +121,7 @@ def java_type(sql: str, nullable: bool = True) -> str:
 def from_value(value: Value) -> Term:
     sql = "varchar" if value.type.startswith("ENUM") else _WIDER.get(value.type, value.type)
     tree = value.tree if sql == value.type else trees.cast(value.tree, sql)
-    return Term(tree, java_type(sql, value.nullable), sql, value.nullable)
+    return Term(tree, java_type(sql, value.nullable), "varchar" if sql == BIG_DECIMAL else sql, value.nullable)
 
 
 def or_blank(value: Value) -> Value:

@@ -14,7 +14,7 @@ from talend_nb.expressions.java.terms import Term, from_value, java_type
 from talend_nb.expressions.java.work import Work
 from talend_nb.expressions.scope import CONDITION, Scope, Value
 from talend_nb.model.values import Code
-from talend_nb.runtime.schema import TEXTS, kind
+from talend_nb.runtime.schema import BIG_DECIMAL, TEXTS, kind
 
 
 def compile_java(code: Code, scope: Scope, wanted: str | None) -> Value:
@@ -39,6 +39,9 @@ def as_value(work: Work, result: Term, wanted: str | None) -> Value:
         result = cast(work, result, java_type(wanted))
     if result.type == "Object" or (wanted in TEXTS and result.primitive in ("float", "double", "BigDecimal")):
         result = printed(work, result)
+    if result.type == "BigDecimal" and wanted == BIG_DECIMAL:
+        with work.under(work.sql("$x IS NOT NULL", "boolean", x=(result := work.hold(result)))):
+            return Value(decimals.printed(work, result, "plain").tree, BIG_DECIMAL)
     if result.type == "BigDecimal":
         result = decimals.for_column(work, result, wanted)
     return Value(result.tree, result.sql)

@@ -23,11 +23,12 @@ from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Batches, Task
 from talend_nb.runtime.pump import Worker
 from talend_nb.runtime.schema import Column, kind, name_key
-from talend_nb.runtime.spelling import Spelling
+from talend_nb.runtime.spelling import Spelling, stated_spelling
 
 CHUNK_ROWS = 20_000
 _SAMPLED_FILES = 50
 _GLANCE_ROWS = 5000
+_CONTROLS = "".join(map(chr, range(33)))
 
 
 @dataclass
@@ -78,7 +79,10 @@ class TextReader(FileReader):
 
     decimal_separator: str | None = None
     dates: str = "strict"
+    thousands_separator: str | None = None
+    spelling: str = "usual"
     trim: bool = False
+    trim_columns: tuple[str, ...] = ()
     nulls: tuple[str, ...] = ()
 
     @abstractmethod
@@ -91,7 +95,7 @@ class TextReader(FileReader):
         values: dict[str, list[pa.Array]] = {}
         for cells in samples:
             for name, text in zip(cells.labels, cells.sound(), strict=True):
-                values.setdefault(names.setdefault(name_key(name), name), []).append(self._cleaned(text))
+                values.setdefault(names.setdefault(name_key(name), name), []).append(self._cleaned(text, name))
         if not values:
             raise DataError(f"{self.path} is empty", hint="Declare its columns, so that the job can do without.")
         found = infer(list(values), [pa.concat_arrays(parts) for parts in values.values()], self.decimal_separator)
@@ -106,8 +110,11 @@ class TextReader(FileReader):
     def reading(self, sample: Cells) -> Reading:
         """What the job does not state about the spelling of numbers and dates is found from the first rows."""
         pairs = [(c, text[:_GLANCE_ROWS]) for c, text in zip(self.columns, self._bound(sample), strict=True)]
-        mark = self.decimal_separator or self.decimal_mark([text for c, text in pairs if kind(c.type) == "number"])
-        spelling = Spelling(mark, lenient_dates=self.dates == "lenient", iso_too=self.native_dates)
+        spelling = stated_spelling(self.spelling, self.dates, self.decimal_separator, self.thousands_separator)
+        if spelling.java:
+            return Reading(self.columns, spelling)
+        mark = spelling.decimal_mark or self.decimal_mark([text for c, text in pairs if kind(c.type) == "number"])
+        spelling = replace(spelling, decimal_mark=mark, iso_too=self.native_dates)
         return Reading([with_date_pattern(column, text) for column, text in pairs], spelling)
 
     def decimal_mark(self, numbers: Sequence[pa.Array]) -> str | None:
@@ -133,10 +140,14 @@ class TextReader(FileReader):
         for place in sorted(set(range(len(cells.columns))).difference(places)) if self.inferred else ():
             if cells.columns[place].null_count < length:
                 raise unexpected_column(cells.origin, cells.labels[place])
-        return [pa.nulls(length, pa.string()) if p is None else self._cleaned(cells.columns[p]) for p in places]
+        return [
+            pa.nulls(length, pa.string()) if place is None else self._cleaned(cells.columns[place], column.name)
+            for place, column in zip(places, self.columns, strict=True)
+        ]
 
-    def _cleaned(self, text: pa.Array) -> pa.Array:
-        text = pc.utf8_trim_whitespace(text) if self.trim else text
+    def _cleaned(self, text: pa.Array, name: str) -> pa.Array:
+        if self.trim or name in self.trim_columns:
+            text = pc.ascii_trim(text, _CONTROLS) if self.spelling == "java" else pc.utf8_trim_whitespace(text)
         return arrays.where(pc.invert(pc.is_in(text, arrays.texts(self.nulls))), text) if self.nulls else text
 
 

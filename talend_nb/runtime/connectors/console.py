@@ -13,13 +13,14 @@ from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Sink, Writer
 from talend_nb.runtime.schema import Column
 from talend_nb.runtime.session import Session
+from talend_nb.runtime.spelling import USUAL, Printing
 
 Row = Sequence[str | None]
 
 
-def text_rows(rows: pa.Table, columns: Sequence[Column]) -> list[Row]:
+def text_rows(rows: pa.Table, columns: Sequence[Column], printing: Printing = USUAL) -> list[Row]:
     """Rows as they are shown to people."""
-    return list(zip(*(text.to_pylist() for text in to_text(masked(rows, columns), columns)), strict=True))
+    return list(zip(*(text.to_pylist() for text in to_text(masked(rows, columns), columns, printing)), strict=True))
 
 
 def boxed(names: Sequence[str], rows: Sequence[Row], title: str | None = None) -> str:
@@ -34,7 +35,7 @@ def boxed(names: Sequence[str], rows: Sequence[Row], title: str | None = None) -
 
 
 @dataclass(frozen=True, kw_only=True)
-class PrintRows(Sink):
+class PrintRows(Sink, Printing):
     columns: tuple[Column, ...]
     mode: str = "basic"
     separator: str = "|"
@@ -59,7 +60,7 @@ class _Printer(Writer):
         self._header_due = sink.header
 
     def encode(self, batch: pa.Table) -> list[Row]:
-        return text_rows(batch, self._sink.columns)
+        return text_rows(batch, self._sink.columns, self._sink)
 
     def write(self, encoded: list[Row]) -> None:
         if self._sink.mode == "table":

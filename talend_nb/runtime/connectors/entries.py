@@ -12,7 +12,7 @@ from itertools import groupby
 from talend_nb.errors import DataError
 from talend_nb.runtime import arrays
 from talend_nb.runtime.connectors.cells import CellReader, Cells, Record, record_chunks
-from talend_nb.runtime.connectors.delimited.blocks import open_text, text_lines, whole_text
+from talend_nb.runtime.connectors.delimited.blocks import TextFile, open_text, text_lines, whole_text
 from talend_nb.runtime.connectors.files import InputFile
 from talend_nb.runtime.connectors.reader import Fault
 
@@ -56,7 +56,7 @@ class ReadLdif(CellReader):
     encoding: str = "UTF-8"
 
     def chunks(self, file: InputFile, progress: Callable[[float], None]) -> Iterator[Cells]:
-        with open_text(file, self.encoding) as text:
+        with open_text(file, TextFile(encoding=self.encoding)) as text:
             lines = (pair for first, run in text_lines(text) for pair in enumerate(run, first))
             for cells in record_chunks(file.name, self._entries(lines)):
                 progress(text.share())

@@ -7,7 +7,6 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import ClassVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,7 +14,7 @@ import pyarrow.compute as pc
 from talend_nb.errors import DataError, JobError
 from talend_nb.runtime import arrays
 from talend_nb.runtime.connectors.cells import CellReader, Cells
-from talend_nb.runtime.connectors.delimited.blocks import open_text, text_lines, whole_text
+from talend_nb.runtime.connectors.delimited.blocks import TextFile, open_text, text_lines, whole_text
 from talend_nb.runtime.connectors.delimited.options import unescaped
 from talend_nb.runtime.connectors.files import InputFile
 from talend_nb.runtime.connectors.reader import Fault
@@ -24,6 +23,7 @@ from talend_nb.runtime.convert import to_text
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Writer
 from talend_nb.runtime.schema import kind
+from talend_nb.runtime.spelling import Printing
 
 Cut = tuple[list[pa.Array], dict[int, Fault]]
 
@@ -46,13 +46,10 @@ def regex_of(text: str) -> re.Pattern[str]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _LineReader(CellReader):
+class _LineReader(CellReader, TextFile):
     sampled_chunks = 2
-    keeps_blank_lines: ClassVar[bool] = False
 
     header: int = 0
-    footer: int = 0
-    encoding: str = "UTF-8"
 
     @abstractmethod
     def cut(self, lines: list[str]) -> Cut: ...
@@ -63,14 +60,16 @@ class _LineReader(CellReader):
 
     def chunks(self, file: InputFile, progress: Callable[[float], None]) -> Iterator[Cells]:
         header = None
-        with open_text(file, self.encoding, self.footer) as text:
+        with open_text(file, self) as text:
             for first, lines in text_lines(text):
                 header = lines[self.header - first] if 0 <= self.header - first < len(lines) else header
                 skipped = max(0, self.header - first + 1)
                 numbers: Sequence[int] = range(first + skipped, first + len(lines))
-                if not self.keeps_blank_lines and not all(map(str.strip, lines)):
-                    numbers = [number for number in numbers if lines[number - first].strip()]
-                columns, faults = self.cut([lines[number - first] for number in numbers])
+                filled = str.strip if self.blank_rows == "skip" else str
+                if self.blank_rows != "keep" and not all(map(filled, lines)):
+                    numbers = [number for number in numbers if filled(lines[number - first])]
+                kept = [lines[number - first] for number in numbers]
+                columns, faults = self.cut(self.restored(arrays.texts(kept)).to_pylist() if self.line_end else kept)
                 progress(text.share())
                 if first + len(lines) > self.header:
                     names = self.names(header) if self.inferred or not self.columns else self.declared_names(header)
@@ -86,7 +85,7 @@ class _LineReader(CellReader):
 
 @dataclass(frozen=True, kw_only=True)
 class ReadLines(_LineReader):
-    keeps_blank_lines = True
+    blank_rows: str = "keep"
 
     def cut(self, lines: list[str]) -> Cut:
         return [arrays.texts(lines)], {}
@@ -101,17 +100,22 @@ class ReadLines(_LineReader):
 @dataclass(frozen=True, kw_only=True)
 class ReadPositional(_LineReader):
     widths: str
+    long_lines: str = "reject"
+    empty_text: bool = False
 
     def cut(self, lines: list[str]) -> Cut:
         text, widths = arrays.texts(lines), widths_of(self.widths)
         starts = list(accumulate((width or 0 for width in widths), initial=0))
         pieces = [pc.utf8_slice_codeunits(text, s, w and s + w) for s, w in zip(starts, widths, strict=False)]
-        rest = pc.utf8_trim_whitespace(pc.utf8_slice_codeunits(text, starts[-1])) if widths[-1] else text[:0]
+        checked = widths[-1] and self.long_lines == "reject"
+        rest = pc.utf8_trim_whitespace(pc.utf8_slice_codeunits(text, starts[-1])) if checked else text[:0]
         long = pc.indices_nonzero(pc.binary_length(rest)).to_pylist()
         faults = {
             row: Fault(f"the line is longer than the {starts[-1]} characters of its fields", None, lines[row])
             for row in long
         }
+        if self.empty_text:
+            return pieces, faults
         blank = [pc.equal(pc.utf8_trim_whitespace(piece), arrays.text("")) for piece in pieces]
         return [arrays.where(pc.invert(mask), piece) for mask, piece in zip(blank, pieces, strict=True)], faults
 
@@ -151,7 +155,7 @@ class ReadRaw(CellReader):
 
 
 @dataclass(frozen=True, kw_only=True)
-class WritePositional(TextSink):
+class WritePositional(TextSink, Printing):
     widths: str
     header: bool = False
     line_end: str = r"\n"
@@ -165,12 +169,12 @@ class _PositionalWriter(TextWriter):
         self._sink, self._widths = sink, widths_of(sink.widths)
         if len(self._widths) != len(sink.columns):
             raise JobError(f"there are {len(self._widths)} widths for {len(sink.columns)} columns")
-        super().__init__(sink, job)
+        super().__init__(sink, job, line_end=unescaped(sink.line_end))
         if sink.header and not self.draft.appending:
             self.write(self._lines([arrays.texts([column.name]) for column in sink.columns]))
 
     def encode(self, batch: pa.Table) -> pa.Buffer:
-        return self._lines(to_text(batch, self._sink.columns))
+        return self._lines(to_text(batch, self._sink.columns, self._sink))
 
     def _lines(self, texts: Sequence[pa.Array]) -> pa.Buffer:
         fields = []

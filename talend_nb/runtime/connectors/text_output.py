@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 
 from talend_nb.errors import DataError, JobError
 from talend_nb.runtime import arrays, sql
-from talend_nb.runtime.connectors.delimited.options import codec_of
+from talend_nb.runtime.connectors.delimited.options import codec_of, keeps_ascii
 from talend_nb.runtime.connectors.services.stores import draft_of
 from talend_nb.runtime.database import scratch
 from talend_nb.runtime.passes import Pass
@@ -43,28 +43,35 @@ class TextSink(Sink):
     path: str
     columns: tuple[Column, ...]
     encoding: str = "UTF-8"
+    encoding_errors: str = "fail"
     append: bool = False
 
 
 class TextWriter(Writer):
-    """`write` takes UTF-8."""
+    """`write` takes UTF-8. What is appended starts after a `line_end`. A file that is `guarded` needs no lock."""
 
-    def __init__(self, sink: TextSink, job: Pass, unknown_characters: str = "strict"):
+    def __init__(
+        self, sink: TextSink, job: Pass, unknown_characters: str = "strict", line_end: str = "\n", guarded: bool = False
+    ):
         self._path, self._encoding = sink.path, sink.encoding
         codec, path = codec_of(sink.encoding), Path(sink.path)
         self._packing, self._suffix = ExitStack(), path.suffix.lower()
         if sink.append and self._suffix == ".zip":
             raise JobError("rows cannot be appended to a zip file", hint="Use .gz, or a plain file.")
-        self.draft = draft_of(job, sink.path, sink.node, sink.append)
+        self.draft = draft_of(job, sink.path, sink.node, sink.append, guarded=guarded)
+        unknown_characters = "replace" if sink.encoding_errors == "replace" else unknown_characters
+        self._keeps_ascii = keeps_ascii(codec)
         self._encoder = None if codec.name == "utf-8" else codec.incrementalencoder(unknown_characters)
         self._file = self._packed(self.draft.file, path.stem)
         job.cleanup.callback(self._abandon)
         if self.draft.appending:
-            self._follow()
+            self._follow(line_end)
 
     def write(self, encoded: pa.Buffer | bytes) -> None:
         try:
-            self._file.write(self._encoder.encode(str(encoded, "utf-8")) if self._encoder else encoded)
+            if self._encoder and not (self._keeps_ascii and bytes(encoded).isascii()):
+                encoded = self._encoder.encode(str(encoded, "utf-8"))
+            self._file.write(encoded)
         except UnicodeEncodeError as error:
             character = error.object[error.start]
             message = f'{self._path}: {self._encoding} has no "{character}" (U+{ord(character):04X})'
@@ -93,12 +100,12 @@ class TextWriter(Writer):
         with suppress(OSError):
             self._packing.close()
 
-    def _follow(self) -> None:
+    def _follow(self, line_end: str) -> None:
         """Adds no second byte order mark, and starts on a line of its own."""
         if self._encoder:
             self._encoder.setstate(0)
-        ends = tuple(self._encoder.encode(end) if self._encoder else end.encode() for end in "\n\r")
+        ends = tuple(self._encoder.encode(end) if self._encoder else end.encode() for end in (line_end, "\n", "\r"))
         with self.draft.target.open("rb") as raw:
-            raw.seek(max(0, raw.seek(0, io.SEEK_END) - 4))
+            raw.seek(max(0, raw.seek(0, io.SEEK_END) - max(map(len, ends))))
             if self._suffix != ".gz" and not raw.read().endswith(ends):
                 self._file.write(ends[0])

@@ -13,7 +13,7 @@ from talend_nb.runtime.convert import to_text
 from talend_nb.runtime.database import scratch
 from talend_nb.runtime.plan import Batches
 from talend_nb.runtime.pump import Worker
-from talend_nb.runtime.schema import TEXTS, Column, arrow_type, carrier, sql_type
+from talend_nb.runtime.schema import BIG_DECIMAL, TEXTS, Column, arrow_type, carrier, sql_type
 from talend_nb.runtime.spelling import Spelling
 
 
@@ -31,9 +31,9 @@ def conform(values: Sequence[pa.Array], columns: Sequence[Column]) -> Parsed:
 
 def _fit(values: pa.Array, column: Column) -> Parsed:
     rows, faults = pa.Table.from_arrays([values], ["v"]), {}
-    if values.type != arrow_type(column.type) or column.type in ("char", "uuid", "json"):
+    if values.type != arrow_type(column.type) or column.type in ("char", "uuid", "json", BIG_DECIMAL):
         [found] = columns_of(rows.schema)
-        if found.type in TEXTS or (column.type in TEXTS and found.type != column.type):
+        if found.type in TEXTS or (column.type in (*TEXTS, BIG_DECIMAL) and found.type != column.type):
             [text] = to_text(
                 scratch().table(f"SELECT CAST(v AS {carrier(found.type)}) FROM rows", {"rows": rows}), [found]
             )

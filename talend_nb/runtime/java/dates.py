@@ -109,7 +109,7 @@ def _read_zone(letters: str, text: str) -> tuple[tzinfo, int]:
     return timezone(timedelta(hours=_ZONES[name])), len(name)
 
 
-def _read_fields(pattern: str, text: str) -> tuple[dict[str, int], tzinfo | None, bool]:
+def _read_fields(pattern: str, text: str, whole: bool) -> tuple[dict[str, int], tzinfo | None, bool]:
     """The numbers, the zone, and whether the century is left to be guessed."""
     fields: dict[str, int] = {}
     zone, short_year, at, parts = None, False, 0, tokens(pattern)
@@ -133,6 +133,8 @@ def _read_fields(pattern: str, text: str) -> tuple[dict[str, int], tzinfo | None
             fields[letter], size = int(number[0]), len(number[0])
             short_year |= letter == "y" and len(letters) <= 2 and size == 2 and number[0].isdigit()
         at = start + size
+    if whole and at < len(text):
+        raise ValueError(text)
     return fields, zone, short_year
 
 
@@ -153,8 +155,8 @@ def _assembled(fields: dict[str, int], year: int, lenient: bool) -> datetime:
     return moment
 
 
-def _parse(pattern: str, text: str, lenient: bool) -> datetime:
-    fields, zone, short_year = _read_fields(pattern, text)
+def _parse(pattern: str, text: str, lenient: bool, whole: bool = False) -> datetime:
+    fields, zone, short_year = _read_fields(pattern, text, whole)
     year = fields.get("y", 1970)
     if short_year:  # within 80 years before today and 20 after
         today = date.today()
@@ -176,6 +178,13 @@ def sql_parse(pattern: str, text: str, lenient: bool, zone: str, by_position: bo
     if moment.tzinfo or zone:
         moment = moment.replace(tzinfo=moment.tzinfo or _zone(zone)).astimezone().replace(tzinfo=None)
     return str(moment)
+
+
+def sql_field(pattern: str, text: str, lenient: bool) -> str:
+    """As Talend reads a field of a file: the pattern must use it up."""
+    if pattern not in BY_POSITION:
+        _parse(pattern, text, lenient, whole=True)
+    return sql_parse(pattern, text, lenient, "", True)
 
 
 def sql_fits(pattern: str, text: str, same_length_will_do: bool) -> str:

@@ -21,6 +21,7 @@ from talend_nb.runtime.state import spell
 
 Batches = Generator[pa.Table, None, None]
 _STANDARD = {
+    "bigdecimal": "decimal(38,18)",
     "password": "varchar", "char": "varchar", "tinyint": "smallint", "utinyint": "smallint", "usmallint": "int",
     "uinteger": "bigint", "ubigint": "decimal(20,0)", "hugeint": "decimal(38,0)", "timestamp_s": "timestamp",
     "timestamp_ms": "timestamp", "timestamp_ns": "timestamp",

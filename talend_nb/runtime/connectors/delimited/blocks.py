@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import codecs
 import io
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import IO
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from talend_nb.errors import DataError
-from talend_nb.runtime.connectors.delimited.options import codec_of
+from talend_nb.runtime import arrays
+from talend_nb.runtime.connectors.delimited.options import codec_of, keeps_ascii, unescaped
 from talend_nb.runtime.connectors.delimited.records import LONGEST_RECORD, count_lines
 from talend_nb.runtime.connectors.files import InputFile
 
@@ -17,20 +23,48 @@ BOM = b"\xef\xbb\xbf"
 _LOOK_AHEAD = 4096
 _QUOTED_LINES = 200
 _LINE_END = re.compile(rb"\r\n|\n|\r(?=[^\n])")
+_MARKS = {
+    codecs.BOM_UTF8: "UTF-8", codecs.BOM_UTF32_LE: "UTF-32", codecs.BOM_UTF32_BE: "UTF-32",
+    codecs.BOM_UTF16_LE: "UTF-16", codecs.BOM_UTF16_BE: "UTF-16",
+}  # fmt: skip
+_STAND_INS = {"\n": "\ufdd0", "\r": "\ufdd1"}
+"""For line breaks that are data, while rows end in something else. Unicode keeps these two out of all text."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextFile:
+    """How a file's bytes become lines. Readers take these options by inheriting them."""
+
+    encoding: str = "UTF-8"
+    encoding_errors: str = "fail"
+    footer: int = 0
+    line_end: str | None = None
+    blank_rows: str = "skip"
+
+    def restored(self, text: pa.Array) -> pa.Array:
+        """Values with the line ends that the file has in them."""
+        swaps = {"\n": unescaped(self.line_end), **{v: k for k, v in _STAND_INS.items()}} if self.line_end else {}
+        for stand_in, real in swaps.items():
+            if arrays.holds_any(text, [stand_in.encode()]):
+                text = pc.replace_substring(text, stand_in, real)
+        return text
 
 
 class Utf8Input:
     """A file's content as UTF-8. Bytes that its encoding does not allow stay invalid, to be found with their line."""
 
-    def __init__(self, file: IO[bytes], share: Callable[[], float], encoding: str, origin: str, footer: int):
+    def __init__(self, file: IO[bytes], share: Callable[[], float], origin: str, form: TextFile):
         self.share = share
         self._file = file
         self._origin = origin
-        self._encoding = encoding
-        self._footer = footer
-        self._held = b""
-        direct = codec_of(encoding).name in ("utf-8", "utf-8-sig")
-        self._text = None if direct else io.TextIOWrapper(file, encoding, errors="surrogateescape", newline="")
+        self._form = form
+        self._held = self._unswapped = b""
+        self._start = file.read(4)
+        self._encoding = next((name for mark, name in _MARKS.items() if self._start.startswith(mark)), form.encoding)
+        codec, forgiving = codec_of(self._encoding), form.encoding_errors == "replace"
+        direct = codec.name in ("utf-8", "utf-8-sig") and not forgiving
+        self._decoder = None if direct else codec.incrementaldecoder("replace" if forgiving else "surrogateescape")
+        self._keeps_ascii = keeps_ascii(codec)
         self._ahead = self._more(_LOOK_AHEAD).removeprefix(BOM)
         if b"\0" in self._ahead[:4]:  # UTF-16 without its mark is valid UTF-8
             raise self.wrong_encoding(1)
@@ -85,36 +119,66 @@ class Utf8Input:
 
     def _more(self, size: int) -> bytes:
         """Holds back the last lines that have text, as many as the footer has, and never gives those of the file."""
-        if not self._footer or not size:
-            return self._raw(size)
-        while raw := self._raw(max(size, len(self._held), _LOOK_AHEAD)):
+        if not self._form.footer or not size:
+            return self._lines(size)
+        while raw := self._lines(max(size, len(self._held), _LOOK_AHEAD)):
             data = self._held + raw
             cut = len(data)
-            for _ in range(self._footer):
-                cut = _start_of_last_text(data, cut)
+            for _ in range(self._form.footer):
+                cut = _start_of_last_row(data, cut, self._form.blank_rows)
             self._held = data[cut:]
             if cut:
                 return data[:cut]
         return b""
 
+    def _lines(self, size: int) -> bytes:
+        """With a line feed for each row's end, if that is stated."""
+        if not self._form.line_end or not size:
+            return self._raw(size)
+        end = _swapped(unescaped(self._form.line_end).encode())
+        while raw := self._raw(size):
+            data = (self._unswapped + _swapped(raw)).replace(end, b"\n")
+            cut = max(data.rfind(b"\n") + 1, len(data) - len(end) + 1)  # what follows may be the start of an end
+            self._unswapped = data[cut:]
+            if cut:
+                return data[:cut]
+        data, self._unswapped = self._unswapped, b""
+        return data
+
     def _raw(self, size: int) -> bytes:
-        try:
-            return self._text.read(size).encode("utf-8", "surrogateescape") if self._text else self._file.read(size)
-        except UnicodeError:
-            raise self.wrong_encoding(None) from None
+        while size:
+            raw, self._start = self._start + self._file.read(size), b""
+            if not self._decoder or (self._keeps_ascii and raw.isascii() and not self._decoder.getstate()[0]):
+                return raw
+            try:
+                text = self._decoder.decode(raw, final=not raw)
+                if text or not raw:
+                    return text.encode("utf-8", "surrogateescape")
+            except UnicodeError:
+                raise self.wrong_encoding(None) from None
+        return b""
 
 
-def _start_of_last_text(data: bytes, end: int) -> int:
-    while end and data[end - 1] in b" \t,;|\r\n":
-        end -= 1
+def _swapped(data: bytes) -> bytes:
+    for real, stand_in in _STAND_INS.items():
+        data = data.replace(real.encode(), stand_in.encode())
+    return data
+
+
+def _start_of_last_row(data: bytes, end: int, blank_rows: str) -> int:
+    if blank_rows == "keep":
+        end -= 2 if data.endswith(b"\r\n", 0, end) else data.endswith((b"\n", b"\r"), 0, end)
+    else:
+        while end and data[end - 1] in (b" \t,;|\r\n" if blank_rows == "skip" else b"\r\n"):
+            end -= 1
     newline = data.rfind(b"\n", 0, end)
     return max(newline, data.rfind(b"\r", newline + 1, end)) + 1
 
 
 @contextmanager
-def open_text(file: InputFile, encoding: str, footer: int = 0) -> Iterator[Utf8Input]:
+def open_text(file: InputFile, form: TextFile) -> Iterator[Utf8Input]:
     with file.open() as (content, share):
-        yield Utf8Input(content, share, encoding, file.name, footer)
+        yield Utf8Input(content, share, file.name, form)
 
 
 def text_lines(text: Utf8Input, size: int = 1 << 20) -> Iterator[tuple[int, list[str]]]:
@@ -128,7 +192,7 @@ def text_lines(text: Utf8Input, size: int = 1 << 20) -> Iterator[tuple[int, list
 
 def whole_text(file: InputFile, encoding: str) -> str:
     data = file.read()
-    text = Utf8Input(io.BytesIO(data), lambda: 1, encoding, file.name, 0)
+    text = Utf8Input(io.BytesIO(data), lambda: 1, file.name, TextFile(encoding=encoding))
     return text.decode(b"".join(iter(lambda: text.take(1 << 24), b"")), 1)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from talend_nb.errors import DataError
-from talend_nb.runtime.connectors.delimited.records import LINE, Grammar, count_lines, grammar
+from talend_nb.runtime.connectors.delimited.records import LINE, Grammar, Quotes, count_lines, grammar
 from talend_nb.runtime.connectors.headers import Header, Line, find_header, usual_width
 
 SEPARATORS = (",", ";", "\t", "|")
@@ -30,6 +30,8 @@ class Layout:
     """The line that the names start on."""
     titles: int = 0
     """Lines with text above the header that were passed over unasked."""
+    usual_width: int = 1
+    """How many fields most rows have."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class _Reading:
 
 
 def find_layout(
-    head: bytes, origin: str, separator: str | None, quote: str, header: int | None, names: Sequence[str]
+    head: bytes, origin: str, separator: str | None, quotes: Quotes, header: int | None, names: Sequence[str]
 ) -> Layout:
     """`header` counts the lines before the data. `names` are the declared columns, if they are bound by name."""
     start = 0
@@ -56,9 +58,9 @@ def find_layout(
     readings = [
         r
         for mark in marks
-        if (r := _read(head, start, grammar(mark, quote), header, names)) and (separator or r.score[1] > 0)
+        if (r := _read(head, start, grammar(mark, quotes), header, names)) and (separator or r.score[1] > 0)
     ]
-    if not readings and (single := _read(head, start, grammar(NO_SEPARATOR, quote), header, names)):
+    if not (readings or separator) and (single := _read(head, start, grammar(NO_SEPARATOR, quotes), header, names)):
         readings = [single]
     if not readings:
         return Layout(separator or ",", None, 0, len(head))
@@ -71,12 +73,13 @@ def find_layout(
     if best.doubtful:
         hint = f"State header={line} if that line has the names; else header=1 and the separator."
         raise DataError(f"{origin}: the lines above line {line} could be a title or the header", hint=hint)
+    usual = usual_width(best.records)
     if header == 0:
-        return Layout(best.separator, None, usual_width(best.records), start)
+        return Layout(best.separator, None, usual, start, usual_width=usual)
     if not first.sound:
         raise DataError(f"{origin}, line {line}: a quote in the header is not closed")
     unnamed_data = max((r.filled for r in best.records[best.header :] if len(r.cells) == len(first.cells)), default=0)
-    return Layout(best.separator, first.cells[:unnamed_data], unnamed_data, first.end, line, best.header)
+    return Layout(best.separator, first.cells[:unnamed_data], unnamed_data, first.end, line, best.header, usual)
 
 
 def _read(head: bytes, start: int, rules: Grammar, header: int | None, names: Sequence[str]) -> _Reading | None:

@@ -1,6 +1,7 @@
 """Checks of text options. They run when the job is checked, and again on values that only a run can compute."""
 
 import codecs
+import re
 
 from talend_nb.errors import JobError
 
@@ -20,6 +21,11 @@ def quote_of(text: str) -> str:
     if len(text) > 1 or not text.isascii() or text.isalnum() or text.isspace():
         raise JobError(f"{text} cannot be the quote", hint='Give one character, or "" for none.')
     return text
+
+
+def keeps_ascii(codec: codecs.CodecInfo) -> bool:
+    """Whether ASCII text is sure to have the same bytes in it, whatever came before."""
+    return bool(re.fullmatch(r"utf-8|ascii|iso8859-\d+|cp125\d", codec.name))
 
 
 def codec_of(encoding: str) -> codecs.CodecInfo:

@@ -7,16 +7,27 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 
 import pyarrow.compute as pc
 
 from talend_nb.errors import DataError
 from talend_nb.runtime import arrays
 from talend_nb.runtime.connectors.cells import Cells, Reading, TextReader
-from talend_nb.runtime.connectors.delimited.blocks import Utf8Input, line_of_bad_byte, open_text
+from talend_nb.runtime.connectors.delimited.blocks import TextFile, Utf8Input, line_of_bad_byte, open_text
 from talend_nb.runtime.connectors.delimited.layout import NO_SEPARATOR, Layout, find_layout
 from talend_nb.runtime.connectors.delimited.options import separator_of
-from talend_nb.runtime.connectors.delimited.records import Block, Fields, Grammar, count_lines, grammar, repair, split
+from talend_nb.runtime.connectors.delimited.records import (
+    Block,
+    Fields,
+    Grammar,
+    Quotes,
+    Shape,
+    count_lines,
+    grammar,
+    repair,
+    split,
+)
 from talend_nb.runtime.connectors.file_reader import Progress
 from talend_nb.runtime.connectors.files import InputFile
 from talend_nb.runtime.passes import Pass
@@ -47,20 +58,27 @@ class _File:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReadDelimited(TextReader):
+class ReadDelimited(TextReader, TextFile):
     separator: str | None = None
     header: int | None = None
-    footer: int = 0
-    encoding: str = "UTF-8"
+    skip: int = 0
     quote: str = '"'
+    escape: str = "double"
+    bad_quotes: str = "reject"
+    ragged: str = "reject"
+    empty_text: bool = False
+
+    @property
+    def _quotes(self) -> Quotes:
+        return Quotes(self.quote, self.escape == "backslash", self.bad_quotes == "forgive")
 
     def sample(self, file: InputFile) -> list[Cells]:
-        with open_text(file, self.encoding, self.footer) as text:
+        with open_text(file, self) as text:
             started = self._start(text, file.name)
             return [self._peek(started, _INFERENCE_BYTES)] if started.layout.width else []
 
     def read(self, file: InputFile, job: Pass, progress: Progress) -> Iterator[Task]:
-        with open_text(file, self.encoding, self.footer) as text:
+        with open_text(file, self) as text:
             started = self._start(text, file.name)
             if not started.layout.width:
                 return
@@ -75,11 +93,12 @@ class ReadDelimited(TextReader):
                     return
 
     def _start(self, text: Utf8Input, name: str) -> _File:
+        separator = self.separator and separator_of(self.separator)
+        skipped = self._skip(text, separator)
         head = text.block(_HEAD_BYTES)
         while count_lines(head) <= (self.header or 0) and not text.at_end():
             head += text.block(len(head))
-        text.decode(head, 1)
-        separator = self.separator and separator_of(self.separator)
+        text.decode(head, 1 + skipped)
         file = self._laid_out(text, name, head, separator)
         mark = file.layout.separator.encode()
         unquoted = re.sub(rb'"[^"]*"', b"", head[:_PADDING_BYTES].rstrip(mark))
@@ -87,19 +106,35 @@ class ReadDelimited(TextReader):
             file = self._laid_out(text, name, head, f"{file.layout.separator} ")  # typed with a space after each
         rest = file.shortened(head)[file.layout.start :]
         text.unread(rest.replace(NO_SEPARATOR.encode(), file.long_separator.encode()) if file.long_separator else rest)
+        file.first_line += skipped
         return file
+
+    def _skip(self, text: Utf8Input, separator: str | None) -> int:
+        """Passes over records, which only a stated separator lets span lines. Gives the number of lines."""
+        known = separator and len(separator.encode()) == 1
+        rules = grammar(separator, self._quotes) if separator and known else grammar(NO_SEPARATOR, Quotes(""))
+        data, left, lines = b"", self.skip, 0
+        while left and not text.at_end():
+            data += text.read(max(_HEAD_BYTES, len(data)))
+            records = [record for record, _ in islice(rules.scan(data, text.at_end()), left)]
+            passed = b"".join(records)
+            data, left, lines = data[len(passed) :], left - len(records), lines + count_lines(passed)
+        text.unread(data)
+        return lines
 
     def _laid_out(self, text: Utf8Input, name: str, head: bytes, separator: str | None) -> _File:
         long = separator if separator and len(separator.encode()) > 1 else None
         head = _shortened(head, long, name)
         names = [column.name for column in self.columns] if self.binding == "name" else []
-        layout = find_layout(head, name, NO_SEPARATOR if long else separator, self.quote, self.header, names)
+        layout = find_layout(head, name, NO_SEPARATOR if long else separator, self._quotes, self.header, names)
+        if not layout.width and self.header == 0 and self.blank_rows != "skip":
+            layout = Layout(NO_SEPARATOR if long else layout.separator, None, 1, 0)
         if layout.width and self.columns and (layout.names is None or self.binding == "position"):
             layout = replace(layout, width=max(len(self.columns), layout.width if layout.names else 0))
         if long and layout.names:
             layout = replace(layout, names=tuple(name.replace(NO_SEPARATOR, long) for name in layout.names))
         first_line = 1 + count_lines(head[: layout.start])
-        return _File(name, text, layout, grammar(layout.separator, self.quote), first_line, long)
+        return _File(name, text, layout, grammar(layout.separator, self._quotes), first_line, long)
 
     def _peek(self, file: _File, size: int) -> Cells:
         raw = file.text.block(size)
@@ -107,7 +142,7 @@ class ReadDelimited(TextReader):
         block = Block(data) if file.rules.is_sound(data) else repair(data, file.rules, file.text.at_end())[0]
         file.text.unread(raw)
         file.text.decode(block.data, file.first_line)
-        cells = self._cells(file, split(block, file.rules, file.layout.width), file.first_line)
+        cells = self._cells(file, self._split(block, file), file.first_line)
         if file.layout.titles:
             line = file.first_line - 1
             cells.notices = [f"{file.name}: the header is on line {line}; the text above it is taken for a title"]
@@ -117,8 +152,12 @@ class ReadDelimited(TextReader):
         cells.detected = {**found, **({"header": file.layout.header} if file.layout.header != 1 else {})}
         return cells
 
+    def _split(self, block: Block, file: _File) -> Fields:
+        shape = Shape(self.blank_rows, self.ragged, self.empty_text)
+        return split(block, file.rules, file.layout.width, shape, file.layout.usual_width)
+
     def _cells(self, file: _File, fields: Fields, first_line: int) -> Cells:
-        columns = fields.columns
+        columns = list(map(self.restored, fields.columns))
         if separator := file.long_separator:
             held = [arrays.holds_any(column, [NO_SEPARATOR.encode()]) for column in columns]
             columns = [
@@ -133,7 +172,7 @@ class ReadDelimited(TextReader):
             if file.unfinished or not sound:
                 block, file.unfinished = repair(file.unfinished + data, file.rules, final)
         try:
-            fields = split(block, file.rules, file.layout.width)
+            fields = self._split(block, file)
         except UnicodeDecodeError as error:
             raise file.text.wrong_encoding(
                 file.first_line + worker.advance(file, 0) + line_of_bad_byte(error)

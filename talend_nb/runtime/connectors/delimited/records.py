@@ -21,28 +21,61 @@ from talend_nb.runtime.connectors.reader import Fault
 LONGEST_RECORD = 64 << 20
 LINE = re.compile(rb"[^\r\n]*(?:\r\n|\n|\r|\Z)")
 _BLANKS = " \t"
+_ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "e": "\x1b", "v": "\v", "a": "\a"}
+
+
+@dataclass(frozen=True)
+class Quotes:
+    mark: str = '"'
+    """One character, or empty for a file in which quotes are plain data."""
+    backslash: bool = False
+    """Whether a backslash escapes the next character, and a doubled quote means nothing."""
+    forgiving: bool = False
+    """Whether text after a closing quote is dropped, and a quote that is never closed takes the rest of the file."""
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What becomes of rows that are blank or of another width, and of empty fields. See the options of these names."""
+
+    blank_rows: str = "skip"
+    ragged: str = "reject"
+    empty_text: bool = False
 
 
 class Grammar:
-    """`quote` is one character, or empty for a file in which quotes are plain data."""
-
-    def __init__(self, separator: str, quote: str):
+    def __init__(self, separator: str, quotes: Quotes):
         self.separator = separator
-        self.quote = quote
+        self.quote = quote = quotes.mark
+        self._backslash, self._forgiving = (bool(quote) and on for on in (quotes.backslash, quotes.forgiving))
         mark, q = (f"\\x{ord(character):02x}" for character in (separator, quote or '"'))
-        opened = f"{q}[^{q}]*(?:{q}{q}[^{q}]*)*"
-        one = rf"(?:{opened}{q}|[^{q}{mark}\r\n][^{mark}\r\n]*|)" if quote else rf"[^{mark}\r\n]*"
-        record = rf"{one}(?:{mark}{one})*(?:\r\n|\n|\r)"
-        self._records = rf"^(?:{record})*\z"
-        self._record = re.compile(record.encode())
-        self._unfinished = re.compile(rf"(?:{one}{mark})*{opened}\Z".encode())
-        self._field = re.compile(rf"({one})(?:{mark}|[\r\n]|\Z)")
+        rest = rf"[^{mark}\r\n]*"
+        inside = f"[^{q}]*" if self._backslash else f"[^{q}]*(?:{q}{q}[^{q}]*)*"
+        standard = rf"(?:{q}{inside}{q}|[^{q}{mark}\r\n]{rest}|)" if quote else rest
+        self._records = rf"^(?:{standard}(?:{mark}{standard})*(?:\r\n|\n|\r))*\z"
+        self._standard = re.compile(rf"{standard}(?:{mark}{standard})*(?:\r\n|\n|\r)".encode())
+        if self._backslash:
+            inside, bare = rf"(?:[^{q}\\]++|\\[\s\S])*", rf"(?!{q})(?:[^{mark}\r\n\\]++|\\[^\r\n]?+)*+"
+        else:
+            bare = f"(?!{q}){rest}" if quote else rest
+        quoted = f"{q}((?>{inside})){q}{rest * self._forgiving}" if quote else "(?!)()"
+        one = f"(?:{quoted}|({bare}))"
+        self._record = re.compile(rf"{one}(?:{mark}{one})*(?:\r\n|\n|\r)".encode())
+        self._unfinished = re.compile(rf"(?:{one}{mark})*{q}{inside}\Z".encode())
+        self._field = re.compile(rf"{one}({mark}|[\r\n]|\Z)")
+
+    @property
+    def standard(self) -> Grammar:
+        """The grammar of blocks that are sound or repaired."""
+        return grammar(self.separator, Quotes(self.quote))
 
     def has_quotes(self, data: bytes) -> bool:
         return bool(self.quote) and self.quote.encode() in data
 
     def is_sound(self, data: bytes) -> bool:
-        """Whether the data is whole, well-formed records."""
+        """Whether the data is whole records that RFC 4180 reads as this grammar does."""
+        if self._backslash and b"\\" in data:
+            return False
         if not self.has_quotes(data):
             return True
         ends = arrays.integers([0, len(data)]).buffers()[1]
@@ -54,8 +87,12 @@ class Grammar:
         start = 0
         while start < len(data):
             match = self._record.match(data, start)
-            if not match and not final and len(data) - start < LONGEST_RECORD and self._unfinished.match(data, start):
-                return
+            if not match and len(data) - start < LONGEST_RECORD and self._unfinished.match(data, start):
+                if not final:
+                    return
+                if self._forgiving:
+                    yield data[start:] + f"{self.quote}\n".encode(), True
+                    return
             text = (match or LINE.match(data, start))[0]  # type: ignore[index]
             yield text, match is not None
             start += len(text)
@@ -64,17 +101,30 @@ class Grammar:
         """The fields of one well-formed record. One that is empty and unquoted is null."""
         values: list[str | None] = []
         for match in self._field.finditer(record):
-            text = match[1]
-            quoted = self.quote and text.startswith(self.quote)
-            values.append(text[1:-1].replace(self.quote * 2, self.quote) if quoted else text or None)
-            if not match[0].endswith(self.separator) or match.end(1) == match.end():
+            quoted, bare, end = match.groups()
+            values.append(self._unescaped(bare, False) or None if quoted is None else self._unescaped(quoted, True))
+            if end != self.separator:
                 break
         return values
 
+    def standardised(self, record: bytes) -> bytes:
+        """A well-formed record as RFC 4180 writes it."""
+        escapes = self._backslash and b"\\" in record
+        if not escapes and (not self._forgiving or self._standard.fullmatch(record)):
+            return record
+        q, values = self.quote, self.fields(record.decode(errors="surrogateescape"))
+        fields = ("" if value is None else q + value.replace(q, q + q) + q for value in values)
+        return f"{self.separator.join(fields)}\r\n".encode(errors="surrogateescape")
+
+    def _unescaped(self, text: str, quoted: bool) -> str:
+        if self._backslash:
+            return re.sub(r"(?s)\\(.)", lambda pair: _ESCAPED.get(pair[1], pair[1]), text)
+        return text.replace(self.quote * 2, self.quote) if quoted else text
+
 
 @lru_cache(maxsize=16)
-def grammar(separator: str, quote: str = '"') -> Grammar:
-    return Grammar(separator, quote)
+def grammar(separator: str, quotes: Quotes | None = None) -> Grammar:
+    return Grammar(separator, quotes or Quotes())
 
 
 def count_lines(data: bytes) -> int:
@@ -97,7 +147,7 @@ def repair(data: bytes, rules: Grammar, final: bool) -> tuple[Block, bytes]:
         if not sound:
             reason = "a quote is not closed, or has text after it (inside quotes, write it twice)"
             broken[index] = Fault(reason, value=record.rstrip(b"\r\n").decode(errors="replace"))
-        records.append(record if sound else b"\r\n")
+        records.append(rules.standardised(record) if sound else b"\r\n")
     return Block(b"".join(records), broken), data[used:]
 
 
@@ -115,19 +165,32 @@ class Fields:
         return index if self.offsets is None else int(self.offsets[index].as_py())
 
 
-def split(block: Block, rules: Grammar, width: int) -> Fields:
-    """Raises UnicodeDecodeError if the block is not UTF-8."""
+def split(block: Block, rules: Grammar, width: int, shape: Shape, usual_width: int) -> Fields:
+    """Raises UnicodeDecodeError if the block is not UTF-8. Rows of the `usual_width` are the quick ones."""
     ragged: dict[int, str] = {}
-    columns = _parse(block.data, rules, width, ragged)
-    faults = dict(block.broken)
+    rules, faults = rules.standard, dict(block.broken)
+    columns = _parse(block.data, rules, usual_width if shape.ragged.startswith("pad") else width, shape, ragged)
+    padding = arrays.text("" if shape.empty_text and shape.ragged != "pad_null" else None)
+    columns += [pa.repeat(padding, len(columns[0]))] * (width - len(columns))
     breaks = {index: count_lines(text.encode()) for index, text in ragged.items()}
     if ragged:
-        columns = _with_ragged(columns, ragged, rules, faults)
+        columns = _with_ragged(columns, ragged, rules, shape, faults)
     offsets, line_count = None, len(columns[0])
     if rules.has_quotes(block.data) and (inner := _inner_breaks(columns, breaks)) is not None:
         ends = pc.cumulative_sum(pc.add(inner, arrays.integer(1)))
         offsets, line_count = pc.subtract(pc.subtract(ends, inner), arrays.integer(1)), ends[-1].as_py()
-    if (blank := _blank_rows(columns)) is not None:
+    blank = _blank_rows(columns, shape.empty_text)
+    if blank is not None and shape.blank_rows != "skip":
+        empty = [index for index, (record, _) in enumerate(rules.scan(block.data, True)) if record[:1] in b"\r\n"]
+        blank = arrays.marks(len(blank), empty)
+        if shape.blank_rows == "keep":  # such a row has one field, but Arrow has given it all
+            if shape.ragged == "pad_null":
+                columns[1:] = [arrays.where(pc.invert(blank), column) for column in columns[1:]]
+            elif shape.ragged == "exact" and width > 1:
+                faults = {index: _miscounted(1, width, "") for index in empty} | faults
+            blank = None
+    columns = columns[:width]
+    if blank is not None:
         everyone = pa.arange(0, len(blank))
         keep = pc.or_(pc.invert(blank), arrays.marks(len(blank), faults))
         moved = pc.index_in(arrays.integers(list(faults)), everyone.filter(keep)).to_pylist()
@@ -137,7 +200,7 @@ def split(block: Block, rules: Grammar, width: int) -> Fields:
     return Fields(columns, faults, line_count, offsets)
 
 
-def _parse(data: bytes, rules: Grammar, width: int, ragged: dict[int, str]) -> list[pa.Array]:
+def _parse(data: bytes, rules: Grammar, width: int, shape: Shape, ragged: dict[int, str]) -> list[pa.Array]:
     if not data:
         return [arrays.texts([])] * width
     if data.startswith(b"\xef\xbb\xbf"):
@@ -163,7 +226,7 @@ def _parse(data: bytes, rules: Grammar, width: int, ragged: dict[int, str]) -> l
             check_utf8=False,
             column_types=dict.fromkeys(names, pa.string()),
             null_values=[""],
-            strings_can_be_null=True,
+            strings_can_be_null=not shape.empty_text,
             quoted_strings_can_be_null=False,
         ),
     )
@@ -171,22 +234,30 @@ def _parse(data: bytes, rules: Grammar, width: int, ragged: dict[int, str]) -> l
 
 
 def _with_ragged(
-    columns: list[pa.Array], ragged: dict[int, str], rules: Grammar, faults: dict[int, Fault]
+    columns: list[pa.Array], ragged: dict[int, str], rules: Grammar, shape: Shape, faults: dict[int, Fault]
 ) -> list[pa.Array]:
     """Puts back the rows with too few or too many fields. Empty fields past the last column do no harm."""
     width, rows = len(columns), []
     for index, text in ragged.items():
         values = rules.fields(text)
-        if not any(value and value.strip(_BLANKS) for value in values):
+        if shape.blank_rows == "skip" and not any(value and value.strip(_BLANKS) for value in values):
             values = []
-        elif len(values) < width or any(value and value.strip(_BLANKS) for value in values[width:]):
-            found = f"{len(values)} field{'s' * (len(values) != 1)}"
-            faults[index] = Fault(f"the row has {found} where {width} are expected", value=text)
-        rows.append([*values, *[None] * width][:width])
+        elif shape.ragged == "exact" or (
+            shape.ragged == "reject"
+            and (len(values) < width or any(value and value.strip(_BLANKS) for value in values[width:]))
+        ):
+            faults[index] = _miscounted(len(values), width, text)
+        row = [*values, *[None] * width][:width]
+        present = len(values) if shape.ragged == "pad_null" else width
+        rows.append([value or "" for value in row[:present]] + row[present:] if shape.empty_text else row)
     everyone, late = pa.arange(0, len(columns[0]) + len(ragged)), arrays.integers(list(ragged))
     order = pc.inverse_permutation(pa.concat_arrays([everyone.filter(pc.invert(pc.is_in(everyone, late))), late]))
     extra = map(arrays.texts, zip(*rows, strict=True))
     return [pa.concat_arrays([column, more]).take(order) for column, more in zip(columns, extra, strict=True)]
+
+
+def _miscounted(found: int, width: int, text: str) -> Fault:
+    return Fault(f"the row has {found} field{'s' * (found != 1)} where {width} are expected", value=text)
 
 
 def _inner_breaks(columns: list[pa.Array], known: dict[int, int]) -> pa.Array | None:
@@ -202,9 +273,11 @@ def _inner_breaks(columns: list[pa.Array], known: dict[int, int]) -> pa.Array | 
     return pc.replace_with_mask(total, arrays.marks(len(total), known), arrays.integers(list(known.values())))
 
 
-def _blank_rows(columns: list[pa.Array]) -> pa.Array | None:
+def _blank_rows(columns: list[pa.Array], empty_text: bool) -> pa.Array | None:
     """Rows of nothing, or of separators alone, which is how spreadsheets save an empty row."""
-    if not all(column.null_count for column in columns):
+    if not all(column.null_count or (empty_text and arrays.has_empty(column)) for column in columns):
         return None
+    if empty_text:
+        columns = [arrays.without_empties(column) for column in columns]
     blank = reduce(pc.and_, map(pc.is_null, columns))
     return blank if blank.true_count else None

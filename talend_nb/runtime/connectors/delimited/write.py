@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
+from os.path import splitext
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from talend_nb.errors import DataError
+from talend_nb.errors import DataError, JobError
 from talend_nb.runtime import arrays
 from talend_nb.runtime.connectors.delimited.layout import NO_SEPARATOR
 from talend_nb.runtime.connectors.delimited.options import separator_of, unescaped
-from talend_nb.runtime.connectors.delimited.records import grammar
+from talend_nb.runtime.connectors.delimited.records import Quotes, grammar
 from talend_nb.runtime.connectors.text_output import TextSink, TextWriter, joined
 from talend_nb.runtime.convert import to_text
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Writer
 from talend_nb.runtime.schema import Column, kind, name_key
+from talend_nb.runtime.session import is_remote
+from talend_nb.runtime.spelling import Printing
 
 
 @dataclass(frozen=True)
@@ -28,83 +31,130 @@ class Style:
     separator: str = ","
     quoting: str = "minimal"
     line_end: str = "\n"
+    quote: str = '"'
+    escape: str = "double"
 
-    def lines(self, texts: Sequence[pa.Array], plain: Sequence[bool] = ()) -> pa.Buffer:
+    def lines(self, texts: Sequence[pa.Array], plain: Sequence[bool] = ()) -> pa.Array:
         """Columns marked `plain` never need quotes."""
-        plain = plain or [False] * len(texts)
+        plain, q = plain or [False] * len(texts), self.quote
+        if self.quoting == "fields":
+            fields = [text if safe else self._escaped(text) for text, safe in zip(texts, plain, strict=True)]
+            fields[0] = joined([q, fields[0]])
+            return joined([*fields[:-1], joined([fields[-1], q + self.line_end])], q + self.separator + q)
         fields = [text if safe else self._quoted(text) for text, safe in zip(texts, plain, strict=True)]
         if self.quoting != "none" and all(text.null_count for text in texts):  # or it would read back as a blank line
-            fields[0] = pc.if_else(reduce(pc.and_, map(pc.is_null, texts)), arrays.text('""'), fields[0])
-        return arrays.text_bytes(joined([*fields[:-1], joined([fields[-1], self.line_end])], self.separator))
+            fields[0] = pc.if_else(reduce(pc.and_, map(pc.is_null, texts)), arrays.text(q + q), fields[0])
+        return joined([*fields[:-1], joined([fields[-1], self.line_end])], self.separator)
 
-    def header(self, columns: Sequence[Column]) -> pa.Buffer:
-        return self.lines([arrays.texts([column.name]) for column in columns])
+    def header(self, columns: Sequence[Column]) -> pa.Array:
+        style = replace(self, quoting="minimal") if self.quoting == "fields" else self
+        return style.lines([arrays.texts([column.name]) for column in columns])
+
+    def _escaped(self, text: pa.Array) -> pa.Array:
+        escape = "\\" if self.escape == "backslash" else self.quote
+        for mark in dict.fromkeys((escape, self.quote)):
+            if arrays.holds_any(text, [mark.encode()]):
+                text = pc.replace_substring(text, mark, escape + mark)
+        return text
 
     def _quoted(self, text: pa.Array) -> pa.Array:
         if self.quoting == "none":
             return text
         data = arrays.text_bytes(text).to_pybytes()
-        needs = [pc.match_substring(text, mark) for mark in {*self.separator, *'"\n\r'} if mark.encode() in data]
+        marks = {*self.separator, self.quote, *"\n\r", *self.line_end, *"\\" * (self.escape == "backslash")}
+        needs = [pc.match_substring(text, mark) for mark in marks if mark.encode() in data]
         if self.quoting == "all":
             needs = [pc.is_valid(text)]
         elif arrays.has_empty(text):
             needs.append(pc.equal(text, arrays.text("")))
         if not needs:
             return text
-        escaped = pc.replace_substring(text, '"', '""') if b'"' in data else text
-        return pc.if_else(reduce(pc.or_, needs), joined(['"', escaped, '"']), text)
+        return pc.if_else(reduce(pc.or_, needs), joined([self.quote, self._escaped(text), self.quote]), text)
 
 
 def as_csv(rows: pa.Table, columns: Sequence[Column]) -> str:
     """A header line and the rows, with commas."""
-    return "".join(str(part, "utf-8") for part in (Style().header(columns), Style().lines(to_text(rows, columns))))
+    parts = Style().header(columns), Style().lines(to_text(rows, columns))
+    return "".join(str(arrays.text_bytes(part), "utf-8") for part in parts)
 
 
 @dataclass(frozen=True, kw_only=True)
-class WriteDelimited(TextSink):
+class WriteDelimited(TextSink, Printing):
     separator: str = ","
     header: bool = True
     quoting: str = "minimal"
+    quote: str = '"'
+    escape: str = "double"
     line_end: str = r"\n"
     null: str = ""
-    decimal_separator: str = "."
+    check_append: bool = True
+    on_exists: str = "write"
+    on_empty: str = "write"
+    split_every: int | None = None
 
     def open(self, job: Pass) -> Writer:
+        if is_remote(self.path) and (self.on_exists, self.on_empty) != ("write", "write"):
+            raise JobError("on_exists and on_empty are for local files only")
         return _Writer(self, job)
 
 
-class _Writer(TextWriter):
+class _Writer(Writer):
     def __init__(self, sink: WriteDelimited, job: Pass):
-        self._sink = sink
-        self._style = Style(separator_of(sink.separator), sink.quoting, unescaped(sink.line_end))
-        super().__init__(sink, job)
-        usual = self._style.separator in (";", "\t", "|") or (self._style.separator, sink.decimal_separator) == (
-            ",",
-            ".",
-        )
+        self._sink, self._job = sink, job
+        quoting = sink.quoting if sink.quote else "none"
+        self._style = Style(separator_of(sink.separator), quoting, unescaped(sink.line_end), sink.quote, sink.escape)
+        marks = {*self._style.separator, *self._style.line_end, sink.quote}
+        usual = marks <= set(";\t|,\r\n\"'") - {sink.decimal_separator, *sink.thousands_separator}
         usual = usual and sink.quoting != "all" and not sink.null
         self._plain = [
             usual and kind(c.type) in ("number", "moment", "boolean") and not c.pattern for c in sink.columns
         ]
-        if sink.header and self.draft.appending:
-            self._require_same_columns()
-        elif sink.header:
-            self.write(self._style.header(sink.columns))
+        self._rows = 0
+        self._file = self._open()
 
-    def encode(self, batch: pa.Table) -> pa.Buffer:
-        sink, texts = self._sink, to_text(batch, self._sink.columns)
-        if sink.decimal_separator != ".":
-            numeric = (kind(column.type) == "number" for column in sink.columns)
-            texts = [pc.replace_substring(t, ".", ",") if n else t for t, n in zip(texts, numeric, strict=True)]
-        if sink.null:
-            texts = [text.fill_null(arrays.text(sink.null)) for text in texts]
+    def encode(self, batch: pa.Table) -> pa.Array:
+        texts = to_text(batch, self._sink.columns, self._sink)
+        if self._sink.null:
+            texts = [text.fill_null(arrays.text(self._sink.null)) for text in texts]
         return self._style.lines(texts, self._plain)
 
-    def _require_same_columns(self) -> None:
-        first, separator = self.existing_start(), self._style.separator
-        found = grammar(NO_SEPARATOR).fields(first.replace(separator, NO_SEPARATOR))
+    def write(self, encoded: pa.Array) -> None:
+        most = self._sink.split_every
+        while len(encoded):
+            if most and self._rows and not self._rows % most:
+                self._file.close()
+                self._file.draft.file.close()
+                self._file = self._open()
+            lines = encoded[: most - self._rows % most] if most else encoded
+            self._file.write(arrays.text_bytes(lines))
+            self._rows += len(lines)
+            encoded = encoded[len(lines) :]
+
+    def close(self) -> None:
+        draft = self._file.draft
+        self._file.close()
+        if self._sink.on_empty == "delete" and not self._rows:
+            draft.unwanted = not (self._sink.append and draft.target.exists())
+
+    def _open(self) -> TextWriter:
+        sink = self._sink
+        if sink.split_every:
+            sink = replace(sink, path=str(self._rows // sink.split_every).join(splitext(sink.path)))
+        line_end = self._style.line_end if sink.check_append else ""
+        file = TextWriter(sink, self._job, line_end=line_end, guarded=self._rows > 0)
+        if sink.on_exists == "fail" and file.draft.target.exists():
+            raise JobError(f"{sink.path} already exists", hint='Remove it first, or leave out on_exists="fail".')
+        if sink.header and not file.draft.appending:
+            file.write(arrays.text_bytes(self._style.header(sink.columns)))
+        elif sink.header and sink.check_append:
+            self._require_same_columns(file.existing_start().replace(line_end or "\n", "\n"), sink.path)
+        return file
+
+    def _require_same_columns(self, first: str, path: str) -> None:
+        separator, quotes = self._style.separator, Quotes(self._style.quote, self._style.escape == "backslash")
+        found = grammar(NO_SEPARATOR, quotes).fields(first.replace(separator, NO_SEPARATOR))
         names = [name_key((name or "").replace(NO_SEPARATOR, separator)) for name in found]
         if names != [name_key(column.name) for column in self._sink.columns]:
             hint = "Append the same columns with the same separator, or set header=false if it has no header."
             shown = first.partition("\n")[0][:200].strip()
-            raise DataError(f"{self._sink.path} starts with other columns: {shown}", hint=hint)
+            raise DataError(f"{path} starts with other columns: {shown}", hint=hint)

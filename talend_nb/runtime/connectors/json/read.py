@@ -10,7 +10,7 @@ from typing import Any
 
 from talend_nb.errors import DataError
 from talend_nb.runtime.connectors.cells import CellReader, Cells, Record, record_chunks
-from talend_nb.runtime.connectors.delimited.blocks import Utf8Input, open_text, text_lines, whole_text
+from talend_nb.runtime.connectors.delimited.blocks import TextFile, Utf8Input, open_text, text_lines, whole_text
 from talend_nb.runtime.connectors.extract import Extract, Parser
 from talend_nb.runtime.connectors.files import InputFile
 from talend_nb.runtime.connectors.json.records import Flattener, loads
@@ -33,7 +33,7 @@ class ReadJson(CellReader):
 
     def chunks(self, file: InputFile, progress: Callable[[float], None]) -> Iterator[Cells]:
         flattener = Flattener(self.loop, self.queries, (column.name for column in self.columns))
-        with open_text(file, self.encoding) as text:
+        with open_text(file, TextFile(encoding=self.encoding)) as text:
             try:
                 for cells in record_chunks(file.name, self._records(file, text, flattener), flattener.columns):
                     progress(text.share())

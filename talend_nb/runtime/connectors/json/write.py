@@ -17,11 +17,11 @@ from talend_nb.runtime.schema import FLOATS, Column, kind
 from talend_nb.runtime.spelling import write_sql
 
 
-def object_sql(columns: Sequence[Column], values: Sequence[str]) -> str:
+def object_sql(columns: Sequence[Column], values: Sequence[str], floats: str = "shortest") -> str:
     """SQL for a JSON object. Decimals keep every digit, dates their pattern, and NaN is the text "nan"."""
     pieces = []
     for place, (column, value) in enumerate(zip(columns, values, strict=True)):
-        text = write_sql(value, column)
+        text = write_sql(value, column, floats)
         if column.type in FLOATS:
             text = f"CASE WHEN isfinite({value}) THEN {text} ELSE CAST(to_json({text}) AS varchar) END"
         elif kind(column.type) != "number" and column.type not in ("boolean", "json"):
@@ -35,6 +35,7 @@ def object_sql(columns: Sequence[Column], values: Sequence[str]) -> str:
 class WriteJson(TextSink):
     lines: bool | None = None
     root: str | None = None
+    floats: str = "shortest"
 
     def open(self, job: Pass) -> Writer:
         return _Writer(self, job)
@@ -54,7 +55,8 @@ class _Writer(TextWriter):
 
     def encode(self, batch: pa.Table) -> pa.Buffer:
         frame = "{} || chr(10)" if self._lines else "',' || chr(10) || {}"
-        text = each_row(batch, self._sink.columns, lambda values: frame.format(object_sql(self._sink.columns, values)))
+        columns, floats = self._sink.columns, self._sink.floats
+        text = each_row(batch, columns, lambda values: frame.format(object_sql(columns, values, floats)))
         return arrays.text_bytes(text)
 
     def write(self, encoded: pa.Buffer) -> None:

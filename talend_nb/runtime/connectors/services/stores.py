@@ -49,10 +49,12 @@ def downloaded(url: str, environment: Environment, missing_ok: bool) -> list[tup
     return found
 
 
-def draft_of(job: Pass, written: str, node: str, append: bool = False, edits: bool = False) -> Draft:
+def draft_of(
+    job: Pass, written: str, node: str, append: bool = False, edits: bool = False, guarded: bool = False
+) -> Draft:
     """A draft of a local or a remote file. One that `edits` reads the old file as its `target`."""
     if not is_remote(written):
-        return job.commit.draft(job.session.environment.path(written), node, append)
+        return job.commit.draft(job.session.environment.path(written), node, append, guarded)
     if append and job.session.undo:
         hint = "Append to a local file, or write a new file each time."
         raise JobError("an append to a file on a server cannot be taken back to a checkpoint", hint=hint)

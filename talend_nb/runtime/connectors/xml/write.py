@@ -16,6 +16,7 @@ from talend_nb.runtime.connectors.text_output import TextSink, TextWriter, joine
 from talend_nb.runtime.convert import to_text
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Writer
+from talend_nb.runtime.spelling import Printing
 
 _NAME = r"[^\W\d][\w.-]*"
 _ESCAPES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;"}
@@ -35,14 +36,19 @@ def steps_of(path: str) -> tuple[str, ...]:
     return (*map(element_name_of, elements), last)
 
 
+@dataclass(frozen=True, kw_only=True)
+class _XmlSink(TextSink, Printing):
+    pass
+
+
 class _XmlWriter(TextWriter):
-    def __init__(self, sink: TextSink, job: Pass):
+    def __init__(self, sink: _XmlSink, job: Pass):
         super().__init__(sink, job, unknown_characters="xmlcharrefreplace")
-        self._columns = sink.columns
+        self._columns, self._printing = sink.columns, sink
         TextWriter.write(self, f'<?xml version="1.0" encoding="{sink.encoding}"?>\n'.encode())
 
     def texts(self, batch: pa.Table) -> list[pa.Array]:
-        texts = to_text(batch, self._columns)
+        texts = to_text(batch, self._columns, self._printing)
         for column, text in zip(self._columns, texts, strict=True):
             if pc.match_substring_regex(text, _FORBIDDEN).true_count:
                 hint = "Take such characters out first, for example with regexp_replace."
@@ -51,7 +57,7 @@ class _XmlWriter(TextWriter):
 
 
 @dataclass(frozen=True, kw_only=True)
-class WriteXml(TextSink):
+class WriteXml(_XmlSink):
     root: str = "root"
     row: str = "row"
 
@@ -82,7 +88,7 @@ class _FlatWriter(_XmlWriter):
 
 
 @dataclass(frozen=True, kw_only=True)
-class WriteXmlTree(TextSink):
+class WriteXmlTree(_XmlSink):
     """Each column is named by its path. Each row makes a `loop` element.
 
     Rows share an element above that for as long as they agree on all the values that belong to it.

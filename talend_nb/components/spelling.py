@@ -1,0 +1,56 @@
+"""Options that say how text spells values, for all components that read or write such text."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from talend_nb.components.base import Output, Ports, Site
+from talend_nb.components.options import option
+from talend_nb.errors import DefinitionError, suggest
+from talend_nb.runtime.schema import FLOATS, Column, kind
+from talend_nb.runtime.spelling import scale_of
+
+Floats = Literal["shortest", "java", "java_plain"]
+
+
+def floats_option() -> Any:
+    return option("How floats are written: java gives 1.0E7, and java_plain the same without exponent", "shortest")
+
+
+def encoding_errors_option() -> Any:
+    return option("With replace, a mark stands in for what the encoding has no character for", "fail")
+
+
+def require_columns(site: Site, option: str, names: Iterable[str], columns: Sequence[Column], what: str) -> None:
+    known = [column.name for column in columns]
+    for name in (name for name in names if name not in known):
+        raise DefinitionError(f'there is no {what} "{name}"', site.span_of(option), suggest(name, known, f"{what}s"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadsValues:
+    decimal_separator: Literal[".", ","] | None = option("The decimal mark; a file's is found if not given", None)
+    thousands_separator: str | None = option("Text to take out of numbers, wherever it stands", None, fixed=True)
+    dates: Literal["strict", "lenient"] = option("With lenient, 30 February rolls over into March", "strict")
+    spelling: Literal["usual", "java"] = option("With java, values are read by Talend's rules, unguessed", "usual")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PrintsValues:
+    decimal_separator: Literal[".", ","] = option("The decimal mark", ".")
+    thousands_separator: str = option("The text between thousands", "")
+    floats: Floats = floats_option()
+    scales: tuple[str, ...] = option(
+        'Decimal places to round or pad columns to, such as ["amount:2"]', (), check=scale_of, fixed=True
+    )
+
+    def check_scales(self, site: Site, columns: Sequence[Column]) -> None:
+        exact = [column for column in columns if kind(column.type) == "number" and column.type not in FLOATS]
+        require_columns(site, "scales", dict(map(scale_of, self.scales)), exact, "decimal column")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextOutput(PrintsValues, Output):
+    def build(self, site: Site) -> Ports:
+        self.check_scales(site, site.input.columns)
+        return super().build(site)

@@ -46,7 +46,14 @@ class Witness:
         pieces = [trees.text(f"{line}{shown[:200]}{'...' * (len(shown) > 200)} fails"), *scope.binder.row_words()]
         for index, (name, value) in enumerate(list(self.values.items())[:_SHOWN_VALUES]):
             pieces += [trees.text(f"{', ' if index else ', where '}{name} = "), shown_value(value)]
-        return trees.call("concat", *pieces, *([trees.text(": "), *cause] if cause else ()))
+        return as_message(*pieces, *([trees.text(": "), *cause] if cause else ()))
+
+
+def as_message(*pieces: Tree) -> Tree:
+    """The pieces as one text, marked as the wording of a failure."""
+    tree = trees.call("concat", *pieces)
+    tree.meta["message"] = True
+    return tree
 
 
 def shown_value(value: Value) -> Tree:

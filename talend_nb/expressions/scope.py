@@ -42,6 +42,9 @@ class Binder(Protocol):
     per_row: bool
     """Whether failures are told row by row. If not, the SQL may simply throw."""
 
+    def at(self, span: Span) -> None:
+        """Is told the place of each expression before it is compiled."""
+
     def active(self, when: Tree | None) -> Tree | None:
         """The condition under which work that is asked for `when` really counts."""
 
@@ -73,6 +76,10 @@ class Inline:
         """`outer` is the binder of the rows that the SQL will see, if there are any."""
         self._outer = outer
         self._failures: list[tuple[Tree, Tree]] = []
+
+    def at(self, span: Span) -> None:
+        if self._outer:
+            self._outer.at(span)
 
     def active(self, when: Tree | None) -> Tree | None:
         return when

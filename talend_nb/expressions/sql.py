@@ -97,6 +97,7 @@ class SqlExpression:
         self.scope = scope
         self._read: dict[str, Value] = {}
         self._called: dict[int, Tree] = {}
+        scope.binder.at(code.span)
 
     @property
     def witness(self) -> Witness:

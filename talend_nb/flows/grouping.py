@@ -31,50 +31,53 @@ class Grouping:
     def __init__(self, rows: Rows):
         self._rows = rows
         self._names = Names([_FIRST])
-        self._keys: dict[str, Tree] = {}
-        self._calls: dict[str, Tree] = {}
-        self._types: dict[str, str] = {}
+        self.keys: dict[str, Tree] = {}
+        self.calls: dict[str, Tree] = {}
+        self.types: dict[str, str] = {}
+        self.input = self.output = ""
+        """The flows before and after it, once it has a result."""
+        rows.frame.wiring.groupings.append(self)
 
     def key(self, tree: Tree, type: str, label: str) -> Tree:
         """A reference, valid in the result, to a value that the rows are grouped by."""
-        return self._add(self._keys, self._rows.bind(tree, type, label), type, label)
+        return self._add(self.keys, self._rows.bind(tree, type, label), type, label)
 
     def aggregate(self, call: Tree, label: str) -> Tree:
         """A reference, valid in the result, to an aggregate of references."""
         type, function = type_of(call), aggregates.core(call)
         if type == "hugeint" and (trees.called(function) == "count_if" or _sums_small_integers(function)):
             type = "bigint"
-        return self._add(self._calls, call, type, label)
+        return self._add(self.calls, call, type, label)
 
     def result(self) -> Flow:
         rows, wiring = self._rows, self._rows.frame.wiring
         rows.stop_on_error()
-        used = sorted(trees.names_in(*self._keys.values(), *self._calls.values()))
+        used = sorted(trees.names_in(*self.keys.values(), *self.calls.values()))
         input = wiring.output(rows.frame, f"{rows.node} input", {name: name for name in used}, rows.condition)
-        keys = {name: to_sql(tree) for name, tree in self._keys.items()}
-        calls = {name: to_sql(aggregates.in_input_order(call, ROW_NUMBER)) for name, call in self._calls.items()}
-        first, mergeable = ROW, all(map(_is_mergeable, self._calls.values()))
+        self.input, self.output = input, wiring.names.new(f"{rows.node} groups")
+        keys = {name: to_sql(tree) for name, tree in self.keys.items()}
+        calls = {name: to_sql(aggregates.in_input_order(call, ROW_NUMBER)) for name, call in self.calls.items()}
+        first, mergeable = ROW, all(map(_is_mergeable, self.calls.values()))
         if mergeable:
             partial = self._select(keys | calls | {_FIRST: f"min({ROW})"}, input, list(keys.values()))
             step = BatchQuery(rows.node, input, partial, output=wiring.names.new(f"{rows.node} partial"))
             wiring.add(step)
             input, first, keys = step.output, _FIRST, {name: sql.name(name) for name in keys}
-            calls = {name: _merged(name, call) for name, call in self._calls.items()}
+            calls = {name: _merged(name, call) for name, call in self.calls.items()}
         query = self._select(keys | calls, input, list(keys.values())) + f"\nORDER BY min({first})"
-        serial = any(self._types[name] in FLOATS or not _is_orderly(call) for name, call in self._calls.items())
-        output = wiring.names.new(f"{rows.node} groups")
-        columns = [Column(name, self._types[name]) for name in keys | calls]
-        return wiring.start(Query(rows.node, (input,), output, query, serial=serial), columns)
+        serial = any(self.types[name] in FLOATS or not _is_orderly(call) for name, call in self.calls.items())
+        columns = [Column(name, self.types[name]) for name in keys | calls]
+        return wiring.start(Query(rows.node, (input,), self.output, query, serial=serial), columns)
 
     def _add(self, where: dict[str, Tree], tree: Tree, type: str, label: str) -> Tree:
         name = next((name for name, known in where.items() if known == tree), None) or self._names.new(label)
-        where[name], self._types[name] = tree, type
+        where[name], self.types[name] = tree, type
         return trees.reference(name, type)
 
     def _select(self, columns: dict[str, str], input: str, keys: Sequence[str]) -> str:
         def carried(name: str, expression: str) -> str:
-            type = self._types.get(name, "varchar")
-            widens = type == "bigint" and name in self._calls
+            type = self.types.get(name, "varchar")
+            widens = type == "bigint" and name in self.calls
             return f"CAST({expression} AS {carrier(type)})" if widens or carrier(type) != sql_type(type) else expression
 
         grouping = f"GROUP BY {', '.join(keys)}" if keys else "HAVING count(*) > 0"

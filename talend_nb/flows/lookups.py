@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from sqlglot import exp
 
 from talend_nb.expressions import trees
-from talend_nb.expressions.guards import NULL_IN_NULL_OUT, shown_value
+from talend_nb.expressions.guards import NULL_IN_NULL_OUT, as_message, shown_value
 from talend_nb.expressions.scope import Value
 from talend_nb.expressions.trees import Tree, to_sql
 from talend_nb.flows.frame import ROW_NUMBER, Flow, Frame
@@ -76,14 +76,19 @@ class Lookup:
         query = select({name: to_sql(self.values[name]) for name in wanted}, source + _where(tests))
         return Query(self.node, (input,), self.name, query, refusal)
 
-    def _refusal(self, source: str, keys: str, every: str) -> str:
+    @property
+    def complaint(self) -> Tree:
+        """The message for a row of its input whose key other rows have too."""
         pieces = [trees.text(f"the lookup {self.alias} has differing rows")]
         for index, key in enumerate(self.keys):
             shown = shown_value(Value(trees.reference(key, self.table[key].type), self.table[key].type))
             pieces += [trees.text(f"{',' if index else ' for'} {key} = "), shown]
+        return as_message(*pieces)
+
+    def _refusal(self, source: str, keys: str, every: str) -> str:
         return "\n".join(
             [
-                f"SELECT {to_sql(trees.call('concat', *pieces))},",
+                f"SELECT {to_sql(self.complaint)},",
                 f"    {sql.literal(MATCH_HINT)}",
                 source,
                 f"GROUP BY {keys} HAVING min(row({every})) IS DISTINCT FROM max(row({every}))",

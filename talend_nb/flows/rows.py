@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
+from talend_nb.errors import Span
 from talend_nb.expressions import aggregates, trees
 from talend_nb.expressions.scope import Value
 from talend_nb.expressions.trees import Tree
@@ -51,6 +52,9 @@ class Rows:
         self._windows: Whole | None = None
         if self.frame.level_for(self.frame.lets) > _DEEPEST_FUSION:
             self._move(Cut(self.frame, self.condition))
+
+    def at(self, span: Span) -> None:
+        self.frame.wiring.at(span)
 
     def active(self, when: Tree | None) -> Tree | None:
         return trees.all_of(self.condition, when)

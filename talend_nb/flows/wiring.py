@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
+from talend_nb.errors import Span
 from talend_nb.expressions import trees
 from talend_nb.expressions.trees import Tree
 from talend_nb.flows.cuts import Cut
@@ -18,6 +20,9 @@ from talend_nb.runtime.schema import Column
 from talend_nb.runtime.sql import ROW
 from talend_nb.runtime.statements import Statement
 
+if TYPE_CHECKING:
+    from talend_nb.flows.grouping import Grouping
+
 
 class Wiring:
     def __init__(self) -> None:
@@ -31,6 +36,10 @@ class Wiring:
         self._lookups: list[tuple[Lookup, str]] = []
         self._upstream: dict[str, list[Frame]] = {}
         self._taps: dict[Flow, str] = {}
+        self.groupings: list[Grouping] = []
+
+    def at(self, span: Span, node: str | None = None) -> None:
+        """Is told which text is about to be compiled. Only an engine that may refuse some of it needs to know."""
 
     def add(self, step: Step) -> None:
         self._steps.append(step)

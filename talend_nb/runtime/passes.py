@@ -81,13 +81,7 @@ class Pass:
                     if isinstance(step, Action):
                         self.act(step)
                 steps = [self._resolved(step) for step in self._subjob.steps if self._carries_rows(step)]
-                self._connect(steps)
-                while self._waiting:
-                    self._pump(self._next())
-                for writers in self._writers.values():
-                    for node, writer in writers:
-                        with blame(node):
-                            self._time((node,), writer.close)
+                self._move_rows(steps)
                 self.session.check_stop()
                 with blame(self._subjob.name):
                     self.commit.apply(self.session.undo)
@@ -112,6 +106,16 @@ class Pass:
         full = usual * self._growth
         for index in count():
             yield max(1, int(min(full, usual * _GLIMPSE * 4 ** min(index, 8)) if self._ramp else full))
+
+    def _move_rows(self, steps: list[Step]) -> None:
+        """Takes every row to the sinks' drafts, and counts each flow's. Only this differs on another engine."""
+        self._connect(steps)
+        while self._waiting:
+            self._pump(self._next())
+        for writers in self._writers.values():
+            for node, writer in writers:
+                with blame(node):
+                    self._time((node,), writer.close)
 
     def _carries_rows(self, step: Step) -> bool:
         if isinstance(step, Sink):

@@ -19,6 +19,7 @@ from talend_nb.runtime.schema import BIG_DECIMAL, TEXTS, kind
 
 def compile_java(code: Code, scope: Scope, wanted: str | None) -> Value:
     """`wanted` is the type that the value will be given, if that is known."""
+    scope.binder.at(code.span)
     work = Work(scope)
     result = Expression(work, Names(work)).value(parse_expression(code))
     if wanted == CONDITION and result.primitive in ("boolean", "Object"):

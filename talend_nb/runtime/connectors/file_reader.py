@@ -37,9 +37,15 @@ class FileReader(Reader):
     def read(self, file: InputFile, job: Pass, progress: Progress) -> Iterator[Task]: ...
 
     def tasks(self, job: Pass) -> Iterator[Task]:
+        yield from self.tasks_on(self.files(job), job)
+
+    def files(self, job: Pass) -> list[InputFile]:
         files = input_files(self.path, job.session.environment, missing_ok=self.on_missing == "skip")
         if not files:
             job.session.log(logging.WARNING, self.node, f"skipped {self.path}, which does not exist")
+        return files
+
+    def tasks_on(self, files: Sequence[InputFile], job: Pass) -> Iterator[Task]:
         started = False
         for index, file in enumerate(files if self.limit != 0 else ()):
             for task in self.read(file, job, Progress(job, self.node, index, len(files))):

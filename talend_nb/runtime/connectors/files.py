@@ -8,7 +8,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -30,12 +30,20 @@ class InputFile:
     member: str | None = None
     copies: object = field(default=None, compare=False)
     """Keeps the local copy of a remote file from being removed."""
+    row_groups: tuple[int, ...] | None = None
+    """Those to read of a Parquet file, if not all."""
+
+    def raw(self) -> AbstractContextManager[IO[bytes]]:
+        return self.path.open("rb")
+
+    def size(self) -> int:
+        return self.path.stat().st_size
 
     @contextmanager
     def open(self) -> Iterator[tuple[IO[bytes], Callable[[], float]]]:
         """Its unpacked content, and a function that gives the share of it that has been read."""
-        with self.path.open("rb") as raw:
-            size = os.fstat(raw.fileno()).st_size
+        with self.raw() as raw:
+            size = self.size()
 
             def share() -> float:
                 return min(1, raw.tell() / size) if size else 1

@@ -55,7 +55,8 @@ class ReadParquet(FileReader):
                 raise unexpected_column(file.name, names[min(set(range(len(names))).difference(places))])
             wanted = None if len(set(names)) < len(names) else [names[place] for place in places]
             places = places if wanted is None else list(range(len(wanted)))
-            for batch in parquet.iter_batches(next(job.batch_sizes(job.settings.batch_rows)), columns=wanted):
+            size = next(job.batch_sizes(job.settings.batch_rows))
+            for batch in parquet.iter_batches(size, file.row_groups, wanted):
                 yield partial(sort_out_typed, self, batch, places, file.name)
                 done += len(batch)
                 progress(done / total)

@@ -101,11 +101,8 @@ class Reader(Source):
         def described(rank: int) -> str:
             return f"{origin}, {unit} {line_of(places[rank])}: {faults[rank].reason}"
 
-        if faults and self.on_error == "fail":
-            hint = f'Declare a type that fits, link {self.node}.reject to keep such rows, or set on_error="skip".'
-            raise DataError(described(0), hint=hint)
         if faults:
-            self._tally(len(faults), described, worker)
+            self.judge(len(faults), described, worker)
         good = parsed.rows
         if faults:
             good = good.filter(pc.invert(arrays.marks(len(good), places)))
@@ -120,7 +117,11 @@ class Reader(Source):
         ]
         return dict(zip(self.gives(), (good, pa.Table.from_arrays(rejected.columns + details, names)), strict=True))
 
-    def _tally(self, count: int, described: Callable[[int], str], worker: Worker) -> None:
+    def judge(self, count: int, described: Callable[[int], str], worker: Worker) -> None:
+        """Fails on some bad rows, or logs them, as the options say. `described` takes a row's rank among them."""
+        if self.on_error == "fail":
+            hint = f'Declare a type that fits, link {self.node}.reject to keep such rows, or set on_error="skip".'
+            raise DataError(described(0), hint=hint)
         before, log = worker.advance("bad rows", count), worker.job.session.log
         if self.max_rejects is not None and before <= self.max_rejects < before + count:
             last = described(self.max_rejects - before)

@@ -6,16 +6,13 @@ import re
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import MISSING, Field, fields, is_dataclass, replace
+from dataclasses import MISSING, Field, fields, is_dataclass
 from typing import Any
 
 from talend_nb import __version__
 from talend_nb.compiler.withheld import Withheld
 from talend_nb.flows.frame import Names
-from talend_nb.runtime import sql
-from talend_nb.runtime.connectors.databases.connection import Connection
-from talend_nb.runtime.keys import read_by
-from talend_nb.runtime.plan import Formula, Plan, Step, Template, Variable
+from talend_nb.runtime.plan import Formula, Plan, Step, Template
 from talend_nb.runtime.schema import Column
 
 _WIDTH = 110
@@ -32,21 +29,13 @@ a Query sees all rows. To change the job, edit its text and export it again.{sec
 '''
 
 
-def secret_variable(name: str) -> str:
-    return f"TJOB_{name.upper()}"
-
-
 def script(plan: Plan, file: str, titles: Mapping[str, str]) -> str:
     """`titles` has a line about each component, for the comments."""
-    plans = list(_with_children(plan))
-    hidden = dict.fromkeys(v.column.name for one in plans for v in one.variables if _without_secrets(v) != v)
-    secrets = "".join(f"\n\ncontext.{name} is a password: set {secret_variable(name)} to it." for name in hidden)
     printer = _Printer(titles)
-    steps = [part for one in plans for part in printer.plan(one, one is plan)]
-    secrets += "".join(f"\n\nSet {name} to the password of {owner}." for owner, name in printer.passwords.items())
+    steps = [part for one in _with_children(plan) for part in printer.plan(one, one is plan)]
     printer.imports["talend_nb.runtime.script"].add("main")
     imports = [f"from {module} import {', '.join(sorted(names))}" for module, names in sorted(printer.imports.items())]
-    texts = {"name": plan.name, "file": file, "secrets": secrets + "".join(printer.withheld.notes.values())}
+    texts = {"name": plan.name, "file": file, "secrets": "".join(printer.withheld.notes.values())}
     introduction = _INTRODUCTION.format(version=__version__, **{key: _inert(text) for key, text in texts.items()})
     ending = '\nif __name__ == "__main__":\n    raise SystemExit(main(PLAN))\n'
     return "\n\n".join([introduction + "\n" + "\n".join(imports), *printer.schemas, *steps, ending])
@@ -61,24 +50,6 @@ def _with_children(plan: Plan) -> Iterator[Plan]:
     yield plan
 
 
-def _from_environment(name: str, what: str) -> Formula:
-    missing = sql.literal(f"{what} is not given: set {name}")
-    return Formula(f"coalesce({sql.variable(f'env.{name}')}, error({missing}))")
-
-
-def _without_secrets(variable: Variable) -> Variable:
-    if variable.column.type != "password":
-        return variable
-    lookup = _from_environment(secret_variable(variable.column.name), f"the password context.{variable.column.name}")
-
-    def is_safe(value: str | None) -> bool:
-        return not value or (isinstance(value, Formula) and "error('the environment variable" in value)
-
-    return replace(
-        variable, values={key: value if is_safe(value) else lookup for key, value in variable.values.items()}
-    )
-
-
 def _inert(text: str) -> str:
     """Text that cannot end the docstring or comment that it stands in."""
     return "".join(c if c.isprintable() or c == "\n" else " " for c in text).replace("\\", "/").replace('"', "'")
@@ -89,7 +60,6 @@ class _Printer:
         self.imports: defaultdict[str, set[str]] = defaultdict(set)
         self.schemas: list[str] = []
         self.withheld = Withheld()
-        self.passwords: dict[str, str] = {}
         self._titles = titles
         self._names = Names(["plan", "main"])
         self._known: dict[object, str] = {}
@@ -99,7 +69,7 @@ class _Printer:
         for step in (step for subjob in plan.subjobs for step in subjob.steps):
             yield self.step(step, self._titles.get(step.node, step.node) if main else f"{step.node}, in {plan.name}")
         name = "PLAN" if main else self._name(f"{plan.name}_plan").upper()
-        yield f"{name} = {self.value(replace(plan, variables=tuple(map(_without_secrets, plan.variables))), 0, _WIDTH)}"
+        yield f"{name} = {self.value(plan, 0, _WIDTH)}"
         self._known[id(plan)] = name
 
     def step(self, step: Step, title: str) -> str:
@@ -113,8 +83,7 @@ class _Printer:
         """Python for the value, on one line if that fits after `used` characters."""
         if isinstance(value, Step | Plan) and id(value) in self._known:
             return self._known[id(value)]
-        if isinstance(value, str):
-            value = self.withheld.safe(value, self._node)
+        value = self.withheld.safe(value, self._node)
         if isinstance(value, Template | Formula):
             return f"{self._imported(type(value))}({_string(str(value), depth)})"
         if isinstance(value, str):
@@ -125,10 +94,6 @@ class _Printer:
             return self._items("(", [("", item) for item in value], ")", depth, used, lone=",")
         if isinstance(value, Mapping):
             return self._items("{", [(f"{self.value(k, 0)}: ", v) for k, v in value.items()], "}", depth, used)
-        if isinstance(value, Connection) and value.password and not read_by(value.password):
-            name = secret_variable(f"{value.name}_password")
-            self.passwords[value.name] = name
-            value = replace(value, password=_from_environment(name, f"the password of {value.name}"))
         if is_dataclass(value):
             return self._items(f"{self._imported(type(value))}(", _arguments(value), ")", depth, used)
         if value is None or isinstance(value, int | float):

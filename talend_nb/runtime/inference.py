@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from talend_nb.runtime import arrays
 from talend_nb.runtime.convert import from_text
 from talend_nb.runtime.dates import date_pattern
-from talend_nb.runtime.schema import MOMENTS, Column
+from talend_nb.runtime.schema import MOMENTS, Column, kind, name_key
 from talend_nb.runtime.spelling import BLANKS, ISO_DATE, ISO_OFFSET, NEGATIVE, SIGNS, Spelling, whole_part
 
 _ORDERS = ("dd/MM/yyyy", "MM/dd/yyyy", "yyyy/MM/dd", "dd/MM/yy", "MM/dd/yy", "yy-MM-dd")
@@ -182,3 +182,11 @@ def _date_readings(name: str, values: pa.Array) -> list[Column]:
     if len(found) > 1 and all("MMM" in str(column.pattern) for column in found):
         return found[:1]  # "May" is both a short and a full name
     return found
+
+
+def keeping_text(columns: Sequence[Column], quoted: Iterable[str], has_dates: bool) -> tuple[Column, ...]:
+    """What a format marks as text stays text. One that has no dates of its own, such as JSON, must quote them."""
+    texts = set(map(name_key, quoted))
+    return tuple(
+        Column(c.name) if name_key(c.name) in texts and (has_dates or kind(c.type) != "moment") else c for c in columns
+    )

@@ -18,7 +18,7 @@ from talend_nb.runtime import arrays
 from talend_nb.runtime.connectors.file_reader import FileReader, Progress, unexpected_column
 from talend_nb.runtime.connectors.files import InputFile
 from talend_nb.runtime.connectors.reader import Fault, bind, distinct_names, parse_texts
-from talend_nb.runtime.inference import Inferred, decimal_mark_of, infer, with_date_pattern
+from talend_nb.runtime.inference import Inferred, decimal_mark_of, infer, keeping_text, with_date_pattern
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Batches, Task
 from talend_nb.runtime.pump import Worker
@@ -99,13 +99,10 @@ class TextReader(FileReader):
         if not values:
             raise DataError(f"{self.path} is empty", hint="Declare its columns, so that the job can do without.")
         found = infer(list(values), [pa.concat_arrays(parts) for parts in values.values()], self.decimal_separator)
-        quoted = {name_key(name) for cells in samples for name in cells.quoted}
-        columns = (
-            Column(c.name) if name_key(c.name) in quoted and not (self.sparse and kind(c.type) == "moment") else c
-            for c in found.columns
-        )
+        quoted = (name for cells in samples for name in cells.quoted)
+        columns = keeping_text(found.columns, quoted, has_dates=not self.sparse)
         notices = (*dict.fromkeys(notice for cells in samples for notice in cells.notices), *found.notices)
-        return Inferred(tuple(columns), found.decimal_mark, notices, samples[0].detected)
+        return Inferred(columns, found.decimal_mark, notices, samples[0].detected)
 
     def reading(self, sample: Cells) -> Reading:
         """What the job does not state about the spelling of numbers and dates is found from the first rows."""

@@ -16,10 +16,10 @@ from talend_nb.runtime.connectors.reader import distinct_names
 from talend_nb.runtime.connectors.services.calls import Call, Line, Record, Refusal
 from talend_nb.runtime.connectors.services.http import Client, pairs, shown, text_of, with_query
 from talend_nb.runtime.connectors.services.stores import draft_of
-from talend_nb.runtime.inference import Inferred, infer
+from talend_nb.runtime.inference import Inferred, infer, keeping_text
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Action
-from talend_nb.runtime.schema import Column, kind
+from talend_nb.runtime.schema import Column
 
 WHOLE_COLUMNS = (Column("statusCode", "int"), Column("body"))
 _SAMPLE = 200
@@ -57,10 +57,7 @@ class CallRest(Call):
         if not names:
             raise DataError("the answer has no rows to take columns from", hint="Declare the columns.")
         found = infer(distinct_names(names), [arrays.texts([row.get(name) for row in rows]) for name in names], ".")
-        columns = (
-            Column(c.name) if c.name in flattener.quoted and kind(c.type) != "moment" else c for c in found.columns
-        )
-        return Inferred(tuple(columns), ".", found.notices)
+        return Inferred(keeping_text(found.columns, flattener.quoted, has_dates=False), ".", found.notices)
 
     def _records(self, line: Line, flattener: json.Flattener) -> Iterator[Record]:
         if self.client.url is None:

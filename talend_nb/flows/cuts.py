@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from talend_nb.expressions.trees import Tree, names_in, to_sql
+from talend_nb.expressions.types import type_of
 from talend_nb.flows.frame import Frame
 from talend_nb.flows.layout import select
 from talend_nb.flows.lookups import Lookup
 from talend_nb.runtime import sql
 from talend_nb.runtime.plan import Step
 from talend_nb.runtime.queries import Query
+from talend_nb.runtime.reload import LOAD, Reload
+from talend_nb.runtime.schema import Column
 from talend_nb.runtime.sql import ROW
 from talend_nb.runtime.statements import BatchQuery, JoinAll
 
@@ -79,3 +82,41 @@ class Expansion(Cut):
         query = select({name: sql.name(name) for name in sorted(wanted)} or {ROW: f"{rows}.{ROW}"}, "\n".join(rest))
         step = JoinAll(child.node, input, query, (lookup.name,), child.input, tuple(lookup.key_names))
         return step, needed.difference(lookup.values)
+
+
+@dataclass(eq=False)
+class Reloading(Cut):
+    """Joins each row to a load of the lookup that is made for it."""
+
+    lookup: Lookup
+    on: Tree
+    keys: Mapping[str, str]
+    when: str | None
+    cached: bool
+    count: str | None
+
+    def step(self, child: Frame, input: str, wanted: set[str]) -> tuple[Step | None, set[str]]:
+        lookup, rows, loads = self.lookup, sql.name(input), sql.name(self.lookup.name)
+        needed = (wanted - {self.count}) | names_in(self.on, lookup.position)
+        lookup.used |= needed.intersection(lookup.values)
+        position, each = to_sql(lookup.position), f"PARTITION BY {rows}.{ROW}"
+        pick = f"QUALIFY row_number() OVER ({each} ORDER BY {position}{' DESC' * (lookup.match == 'last')}) = 1"
+        rest = [
+            f"FROM {rows}",
+            f"LEFT JOIN {loads} ON {rows}.{LOAD} = {loads}.{LOAD} AND {to_sql(self.on)}",
+            *([pick] if self.count else []),
+            f"ORDER BY {rows}.{ROW}, {position}",
+        ]
+        columns = {n: f"count({position}) OVER ({each})" if n == self.count else sql.name(n) for n in sorted(wanted)}
+        step = Reload(
+            child.node,
+            input,
+            sql=select(columns or {ROW: f"{rows}.{ROW}"}, "\n".join(rest)),
+            lookup=lookup.name,
+            columns=tuple(Column(name, type_of(lookup.values[name])) for name in lookup.offered),
+            output=child.input,
+            keys=self.keys,
+            when=self.when,
+            cached=self.cached,
+        )
+        return step, needed.difference(lookup.values) | {*self.keys.values(), *filter(None, [self.when])}

@@ -40,6 +40,9 @@ class Lookup:
     values: dict[str, Tree] = field(default_factory=dict)
     """What it offers, as trees over the columns of its input."""
     used: set[str] = field(default_factory=set)
+    reload: str | None = None
+    sets: dict[str, Value] = field(default_factory=dict)
+    """The keys of the state that a row sets before it is reloaded."""
 
     def enter(self, frame: Frame) -> None:
         for column in self.flow.columns:
@@ -52,6 +55,11 @@ class Lookup:
     @property
     def key_names(self) -> list[str]:
         return [name for key in self.keys for name in trees.names_in(self.table[key].tree)]
+
+    @property
+    def offered(self) -> list[str]:
+        """The columns that its preparation gives."""
+        return [name for name in self.values if name in self.used or name in self.key_names] or list(self.values)[-1:]
 
     @property
     def found(self) -> Tree:
@@ -72,8 +80,7 @@ class Lookup:
             )
         if self.match == "unique" and not self.has_condition:
             refusal = self._refusal(source + _where(present), ", ".join(keys) or "()", ", ".join(every))
-        wanted = [name for name in self.values if name in self.used or name in self.key_names] or list(self.values)[-1:]
-        query = select({name: to_sql(self.values[name]) for name in wanted}, source + _where(tests))
+        query = select({name: to_sql(self.values[name]) for name in self.offered}, source + _where(tests))
         return Query(self.node, (input,), self.name, query, refusal)
 
     @property

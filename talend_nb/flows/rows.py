@@ -11,7 +11,7 @@ from talend_nb.errors import Span
 from talend_nb.expressions import aggregates, trees
 from talend_nb.expressions.scope import Value
 from talend_nb.expressions.trees import Tree
-from talend_nb.flows.cuts import Cut, Expansion, Unnesting, Whole
+from talend_nb.flows.cuts import Cut, Expansion, Reloading, Unnesting, Whole
 from talend_nb.flows.frame import ROW_NUMBER, Flow
 from talend_nb.flows.lookups import Join, Lookup
 from talend_nb.runtime.schema import FLOATS, Column, carrier, sql_type
@@ -180,7 +180,18 @@ class Rows:
         condition = trees.all_of(*tests, on, wanted) or exp.true()
         self.frame.wiring.add_lookup(lookup)
         count = None
-        if lookup.match == "all":
+        if lookup.reload:
+            count = (
+                self.frame.names.new(f"{lookup.alias} matches") if on is not None and lookup.match != "all" else None
+            )
+            sets = {key: self.frame.name_of(value.tree, value.type, key) for key, value in lookup.sets.items()}
+            alive = None if gate is None else self.frame.name_of(gate, "boolean", f"{lookup.alias} wanted")
+            self._move(
+                Reloading(
+                    self.frame, self.condition, lookup, condition, sets, alive, lookup.reload == "each_key", count
+                )
+            )
+        elif lookup.match == "all":
             self._move(Expansion(self.frame, self.condition, lookup, condition))
         else:
             count = self.frame.names.new(f"{lookup.alias} matches") if on is not None else None

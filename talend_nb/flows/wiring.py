@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from talend_nb.errors import Span
+from talend_nb.errors import DefinitionError, Span
 from talend_nb.expressions import trees
 from talend_nb.expressions.trees import Tree
 from talend_nb.flows.cuts import Cut
@@ -16,6 +17,7 @@ from talend_nb.flows.lookups import Join, Lookup
 from talend_nb.flows.memory import Memory
 from talend_nb.runtime.plan import Sink, Source, Step, Subjob, Transform
 from talend_nb.runtime.probe import Probe
+from talend_nb.runtime.reload import Reload
 from talend_nb.runtime.schema import Column
 from talend_nb.runtime.sql import ROW
 from talend_nb.runtime.statements import Statement
@@ -93,7 +95,7 @@ class Wiring:
         for frame in reversed(self._frames):  # children first: they decide what their parents must give
             steps += self._frame_steps(frame)
         steps += [lookup.preparation(input) for lookup, input in self._lookups]
-        return Subjob(name, _in_reading_order(steps), ports, self.totals)
+        return Subjob(name, _with_feeds(_in_reading_order(steps)), ports, self.totals)
 
     def _counted(self, port: str, flow: Flow) -> str:
         if flow.condition is None:
@@ -152,6 +154,31 @@ def _reads(step: Step) -> tuple[str, ...]:
 
 def _gives(step: Step) -> tuple[str, ...]:
     return step.gives() if isinstance(step, Source | Transform) else ()
+
+
+def _with_feeds(steps: Sequence[Step]) -> tuple[Step, ...]:
+    """Moves the steps that make a reloaded lookup inside the step that reloads it."""
+    if not (reloads := [step for step in steps if isinstance(step, Reload) and not step.feed.steps]):
+        return tuple(steps)
+    reload, inside = reloads[0], set[int]()
+    flows = {reload.lookup}
+    for index, step in reversed(list(enumerate(steps))):
+        if flows.intersection(_gives(step)):
+            inside.add(index)
+            flows.update(_reads(step))
+    for index, step in enumerate(steps):  # what only counts the rows of its ports
+        if isinstance(step, Statement) and step.input in flows and not any(o.columns for o in step.outputs.values()):
+            inside.add(index)
+    feed, rest = ([step for index, step in enumerate(steps) if (index in inside) == own] for own in (True, False))
+    made = {flow for step in feed for flow in _gives(step)}
+    if other := next((step for step in rest if made.intersection(_reads(step))), None):
+        message = f"{reload.node} reloads a lookup whose rows also go elsewhere, to {other.node}"
+        raise DefinitionError(message, None, "Give the lookup components of its own.")
+    if any(isinstance(step, Reload) and not step.feed.steps for step in feed):
+        raise DefinitionError(f"{reload.node} reloads a lookup that has a reloaded lookup of its own")
+    changing = any(not step.harmless() and not hasattr(step, "path") for step in rest)  # files appear only at the end
+    whole = replace(reload, feed=Subjob(reload.lookup, tuple(feed)), one_by_one=changing)
+    return _with_feeds([whole if step is reload else step for step in rest])
 
 
 def _in_reading_order(steps: Sequence[Step]) -> tuple[Step, ...]:

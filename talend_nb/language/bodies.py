@@ -19,7 +19,7 @@ _FIELD = re.compile(
     rf"(?P<name>{NAME})\s*(?::(?!:)(?P<declared>(?:{_STRING}|[^=\"'])*))?(?:=(?!=)(?P<value>.*))?", re.S
 )
 _FLAG = re.compile(rf"(?:(?P<key>\bkey)|(?P<required>\bnot\s+null)|(?P<pattern>{_STRING}))\s*\Z", re.IGNORECASE)
-_CLAUSE = re.compile(rf"({'|'.join(CLAUSES)})(?=[\s(])(?!\s*[:=])", re.IGNORECASE)
+_CLAUSE = re.compile(rf"({'|'.join(CLAUSES)})(?=[\s(])(?!\s*[:=])|set(?=\s+global\.)", re.IGNORECASE)
 
 
 def entries(
@@ -34,7 +34,7 @@ def entries(
             if item.opens or (keyword and keyword[1] in sections):
                 found.append(_section(item, problems, sections, java, verbatim))
             else:
-                found.append(_line(item.header))
+                found.append(line(item.header))
     return tuple(found)
 
 
@@ -57,17 +57,17 @@ def _section(item: Item, problems: Collector, sections: Collection[str], java: b
     if keyword not in sections:
         hint = suggest(keyword, sections, "sections") if item.body else "Put the column's type after the colon."
         raise DefinitionError(f'no section "{keyword}" can stand here', item.header.span, hint)
-    line = Line(item.header, "section", f"A section starts like this: {keyword} name(option=value):")
-    parts: list[Any] = line.tree.children
+    header = Line(item.header, "section", f"A section starts like this: {keyword} name(option=value):")
+    parts: list[Any] = header.tree.children
     inside = () if verbatim else entries(item.body, problems, java=java)
-    subject = line.input(parts[1]) if parts[1] else None
-    options = line.options(parts[2])
+    subject = header.input(parts[1]) if parts[1] else None
+    options = header.options(parts[2])
     return Section(keyword, subject, options, inside, item.body, span=item.span, header_span=item.header.span)
 
 
-def _line(code: Code) -> Entry:
+def line(code: Code) -> Entry:
     if clause := _CLAUSE.match(code.text):
-        return Clause(clause[1].lower(), code.part(clause.end()), span=code.span)
+        return Clause(clause[0].lower(), code.part(clause.end()), span=code.span)
     match = _FIELD.fullmatch(code.text)
     if not match or (match["declared"] is None and match["value"] is None):
         return Clause("", code, span=code.span)

@@ -6,6 +6,7 @@ import threading
 from collections import Counter, defaultdict
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -54,6 +55,8 @@ class Pass:
         self.settings = session.settings
         self.cleanup = ExitStack()
         self.commit = Commit(self.cleanup)
+        self.outermost = self
+        """The pass that commits."""
         self.kept: dict[str, Spool] = {}
         self.notes: dict[object, Any] = {}
         """What steps work out once for the pass."""
@@ -95,6 +98,16 @@ class Pass:
             raise
         self._publish(steps)
         self.session.mark(nodes, "COMPLETED")
+
+    def run_inside(self, subjob: Subjob, flow: str, watcher: Writer) -> None:
+        """Runs some of its own steps anew, on this thread, as part of its transaction and its counts."""
+        inner = Pass(self.session, replace(subjob, ports=self._subjob.ports), {**self._watchers, flow: watcher})
+        inner.outermost, inner.settings = self.outermost, replace(self.settings, threads=1)
+        inner._counts, inner._counting = self._counts, self._counting
+        with inner.cleanup:
+            inner._connect([inner._resolved(step) for step in subjob.steps])
+            while inner._waiting:
+                inner._pump(inner._next())
 
     def act(self, action: Action) -> None:
         if action.harmless() or not self.session.environment.dry:

@@ -17,7 +17,7 @@ from talend_nb.errors import JobError, suggest, without_passwords
 from talend_nb.runtime import arrays, sql
 from talend_nb.runtime.convert import from_text, misfit
 from talend_nb.runtime.database import Cursor, reason
-from talend_nb.runtime.plan import DEFAULT_CONTEXT, Action, Formula, Loop, Plan, Template, Wording
+from talend_nb.runtime.plan import DEFAULT_CONTEXT, Action, Formula, Loop, Plan, Subjob, Template, Wording
 from talend_nb.runtime.schema import MASK, Column
 from talend_nb.runtime.spelling import Spelling, write_sql
 
@@ -151,7 +151,7 @@ def _is_dynamic(value: object) -> bool:
     """Whether it may hold a Template or a Formula for this job. A child's Plan holds its own."""
     if isinstance(value, Template | Formula | tuple | dict):
         return True
-    return is_dataclass(value) and not isinstance(value, type | Column | Plan | Loop)
+    return is_dataclass(value) and not isinstance(value, type | Column | Plan | Subjob | Loop)
 
 
 def spell(value: object) -> str:

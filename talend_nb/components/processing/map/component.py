@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from talend_nb.components.base import Component, Ports, Site
 from talend_nb.components.conditions import passes_all
-from talend_nb.components.processing.map.lookups import LookupOptions, look_up
+from talend_nb.components.processing.map.lookups import LookupOptions, announce_globals, look_up
 from talend_nb.components.processing.map.outputs import OutputOptions, Outputs
 from talend_nb.components.processing.map.variables import with_variables, written_by
 from talend_nb.errors import DefinitionError
@@ -62,6 +62,8 @@ class Map(Component):
 
     @classmethod
     def row_writes(cls, node: Node, entries: Sequence[Entry], scope: Scope) -> set[str]:
+        for section in _sections(entries, "lookup"):
+            announce_globals(section, scope)
         fields = (entry for section in _sections(entries, "var") for entry in section.entries)
         return {key for field in fields if isinstance(field, Field) for key in written_by(field, scope)}
 

@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, cast
 
 from sqlglot import exp
 
 from talend_nb.components.base import Site
 from talend_nb.components.conditions import passes_all
 from talend_nb.components.options import configure, option
-from talend_nb.errors import DefinitionError, Span
+from talend_nb.errors import DefinitionError, JobError, Span
 from talend_nb.expressions import trees
-from talend_nb.expressions.compile import boolean, compile_value
+from talend_nb.expressions.compile import boolean, compile_field, compile_value
 from talend_nb.expressions.guards import Witness, fail_where
 from talend_nb.expressions.java.terms import or_blank
 from talend_nb.expressions.scope import Inline, Scope, Table, Value, spelt
 from talend_nb.expressions.trees import Tree
-from talend_nb.expressions.types import common_type, type_of
+from talend_nb.expressions.types import common_type, declared_column, type_of
 from talend_nb.flows.lookups import MATCH_HINT, Lookup
 from talend_nb.flows.rows import Rows
+from talend_nb.language.bodies import line
 from talend_nb.model.values import Clause, Code, Field, Section
-from talend_nb.runtime.schema import exact_digits
+from talend_nb.runtime.schema import Column, exact_digits
 
 _EXAMPLE = "id = orders.customer_id, on orders.day >= rates.since, or where customers.active"
 
@@ -34,6 +36,9 @@ class LookupOptions:
         None,
     )
     nulls_match: bool = option("Whether a null key matches a null key", False, fixed=True)
+    reload: Literal["each_row", "each_key"] | None = option(
+        "Load it again for each row, or for each new value of its set lines. By default it is loaded once", None
+    )
 
 
 def look_up(
@@ -41,13 +46,20 @@ def look_up(
 ) -> tuple[Table, Tree | None]:
     """Joins one lookup to the rows that are `alive`. Gives its columns, and the rows that are still alive after it."""
     options = configure(LookupOptions, "lookup", section.options, site.scope, section.header_span)
-    fields, ons, wheres = _lines(section, site)
+    fields, ons, wheres, sets = _lines(section, site)
     match = options.match or ("unique" if fields or ons else "all")
     if match == "all" and not fields and not ons and options.join == "left":
         ons, wheres = wheres, []  # Talend skips the failing rows of a cross join
     scope = scope.but(when=alive, label=alias)
     lookup = rows.lookup(site.lookups[alias], alias, match, options.nulls_match)
-    keys, on = [], None
+    keys, on, lookup.reload = [], None, options.reload
+    for clause in sets:
+        with site.problems.attempt():
+            if not options.reload:
+                hint = f'Write lookup {alias}(reload="each_row"): or reload="each_key".'
+                raise DefinitionError("this lookup is loaded once, so no row can set a value for it", clause.span, hint)
+            column, value = compile_field(_setting(clause), scope)
+            lookup.sets[site.declare_global(column)] = value
     for field in fields:
         with site.problems.attempt():
             keys.append(_key(field, lookup, scope))
@@ -70,8 +82,8 @@ def look_up(
     return table, rows.flag(found, f"{alias} found") if options.join == "inner" else alive
 
 
-def _lines(section: Section, site: Site) -> tuple[list[Field], list[Clause], list[Clause]]:
-    fields, clauses = [], {"on": list[Clause](), "where": list[Clause]()}
+def _lines(section: Section, site: Site) -> tuple[list[Field], list[Clause], list[Clause], list[Clause]]:
+    fields, clauses = [], {"on": list[Clause](), "where": list[Clause](), "set": list[Clause]()}
     for entry in section.entries:
         if isinstance(entry, Field) and entry.value and not entry.type:
             fields.append(entry)
@@ -79,7 +91,25 @@ def _lines(section: Section, site: Site) -> tuple[list[Field], list[Clause], lis
             clauses[entry.keyword].append(entry)
         else:
             site.unexpected(entry, _EXAMPLE)
-    return fields, clauses["on"], clauses["where"]
+    return fields, clauses["on"], clauses["where"], clauses["set"]
+
+
+def _setting(clause: Clause) -> Field:
+    field = line(clause.code.part(len("global.")))
+    if not isinstance(field, Field) or not field.value:
+        raise DefinitionError("this line sets no value", clause.span, "For example: set global.id = orders.customer_id")
+    return field
+
+
+def announce_globals(section: Section, scope: Scope) -> None:
+    """The components that feed a lookup are built before it, and read its values as text unless they have a type."""
+    known = cast(dict[str, Column], scope.state["global"])
+    for entry in section.entries:
+        if isinstance(entry, Clause) and entry.keyword == "set":
+            with suppress(JobError):  # building the tMap reports that
+                field = _setting(entry)
+                if field.type or not spelt(field.name, known):
+                    known[field.name] = declared_column(field) if field.type else Column(field.name)
 
 
 def _key(field: Field, lookup: Lookup, scope: Scope) -> tuple[str, Value]:

@@ -92,7 +92,7 @@ def _export(flags: argparse.Namespace) -> int:
 
 
 def _schema(flags: argparse.Namespace) -> int:
-    from talend_nb.compiler.derive import derive_schema, reader_for, schema_name_for
+    from talend_nb.compiler.derive import derive_schema, reader_for, schema_name_for, table_names
     from talend_nb.job import Job
     from talend_nb.language.printer import print_statement, print_value
 
@@ -101,7 +101,11 @@ def _schema(flags: argparse.Namespace) -> int:
     options = [f"path={print_value(flags.file)}"]
     start, component = "", flags.component or reader_for(flags.file)
     if "connection" in given:  # the file is then a job that declares it
-        name, options = flags.name or schema_name_for(given.get("table", "").replace(".", "_")), []
+        if "table" not in given:
+            job = Job.parse(f"use {print_value(flags.file)}\n", name="tjob schema")
+            print(*table_names(job.graph, given["connection"], job.environment()), sep="\n")
+            return 0
+        name, options = flags.name or schema_name_for(given["table"].replace(".", "_")), []
         start, component = f"use {print_value(flags.file)}\n", "tDBInput"
     for key, _, value in (option.partition("=") for option in flags.options):
         written = re.fullmatch(r"\d+|true|false|\[.*\]|\".*\"", value)  # a shell has taken the quotes off text

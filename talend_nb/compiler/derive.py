@@ -8,15 +8,21 @@ from pathlib import PurePath
 from typing import cast
 
 from talend_nb.compiler.build import Aim, compile_job
+from talend_nb.compiler.declarations import Declarations
 from talend_nb.compiler.graph import Graph
+from talend_nb.compiler.joblets import flattened
 from talend_nb.components import registry
 from talend_nb.components.inputs import FileInput
 from talend_nb.components.options import options_of
-from talend_nb.errors import JobError
+from talend_nb.errors import Collector, JobError, suggest
+from talend_nb.expressions.scope import spelt
 from talend_nb.model.job import Schema
 from talend_nb.model.values import Field, Option, Value
+from talend_nb.runtime.connectors.databases.read import tables_of
 from talend_nb.runtime.inference import Inferred
+from talend_nb.runtime.plan import Plan
 from talend_nb.runtime.session import Environment
+from talend_nb.runtime.state import State
 
 _NOT_ABOUT_THE_FORMAT = (
     "path", "name", "schema", "label", "enabled", "filename", "limit", "on_error", "on_missing", "max_rejects",
@@ -58,3 +64,22 @@ def derive_schema(graph: Graph, node: str, name: str, environment: Environment) 
     wanted = [key for key in options_of(vertex.component) if key in values and key not in _NOT_ABOUT_THE_FORMAT]
     fields = tuple(Field(c.name, c.type, c.pattern, c.key, c.nullable) for c in inferred.columns)
     return Schema(name, fields, tuple(Option(key, values[key]) for key in wanted)), inferred
+
+
+def table_names(graph: Graph, connection: str, environment: Environment) -> list[str]:
+    """The tables and views of one of the job's connections."""
+    problems = Collector()
+    declared = Declarations(flat := flattened(graph), problems)
+    if not (found := declared.connections.get(spelt(connection, declared.connections) or "")):
+        missing = JobError(
+            f'there is no connection "{connection}"', hint=suggest(connection, declared.connections, "connections")
+        )
+        raise next(iter([*flat.library_errors, *problems.errors]), missing)
+    plan = Plan(graph.model.document.name, (), declared.variables, declared.contexts, declared.options.context)
+    state = State(plan, environment.context, environment.params)
+    state.conceal([(found := state.resolve(found)).password])
+    try:
+        return list(map(str, tables_of(found, environment)))
+    except JobError as error:
+        error.message = state.redact(error.message)
+        raise

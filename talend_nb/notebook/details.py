@@ -11,13 +11,13 @@ from dataclasses import asdict
 from pathlib import Path
 
 from talend_nb.compiler.build import Compiled
-from talend_nb.compiler.derive import detected_options
+from talend_nb.compiler.derive import detected_options, table_names
 from talend_nb.compiler.graph import Graph, Vertex
 from talend_nb.components import registry
 from talend_nb.components.base import Component
 from talend_nb.components.joblets import joblet_use
 from talend_nb.components.options import OptionSpec, options_of
-from talend_nb.errors import Document
+from talend_nb.errors import Document, JobError
 from talend_nb.language.parser import parse
 from talend_nb.language.printer import print_value
 from talend_nb.model.job import ConnectionDeclaration, Context, Node, Schema, port_ref
@@ -96,6 +96,12 @@ def files(workdir: Path, typed: str) -> Json:
         found = []
     shown = sorted(one for one in found if not one[1].startswith(".") or start.startswith("."))[:_MOST_FILES]
     return {"files": [{"name": name, "path": prefix + name, "folder": not is_file} for is_file, name in shown]}
+
+
+def database_tables(bench: Bench, node: str) -> Json:
+    if not (connection := _typed(bench.known(node).option("connection"))):
+        raise JobError("choose a connection first")
+    return {"tables": table_names(bench.job.graph, str(connection), bench.job.environment())}
 
 
 def _own_first(component: type[Component]) -> dict[str, OptionSpec]:
@@ -180,7 +186,7 @@ def _mapper(vertex: Vertex, compiled: Compiled, inputs: Tables, java: bool) -> J
             for one in defined_columns(lines, inputs)
             for f in [one.field]
         ]
-        clauses = [line for line in lines if isinstance(line, Clause) and line.keyword in ("where", "on")]
+        clauses = [line for line in lines if isinstance(line, Clause) and line.keyword in ("where", "on", "set")]
         return {
             "id": id,
             "title": title,

@@ -136,6 +136,9 @@ class Editor:
     def files(self, typed: str) -> Json:
         return details.files(self.job.environment().workdir, typed)
 
+    def tables(self, node: str) -> Json:
+        return details.database_tables(self.bench(), node)
+
     def functions(self, java: bool) -> Json:
         return {"words": [asdict(word) for word in functions(java)]}
 

@@ -33,6 +33,7 @@ _IN_TIME = (
     "export",
     "details",
     "files",
+    "tables",
     "functions",
     "try_expression",
     "try_body",

@@ -10,6 +10,7 @@ from talend_nb.components.options import dynamic, option
 from talend_nb.errors import DefinitionError, Unusable, suggest
 from talend_nb.expressions import trees
 from talend_nb.expressions.scope import require_no_secret, spelt
+from talend_nb.runtime import sql
 from talend_nb.runtime.connectors.databases.connection import Bound, Connection, Pasted, Query
 from talend_nb.runtime.plan import Formula
 from talend_nb.runtime.state import HOLE
@@ -66,7 +67,10 @@ def statements_of(site: Site, connection: Connection) -> tuple[Query, ...]:
         if match["owner"]:
             value = site.scope.member(match["owner"], match["name"].strip('"'), span, span)
             require_no_secret(value.type, match[0], span)
-            parts.append(Bound(Formula(trees.to_sql(value.tree))))
+            formula = trees.to_sql(value.tree)
+            if match["owner"] == "global" and value.type == "varchar":  # a reloaded lookup's may have another type
+                formula = sql.variable(*sql.variables_in(formula))
+            parts.append(Bound(Formula(formula)))
         elif match["text"] and HOLE.search(match[0]):
             parts.append(Bound(dynamic(match[0][1:-1].replace("''", "'"), span, site.scope)))
         elif match["hole"] or match["name_in_quotes"]:

@@ -41,7 +41,7 @@ class DBSCD(Component):
     """
 
     connection: str = connection_option()
-    table: str = option("The dimension's table")
+    table: str = option("The dimension's table", kind="table")
     key: tuple[str, ...] = option("The columns that identify a member", fixed=True)
     db_schema: str | None = schema_option()
     type1: tuple[str, ...] = option("The columns that are overwritten; all the others if not given", (), fixed=True)
@@ -54,8 +54,6 @@ class DBSCD(Component):
 
     def build(self, site: Site) -> Ports:
         note_writer(site, connection := connection_of(site, self.connection))
-        if connection.kind == "sqlalchemy":
-            raise DefinitionError("tDBSCD needs DuckDB, SQLite, PostgreSQL or MySQL", site.span_of("connection"))
         keys, type1, type2 = (
             tuple(site.column(name, role)[0] for name in getattr(self, role)) for role in ("key", "type1", "type2")
         )

@@ -46,7 +46,7 @@ class DBRow(OnceOrEachRow):
     family = FAMILY
     icon = "sql"
     body = "verbatim"
-    keys = {"NB_LINE_AFFECTED": "int"}
+    keys = {"NB_LINE_AFFECTED": "int", "QUERY": "varchar"}
     example = """
         connection local = sqlite(path="local.db")
         note = tDBRow(connection=local):

@@ -31,6 +31,7 @@ from talend_nb.runtime.connectors.databases.write import (
 from talend_nb.runtime.connectors.reader import Reader
 from talend_nb.runtime.inference import Inferred
 from talend_nb.runtime.plan import Action
+from talend_nb.runtime.schema import Column
 
 TableAction = Literal[
     "none", "create", "create_if_missing", "drop_create", "drop_if_exists_and_create", "clear", "truncate",
@@ -59,6 +60,7 @@ class DBInput(Input):
     icon = "database"
     body = "verbatim"
     reader = ReadDatabase
+    keys = {**Input.keys, "QUERY": "varchar"}
     example = """
         context:
             least = 2
@@ -68,7 +70,7 @@ class DBInput(Input):
     """
 
     connection: str = connection_option()
-    table: str | None = option("A table to read whole, if there is no query", None)
+    table: str | None = option("A table to read whole, if there is no query", None, kind="table")
     db_schema: str | None = schema_option()
     columns: Literal["name", "position"] = option("How the columns of schema= find theirs in the query", "name")
 
@@ -91,7 +93,8 @@ class DBInput(Input):
             raise
 
     def settle(self, step: Any, inferred: Inferred) -> Reader:
-        return replace(step, columns=inferred.columns, inferred=True)
+        """A table's keys count only once they are written into the job."""
+        return replace(step, columns=tuple(Column(c.name, c.type) for c in inferred.columns), inferred=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,7 +109,7 @@ class DBOutput(Component):
     family = FAMILY
     icon = "database"
     ports = ("main", "reject")
-    keys = {"NB_LINE": "int", **{f"NB_LINE_{count}": "int" for count in COUNTS}}
+    keys = {"NB_LINE": "int", **{f"NB_LINE_{count}": "int" for count in COUNTS}, "QUERY": "varchar"}
     spellings = {"data_action": "action", "keys": "key"}
     example = """
         connection local = sqlite(path="local.db")
@@ -115,7 +118,7 @@ class DBOutput(Component):
     """
 
     connection: str = connection_option()
-    table: str = option("The table to write")
+    table: str = option("The table to write", kind="table")
     db_schema: str | None = schema_option()
     table_action: TableAction = option("What is done to the table first", "none")
     action: DataAction = option("What is done with each row", "insert")

@@ -165,7 +165,7 @@ def set_clause(bench: Bench, node: str, table: str, keyword: str, index: int, ex
     found = Table(bench, node, table)
     places = [at for at, line in enumerate(found.lines) if isinstance(line, Clause) and line.keyword == keyword]
     code = expression_code(expression, bench.is_java(found.vertex)) if expression.strip() else None
-    if keyword not in CLAUSES:
+    if keyword not in (*CLAUSES, "set"):
         raise JobError(f'there is no "{keyword}" line')
     if index < len(places):
         at = places[index]

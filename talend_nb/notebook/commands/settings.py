@@ -157,6 +157,9 @@ def infer_schema(bench: Bench, node: str) -> None:
     old = {field.name: field for field in declared_fields(bench, vertex)}
     if vertex.option("schema") and not named_schema(bench, vertex):
         set_options(bench, node, {"schema": None})
+    inferred = blank.inferences.latest.get(blank.prefix + node)
+    rules = {c.name: Field(c.name, key=c.key, nullable=c.nullable) for c in inferred.columns} if inferred else {}
+    old = rules | old
     _set_fields(bench, node, [replace(old.get(c.name, Field(c.name)), type=c.type, pattern=c.pattern) for c in columns])
 
 

@@ -84,13 +84,20 @@ export function control(app, option, details, send, key = `option:${option.name}
         pickFile(app, input, send, /[$`]/.test(input.value) ? "" : input.value.replace(/[^/]*$/, "")),
       ),
     );
+  if (kind === "table")
+    return h(
+      ".row",
+      {},
+      input,
+      tool("down", "Choose a table", () => pickTable(app, input, details.node, send)),
+    );
   if (!/^(list|columns?)$/.test(kind) || !details.columns.length) return input;
   const pick = (name) => send(kind === "column" ? name : toggled([value ?? []].flat(), name));
   return h(
     ".row",
     {},
     input,
-    tool("down", "Choose a column", () => pickColumn(app, input, details.columns, pick)),
+    tool("down", "Choose a column", () => pickName(app, input, "Column", details.columns, pick)),
   );
 }
 
@@ -99,9 +106,14 @@ export function toggled(list, item) {
   return list.includes(item) ? list.filter((one) => one !== item) : [...list, item];
 }
 
-function pickColumn(app, anchor, columns, pick) {
-  const fitting = (text) => columns.filter((name) => name.toLowerCase().includes(text.toLowerCase()));
-  chooser(app, anchor, { placeholder: "Column" }, (text) =>
+async function pickTable(app, anchor, node, pick) {
+  const answer = await app.request("tables", { node });
+  if (answer) pickName(app, anchor, "Table", answer.tables, pick);
+}
+
+function pickName(app, anchor, placeholder, names, pick) {
+  const fitting = (text) => names.filter((name) => name.toLowerCase().includes(text.toLowerCase()));
+  chooser(app, anchor, { placeholder }, (text) =>
     fitting(text).map((label) => ({ label, action: () => pick(label) })),
   );
 }

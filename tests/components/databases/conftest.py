@@ -15,14 +15,14 @@ from tests.support import job
 
 @pytest.fixture(scope="session")
 def postgres_port():
-    with postgres() as port:
-        yield port
+    with postgres() as server:
+        yield server.port
 
 
 @pytest.fixture(scope="session")
 def mysql_port():
-    with mariadb() as port:
-        yield port
+    with mariadb() as server:
+        yield server.port
 
 
 class Target:
@@ -41,12 +41,17 @@ class Target:
 
 @pytest.fixture(params=["duckdb", "sqlite", "postgres", "mysql", "sqlalchemy"])
 def db(request):
-    kind, name = request.param, f"test_{os.urandom(4).hex()}"
+    kind = request.param
     if kind == "duckdb":
         return Target(kind, 'duckdb(path="t.duckdb")', lambda: duckdb.connect("t.duckdb"))
     if kind == "sqlite":
         return Target(kind, 'sqlite(path="t.db")', lambda: sqlite3.connect("t.db", isolation_level=None))
-    port = request.getfixturevalue("mysql_port" if kind == "mysql" else "postgres_port")
+    return on_server(kind, request.getfixturevalue("mysql_port" if kind == "mysql" else "postgres_port"))
+
+
+def on_server(kind, port):
+    """A new database there."""
+    name = f"test_{os.urandom(4).hex()}"
     login = {"host": "127.0.0.1", "port": port, "user": "etl", "password": PASSWORD, "autocommit": True}
 
     def connect(database=name):

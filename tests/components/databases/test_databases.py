@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from contextlib import nullcontext
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from pathlib import Path
@@ -150,8 +151,11 @@ def test_computed_columns_have_types(filled):
 
 
 def test_the_schema_of_a_table(filled):
+    filled.sql("CREATE VIEW a AS SELECT name FROM t")
+    assert tjob("schema", write("lib.tjob", filled.line), "connection=db").stdout == "a\nt\n"
     result = tjob("schema", write("lib.tjob", filled.line), "connection=db", "table=t")
-    assert result.stdout.replace("bigint", "int") == "schema t:\n    id: int\n    name: varchar\n", result.stderr
+    key = "int key" if filled.kind == "sqlite" else "int key not null"
+    assert result.stdout.replace("bigint", "int") == f"schema t:\n    id: {key}\n    name: varchar not null\n"
 
 
 @pytest.mark.parametrize("db", ["postgres"], indirect=True)
@@ -214,10 +218,6 @@ def test_a_query_waits_for_the_table_that_the_job_makes(db):
 def test_a_dimension_keeps_its_history(db):
     options = 'key="id", type2="city", version="v", active="live", surrogate="sk"'
     text = f'src = tFileInputDelimited(path="in.csv")\ndim = tDBSCD(src, connection=db, table="d", {options})'
-    if db.kind == "sqlalchemy":
-        write("in.csv", "id,name,city\n1,Ann,Oslo\n")
-        assert "tDBSCD needs DuckDB" in errors(db.job(text).text)
-        return
     for lines in ["1,Ann,Oslo\n2,Bob,\n", "1,Anna,Rome\n2,Bob,\n1,Anna,\n", "1,Anna,\n"]:
         write("in.csv", f"id,name,city\n{lines}")
         db.job(text).run()
@@ -290,6 +290,48 @@ OnSubjobOk gate -> end
     write("gate.csv", "x\n1\n")
     result = tjob("run", "job.tjob", "--resume")
     assert content(filled) == [*OLD, (3, "c")], result.stderr
+
+
+@pytest.mark.parametrize(
+    ("db", "statements", "resumes"),
+    [
+        ("sqlite", "UPDATE t SET id = id + 10", False),
+        ("sqlite", "UPDATE t SET id = id + 10; UPDATE gate SET id = 0", True),
+        ("mysql", "UPDATE t SET id = id + 10; CREATE TABLE IF NOT EXISTS u (id INT); UPDATE gate SET id = 0", False),
+    ],
+    indirect=["db"],
+)
+def test_a_statement_is_never_committed_twice_by_a_resume(filled, statements, resumes):
+    changing = filled.job(f"""
+        begin = tWarn(message="begin")
+        change = tDBRow(connection=db):
+            {statements}
+        gate = tDBRow(connection=db):
+            DELETE FROM gate
+        OnSubjobOk begin -> change checkpoint
+        OnSubjobOk change -> gate
+    """)
+    with pytest.raises(JobError, match="gate"):
+        changing.run()
+    filled.sql("CREATE TABLE gate (id INT)")
+    with nullcontext() if resumes else pytest.raises(JobError, match="the statements of change were committed"):
+        changing.run(resume=True)
+    assert content(filled) == [(11, "one"), (12, "two")]
+
+
+def test_the_query_is_left_behind_without_its_values(filled):
+    more = """
+look = tDBInput(connection=db):
+    SELECT id FROM t WHERE name = :job.name
+drop = tDBRow(connection=db):
+    DELETE FROM t WHERE name = :job.name
+say = tWarn(message="${load.QUERY}; ${look.QUERY}; ${drop.QUERY}")
+"""
+    assert load(filled, ["3,c"], more=more).run().messages[-1].text.split("; ") == [
+        "INSERT INTO t (id, name) VALUES (?, ?)",
+        "SELECT id FROM t WHERE name = ?",
+        "DELETE FROM t WHERE name = ?",
+    ]
 
 
 def test_a_killed_job_leaves_the_table_as_it_was(filled):

@@ -18,17 +18,22 @@ from talend_nb.runtime.connectors.databases.base import (
     Table,
     as_table,
     decimal_or_text,
-    driver,
-    moment,
     standard,
 )
 from talend_nb.runtime.connectors.databases.connection import Bound, Pasted, Query
+from talend_nb.runtime.connectors.databases.limits import Slot
+from talend_nb.runtime.connectors.services.libraries import library
 from talend_nb.runtime.schema import Column, decimal_digits
 
 _SAMPLE = 1000
 _BY_CLASS = {
     bool: "boolean", int: "bigint", float: "double", bytes: "blob", date: "date", datetime: "timestamp", time: "time",
 }  # fmt: skip
+_COARSE = {
+    ("mssql", "DATETIME"): 2, ("mssql", "SMALLDATETIME"): 0, ("mssql", "MONEY"): 4, ("mssql", "SMALLMONEY"): 4,
+    ("oracle", "DATE"): 0, ("postgresql", "MONEY"): 2,
+}  # fmt: skip
+"""The digits after the point that these types are sure to keep."""
 _READ_ONLY = {
     **dict.fromkeys(("postgresql", "mysql", "mariadb", "oracle"), "SET TRANSACTION READ ONLY"),
     "sqlite": "PRAGMA query_only = ON",
@@ -37,10 +42,10 @@ _READ_ONLY = {
 
 class Alchemy(Database):
     def open(self) -> None:
-        self._sa = sa = driver("sqlalchemy", "sqlalchemy")
+        self._sa = sa = library("sqlalchemy", "sqlalchemy")
         self.errors, self.row_errors = (sa.exc.SQLAlchemyError,), (sa.exc.DataError, sa.exc.IntegrityError)
         self._savepoints: list[Any] = []
-        self._tables: dict[Table, Any] = {}
+        self.reflected: dict[Table, Any] = {}
         url = sa.make_url(self.connection.url)
         try:
             self._engine = sa.create_engine(url.set(password=self.connection.password), poolclass=sa.NullPool)
@@ -60,7 +65,7 @@ class Alchemy(Database):
         return self.raw.execute(self._sa.text(text).bindparams(*values), execution_options={"stream_results": stream})
 
     def begin(self) -> None:
-        self._tables.clear()
+        self.reflected.clear()
         if self.read_only and (statement := _READ_ONLY.get(self._engine.name)):
             self.execute(statement)
         if self._engine.name == "sqlite":  # its driver would not begin before CREATE or SAVEPOINT
@@ -100,19 +105,34 @@ class Alchemy(Database):
     def exists(self, table: Table) -> bool:
         return self._sa.inspect(self.raw).has_table(table.name, table.schema)
 
-    def columns(self, table: Table) -> tuple[Column, ...]:
+    def slots(self, table: Table) -> list[Slot]:
         sa = self._sa
-        found = self._tables[table] = sa.Table(table.name, sa.MetaData(), schema=table.schema, autoload_with=self.raw)
+        found = self.reflected[table] = sa.Table(table.name, sa.MetaData(), schema=table.schema, autoload_with=self.raw)
 
-        def exact(type: Any) -> str:
-            if isinstance(type, sa.DateTime) and not type.timezone:
+        def slot(name: str, type: Any) -> Slot:
+            if isinstance(type, sa.DateTime | sa.Time):
                 digits = (type.fsp or 0) if hasattr(type, "fsp") else getattr(type, "precision", None)
-                return moment(6 if digits is None else digits)
+                digits = _COARSE.get((self._engine.name, type.__visit_name__), digits)
+                own = "" if type.timezone else "time" if isinstance(type, sa.Time) else "timestamp"
+                return Slot(Column(name, own), 6 if digits is None else digits)
             if isinstance(type, sa.Numeric) and not isinstance(type, sa.Float) and type.precision:
-                return decimal_or_text(type.precision, type.scale)
-            return "bigint" if isinstance(type, sa.Integer) else "date" if isinstance(type, sa.Date) else ""
+                return Slot(Column(name, decimal_or_text(type.precision, type.scale)), type.scale or 0)
+            own = "bigint" if isinstance(type, sa.Integer) else "date" if isinstance(type, sa.Date) else ""
+            places = getattr(type, "precision" if type.__visit_name__ == "INTERVAL" else "scale", None)
+            limited = isinstance(type, sa.VARCHAR | sa.NVARCHAR) and self._engine.name != "sqlite"
+            places = _COARSE.get((self._engine.name, type.__visit_name__), places)
+            return Slot(Column(name, own), places, type.length if limited else None)
 
-        return tuple(Column(column.name, exact(column.type)) for column in found.columns)
+        return [slot(column.name, column.type) for column in found.columns]
+
+    def tables(self) -> list[Table]:
+        inspector = self._sa.inspect(self.raw)
+        return [Table(name) for name in (*inspector.get_table_names(), *inspector.get_view_names())]
+
+    def rules(self, table: Table) -> dict[str, tuple[bool, bool]]:
+        inspector = self._sa.inspect(self.raw)
+        keys = inspector.get_pk_constraint(table.name, table.schema)["constrained_columns"]
+        return {c["name"]: (c["name"] in keys, c["nullable"]) for c in inspector.get_columns(table.name, table.schema)}
 
     def create(self, table: Table, columns: Sequence[Column]) -> None:
         sa = self._sa
@@ -121,6 +141,9 @@ class Alchemy(Database):
             "double": sa.Double, "boolean": sa.Boolean, "date": sa.Date, "time": sa.Time, "timestamp": sa.DateTime,
             "timestamptz": sa.DateTime(timezone=True), "blob": sa.LargeBinary,
         }  # fmt: skip
+
+        if self._engine.name in ("mysql", "mariadb"):  # by default they keep whole seconds
+            types |= {"time": sa.dialects.mysql.TIME(fsp=6), "timestamp": sa.dialects.mysql.DATETIME(fsp=6)}
 
         def column(c: Column) -> Any:
             digits, text = decimal_digits(standard(c.type)), sa.Unicode(255) if c.key else sa.UnicodeText
@@ -136,13 +159,11 @@ class Alchemy(Database):
         return super().recreate(table, columns, held)
 
     def insert(self, target: str, rows: pa.Table) -> None:
-        [table] = (found for table, found in self._tables.items() if self.quoted(table) == target)
+        [table] = (found for table, found in self.reflected.items() if self.quoted(table) == target)
         self.raw.execute(table.insert(), rows.to_pylist())
 
     def apply(self, table: Table, rows: pa.Table, action: str, keys: Sequence[str]) -> Counter[str]:
-        if action == "insert":
-            return super().apply(table, rows, action, keys)
-        target, done, run = self._tables[table], Counter[str](), self.raw.execute
+        target, done, run = self.reflected[table], Counter[str](), self.raw.execute
         for row in rows.to_pylist():
             match = [self._sa.false() if row[key] is None else target.c[key] == row[key] for key in keys]
             changes, found = {name: value for name, value in row.items() if name not in keys}, 0

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from importlib import import_module
+from functools import partial
 from typing import Any, ClassVar
 
 import pyarrow as pa
@@ -15,6 +15,7 @@ import pyarrow as pa
 from talend_nb.errors import JobError
 from talend_nb.runtime import arrays, sql
 from talend_nb.runtime.connectors.databases.connection import Bound, Connection, Pasted, Query
+from talend_nb.runtime.connectors.databases.limits import Slot
 from talend_nb.runtime.database import scratch
 from talend_nb.runtime.schema import Column, decimal_digits
 from talend_nb.runtime.state import spell
@@ -45,13 +46,6 @@ class Table:
         return f"{self.schema}.{self.name}" if self.schema else self.name
 
 
-def driver(module: str, extra: str) -> Any:
-    try:
-        return import_module(module)
-    except ImportError:
-        raise JobError(f"{module} is not installed", hint=f'Install it: pip install "talend_nb[{extra}]"') from None
-
-
 def standard(type: str) -> str:
     """The everyday type that holds all values of one of DuckDB's own."""
     return _STANDARD.get(type, type)
@@ -61,14 +55,13 @@ def decimal_or_text(precision: int | None, scale: int | None) -> str:
     return f"decimal({precision},{scale or 0})" if precision and 0 <= (scale or 0) <= precision <= 38 else "varchar"
 
 
-def moment(digits: int) -> str:
-    """The timestamp type that has no more than so many digits after the second."""
-    return "timestamp" if digits >= 6 else "timestamp_ms" if digits >= 3 else "timestamp_s"
-
-
 def _text(value: object) -> str:
     """A small double may be a decimal that SQLite keeps, so it is written without an exponent."""
     return spell(Decimal(repr(value)) if isinstance(value, float) and 1e-38 <= abs(value) < 1e-4 else value)
+
+
+def holds_bytes(column: Column) -> JobError:
+    return JobError(f'column "{column.name}" holds bytes', hint="Cast it to a binary type.")
 
 
 def as_table(rows: Sequence[Sequence[Any]], columns: Sequence[Column]) -> pa.Table:
@@ -81,7 +74,7 @@ def as_table(rows: Sequence[Sequence[Any]], columns: Sequence[Column]) -> pa.Tab
             try:
                 values = [None if v is None else v.decode() if isinstance(v, bytes) else _text(v) for v in values]
             except UnicodeDecodeError:
-                raise JobError(f'column "{column.name}" holds bytes', hint="Cast it to a binary type.") from None
+                raise holds_bytes(column) from None
         return arrays.texts(values)
 
     by_column = zip(*rows, strict=True) if rows else [()] * len(columns)
@@ -93,6 +86,10 @@ def select(rows: pa.Table, expression: Callable[[str, pa.DataType], str]) -> pa.
     return scratch().table(f"SELECT {', '.join(parts)} FROM rows", {"rows": rows})
 
 
+def commas(items: Iterable[str | Bound]) -> Query:
+    return tuple(part for item in items for part in (", ", item))[1:]
+
+
 class Database(ABC):
     """An open connection, for one thread at a time."""
 
@@ -101,6 +98,8 @@ class Database(ABC):
     """Its names for our types. It keeps any other as `varchar`."""
     has_savepoints: ClassVar[bool] = True
     drop_stage: ClassVar[str] = "DROP TABLE IF EXISTS tjob_stage"
+    usual_schema: ClassVar[str] = "current_schema()"
+    users_tables: ClassVar[str] = "table_schema NOT IN ('pg_catalog', 'information_schema')"
     errors: tuple[type[Exception], ...]
     row_errors: tuple[type[Exception], ...]
     """Those that a row's values cause."""
@@ -125,6 +124,22 @@ class Database(ABC):
 
     @abstractmethod
     def insert(self, target: str, rows: pa.Table) -> None: ...
+
+    def inserter(self, target: str, rows: pa.Table) -> Callable[[], None]:
+        """Does the part of an insert that needs no connection, on any thread, and gives the rest."""
+        return partial(self.insert, target, rows)
+
+    def call(self, routine: Table, arguments: Sequence[tuple[str, object]], function: bool) -> Sequence[Sequence[Any]]:
+        """Each argument is `in`, `out` or `inout`, with its value. Gives the result and the `out` values, as a row."""
+        if any(mode != "in" for mode, _ in arguments):
+            raise JobError("out parameters need a procedure on a postgres or mysql connection")
+        invoked = self.invocation(routine, [Bound(value) for _, value in arguments])
+        cursor = self.cursor("SELECT " if function else "CALL ", *invoked)
+        return cursor.fetchall() if function else [()]
+
+    def invocation(self, routine: Table, arguments: Sequence[str | Bound]) -> Query:
+        """The name is not quoted, so that it is found as it would be in the user's own SQL."""
+        return Pasted(str(routine)), "(", *commas(arguments), ")"
 
     def explain(self, error: Exception) -> tuple[str | None, str]:
         """The SQL state and the reason."""
@@ -179,9 +194,23 @@ class Database(ABC):
     def listed(self, names: Sequence[str]) -> str:
         return ", ".join(map(self.quote, names))
 
-    def columns(self, table: Table) -> tuple[Column, ...]:
-        """With the types that values must fit so as not to be rounded."""
-        return self.describe((f"SELECT * FROM {self.quoted(table)}",))
+    def slots(self, table: Table) -> list[Slot]:
+        return [Slot(column) for column in self.describe((f"SELECT * FROM {self.quoted(table)}",))]
+
+    def tables(self) -> list[Table]:
+        """With views, and without the database's own. Those of the usual schema are given without it."""
+        listed = f"SELECT table_name, NULLIF(table_schema, {self.usual_schema}) FROM information_schema.tables"
+        return [Table(*row) for row in self.cursor(f"{listed} WHERE {self.users_tables}").fetchall()]
+
+    def rules(self, table: Table) -> dict[str, tuple[bool, bool]]:
+        """For each column, whether it is in the primary key, and whether it may be null."""
+        own = " WHERE table_name = ", Bound(table.name), " AND table_schema = COALESCE(", Bound(table.schema)
+        where = *own, f", {self.usual_schema})"
+        primary = "SELECT constraint_name FROM information_schema.table_constraints", *where
+        used = "SELECT column_name FROM information_schema.key_column_usage", *where, " AND constraint_name IN ("
+        keys = {name for (name,) in self.cursor(*used, *primary, " AND constraint_type = 'PRIMARY KEY')").fetchall()}
+        found = self.cursor("SELECT column_name, is_nullable FROM information_schema.columns", *where).fetchall()
+        return {name: (name in keys, nullable == "YES") for name, nullable in found}
 
     def type_of(self, column: Column) -> str:
         type = standard(column.type)
@@ -232,11 +261,8 @@ class Database(ABC):
         return f"DELETE FROM {target} AS t USING tjob_stage AS s WHERE {match}"
 
     def apply(self, table: Table, rows: pa.Table, action: str, keys: Sequence[str]) -> Counter[str]:
-        """Does a data action with the outcome of going row by row, and counts it."""
+        """Does a data action that goes by keys, with the outcome of going row by row, and counts it."""
         target, names, done = self.quoted(table), self.listed(rows.column_names), Counter[str]()
-        if action == "insert":
-            self.insert(target, rows)
-            return Counter(INSERTED=len(rows))
         self.stage(target, _one_for_each_key(rows, keys, first=action == "insert_ignore"))
         match = " AND ".join(f"t.{key} = s.{key}" for key in map(self.quote, keys))
         others = [name for name in rows.column_names if name not in keys]

@@ -45,3 +45,8 @@ class Pasted:
 
 
 Query = tuple[str | Bound | Pasted, ...]
+
+
+def as_text(query: Query) -> str:
+    """With `?` for each value that is bound."""
+    return "".join(part if isinstance(part, str) else "?" if isinstance(part, Bound) else part.value for part in query)

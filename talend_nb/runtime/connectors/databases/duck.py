@@ -17,6 +17,7 @@ from talend_nb.runtime.schema import Column, sql_type, type_name
 
 class DuckDB(Database):
     marker = "?"
+    users_tables = "table_catalog = current_database()"
     has_savepoints = False
     errors = (duckdb.Error,)
     row_errors = ()

@@ -6,16 +6,20 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from talend_nb.errors import JobError
 from talend_nb.runtime import sql
-from talend_nb.runtime.connectors.databases.base import Database, Refused, Table
+from talend_nb.runtime.connectors.databases.alchemy import Alchemy
+from talend_nb.runtime.connectors.databases.base import Database, Refused, Table, commas
 from talend_nb.runtime.connectors.databases.connection import Bound
-from talend_nb.runtime.connectors.databases.write import Destination
+from talend_nb.runtime.connectors.databases.write import Change, Destination
 from talend_nb.runtime.database import scratch
-from talend_nb.runtime.schema import Column
+from talend_nb.runtime.schema import Column, name_key
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,20 +42,68 @@ class Dimension(Destination):
             *(Column(name, type) for name, type in own if name),
         )
 
-    def apply(self, database: Database, table: Table, rows: pa.Table, keys: list[str]) -> Counter[str]:
+    def change(self, database: Database, table: Table, rows: pa.Table, keys: list[str]) -> Change:
+        return partial(self._apply, database, table, rows, keys)
+
+    def _apply(self, database: Database, table: Table, rows: pa.Table, keys: list[str]) -> Counter[str]:
         if any(rows.column(key).null_count for key in keys):
             raise Refused("a key is null")
         done = Counter[str]()
+        if isinstance(database, Alchemy):
+            return sum((self._merge_row(database, table, row, keys) for row in rows.to_pylist()), done)
         for part in _rounds(rows, keys):
             database.stage(database.quoted(table), part)
             done += self._merge(database, database.quoted(table), rows.column_names, keys)
         database.execute(database.drop_stage)
         return done
 
+    @property
+    def _moment(self) -> datetime:
+        return datetime.fromisoformat(self.now).replace(tzinfo=None, microsecond=0)
+
+    def _roles(self, names: list[str], keys: list[str]) -> tuple[list[str], list[str]]:
+        """The columns of types 1 and 2, as the table names them."""
+        type2 = [name for name, column in zip(names, self.columns, strict=True) if column.name in self.type2]
+        return [name for name in names if name not in keys and name not in type2], type2
+
+    def _merge_row(self, database: Alchemy, table: Table, row: dict[str, Any], keys: list[str]) -> Counter[str]:
+        """Databases have no staging table in common, so there it goes row by row."""
+        from sqlalchemy import and_, case, func, select
+
+        target, run, done = database.reflected[table], database.raw.execute, Counter[str]()
+        known = {name_key(column.name): column for column in target.columns}
+        member, (type1, type2) = [target.c[key] == row[key] for key in keys], self._roles(list(row), keys)
+
+        def own(name: str) -> Any:
+            if name_key(name) not in known:
+                raise JobError(f'the table {table} has no column "{name}"')
+            return known[name_key(name)]
+
+        def update(values: dict[Any, object], changed: list[str], *where: object) -> int:
+            same = and_(*(target.c[name] == row[name] for name in changed))
+            return run(target.update().where(*where, case((same, 0), else_=1) == 1).values(values)).rowcount
+
+        def following(name: str, *where: Any) -> int:
+            return (run(select(func.max(own(name))).where(*where)).scalar() or 0) + 1
+
+        current = [*member, own(self.end).is_(None)]
+        if type1:
+            done["UPDATED"] += update({name: row[name] for name in type1}, type1, *member)
+        if type2:
+            closing: dict[Any, object] = {own(self.end): self._moment}
+            done["UPDATED"] += update(closing | ({own(self.active): False} if self.active else {}), type2, *current)
+        if not run(target.select().where(*current)).first():
+            new = row | {own(self.start).name: self._moment}
+            new |= {own(self.active).name: True} if self.active else {}
+            new |= {own(self.version).name: following(self.version, *member)} if self.version else {}
+            new |= {own(self.surrogate).name: following(self.surrogate)} if self.surrogate else {}
+            run(target.insert(), new)
+            done["INSERTED"] += 1
+        return done
+
     def _merge(self, database: Database, target: str, names: list[str], keys: list[str]) -> Counter[str]:
         quote, done = database.quote, Counter[str]()
-        now = Bound(datetime.fromisoformat(self.now).replace(tzinfo=None, microsecond=0))
-        type2 = [name for name, column in zip(names, self.columns, strict=True) if column.name in self.type2]
+        now, (type1, type2) = Bound(self._moment), self._roles(names, keys)
         match = " AND ".join(f"t.{key} = s.{key}" for key in map(quote, keys))
         current = f"{match} AND t.{quote(self.end)} IS NULL"
 
@@ -59,7 +111,7 @@ class Dimension(Destination):
             same = " AND ".join(f"(t.{n} = s.{n} OR t.{n} IS NULL AND s.{n} IS NULL)" for n in map(quote, columns))
             return f"CASE WHEN {same} THEN 0 ELSE 1 END = 1"
 
-        if type1 := [name for name in names if name not in keys and name not in type2]:
+        if type1:
             changes = database.copies(type1)
             done["UPDATED"] += database.execute(*database.update_sql(target, changes, f"{match} AND {differs(type1)}"))
         if type2:
@@ -79,7 +131,7 @@ class Dimension(Destination):
             values[self.surrogate] = f"{int(last)} + row_number() OVER (ORDER BY {database.listed(keys)})"
         done["INSERTED"] = database.execute(
             f"INSERT INTO {target} ({database.listed(list(values))}) SELECT ",
-            *[part for value in values.values() for part in (", ", value)][1:],
+            *commas(values.values()),
             f" FROM tjob_stage AS s WHERE NOT EXISTS (SELECT 1 FROM {target} AS t WHERE {current})",
         )
         return done

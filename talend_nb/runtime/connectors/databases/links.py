@@ -59,8 +59,8 @@ class Link:
         self.holder: str | None = None
         self.changed = False
         """Whether the transaction has written."""
-        self.added_to: set[str] = set()
-        """The tables to which the transaction has added rows that a second load would double."""
+        self.unrepeatable: set[str] = set()
+        """What the transaction has done that must not be done twice."""
         self._session = session
         self._database: Database | None = None
         self._lock = threading.RLock()
@@ -94,7 +94,7 @@ class Link:
             if self._pass is None:
                 if self.holder and database.has_savepoints:
                     database.savepoint("tjob_pass")
-                self._pass = job
+                self._pass = job = job.outermost
                 job.commit.transactions.append(self._keep)
                 job.cleanup.callback(self._undo, self.changed)
             self.changed |= writes
@@ -138,13 +138,14 @@ class Link:
         if not self.holder:
             self.commit()
         elif (database := self.open()).has_savepoints:
-            with explained(database, self.connection.name), suppress(*database.errors if self._ddl_commits() else ()):
+            with explained(database, self.connection.name), suppress(*database.errors if self.commits_unasked else ()):
                 database.release("tjob_pass")
         self._pass = None
 
-    def _ddl_commits(self) -> bool:
+    @property
+    def commits_unasked(self) -> bool:
         """Whether a user's statement may have ended the transaction, and its savepoints with it."""
-        return self.connection.kind == "mysql"
+        return (self.connection.url or self.connection.kind).startswith(("mysql", "mariadb", "oracle"))
 
     def _undo(self, changed_before: bool) -> None:
         if self._pass is None:
@@ -162,16 +163,20 @@ class Link:
     def commit(self) -> None:
         if self._lost:
             raise JobError(f"the transaction of {self.holder} cannot be committed: a failure has rolled it back")
-        if self.added_to and (undo := self._session.undo):
-            undo.for_good(f"rows were committed to {min(self.added_to)} in {self.connection.name}")
-        self.added_to.clear()
+        self.note_committed()
         if self._begun and self._database:
             with explained(self._database, f"cannot commit to {self.connection.name}"):
                 self._database.commit()
         self._begun = self.changed = False
 
+    def note_committed(self) -> None:
+        """Called before whatever may commit."""
+        if self.unrepeatable and (undo := self._session.undo):
+            undo.for_good(f"{min(self.unrepeatable)} in {self.connection.name}")
+        self.unrepeatable.clear()
+
     def rollback(self) -> None:
-        self.added_to.clear()
+        self.unrepeatable.clear()
         if self._begun and self._database:
             try:
                 self._database.rollback()

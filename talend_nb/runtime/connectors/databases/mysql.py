@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from typing import Any
@@ -13,18 +13,19 @@ import pyarrow as pa
 
 from talend_nb.errors import JobError
 from talend_nb.runtime import arrays, sql
+from talend_nb.runtime.connectors.databases import mysql_rows
 from talend_nb.runtime.connectors.databases.base import (
     Batches,
     Database,
     Refused,
     Table,
-    as_table,
     decimal_or_text,
-    driver,
-    moment,
+    holds_bytes,
     select,
 )
-from talend_nb.runtime.connectors.databases.connection import Bound, Query
+from talend_nb.runtime.connectors.databases.connection import Bound, Pasted, Query
+from talend_nb.runtime.connectors.databases.limits import Slot
+from talend_nb.runtime.connectors.services.libraries import library
 from talend_nb.runtime.database import scratch
 from talend_nb.runtime.schema import Column
 
@@ -32,7 +33,7 @@ _BY_CODE = {
     1: "smallint", 2: "int", 3: "int", 4: "double", 5: "double", 7: "timestamp", 8: "bigint", 9: "int", 10: "date",
     11: "time", 12: "timestamp", 13: "int", 16: "blob",
 }  # fmt: skip
-_UNSIGNED, _BINARY, _DECIMAL = 32, 63, 246
+_UNSIGNED, _BINARY, _DECIMAL, _VARCHAR = 32, 63, 246, 253
 _NO_LOCAL_FILES = (1148, 3948, 4166)
 
 
@@ -43,10 +44,11 @@ class MySQL(Database):
         "varchar": "LONGTEXT", "float": "DOUBLE", "double": "DOUBLE", "blob": "LONGBLOB", "time": "TIME(6)",
         "timestamp": "DATETIME(6)", **{n: n.upper() for n in ("smallint", "int", "bigint", "boolean", "date")},
     }  # fmt: skip
+    usual_schema, users_tables = "DATABASE()", "table_schema = DATABASE()"
     drop_stage = "DROP TEMPORARY TABLE IF EXISTS tjob_stage"
 
     def open(self) -> None:
-        self._driver = pymysql = driver("pymysql", "mysql")
+        self._driver = pymysql = library("pymysql", "mysql")
         self.errors, self.row_errors = (pymysql.Error,), (pymysql.DataError, pymysql.IntegrityError)
         self._on_commit: list[str] = []
         self._on_rollback: list[str] = []
@@ -69,6 +71,8 @@ class MySQL(Database):
             client_flag=pymysql.constants.CLIENT.FOUND_ROWS,
         )
         raw._local_infile = False  # the server may ask for a file only while we are loading one
+        small, raw._rfile = raw._rfile, raw._sock.makefile("rb", mysql_rows.BUFFER)
+        small.close()
         strict = "sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES')"
         raw.query(f"SET {strict}, lock_wait_timeout = {max(1, int(to.timeout))}")
         raw.query("SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED" + ", READ ONLY" * self.read_only)
@@ -118,17 +122,29 @@ class MySQL(Database):
             fields = self.cursor(*query)._result.fields
         return tuple(Column(field.name, _type(field)) for field in fields)
 
-    def columns(self, table: Table) -> tuple[Column, ...]:
-        fields = self._fields((f"SELECT * FROM {self.quoted(table)}",))
-        exact = ({4: "float", 7: moment(f.scale), 12: moment(f.scale)}.get(f.type_code) for f in fields)
-        return tuple(Column(field.name, type or _type(field)) for field, type in zip(fields, exact, strict=True))
+    def slots(self, table: Table) -> list[Slot]:
+        return list(map(_slot, self._fields((f"SELECT * FROM {self.quoted(table)}",))))
 
     def read(self, query: Query, columns: Sequence[Column], sizes: Iterator[int]) -> Batches:
         cursor = self.raw.cursor(self._driver.cursors.SSCursor)
         cursor.execute(*self.render(query))
-        while rows := cursor.fetchmany(next(sizes)):
-            yield as_table(rows, columns)
+        for values in mysql_rows.batches(self.raw, sizes):
+            yield pa.Table.from_arrays(list(map(_decoded, values, columns)), [str(n) for n in range(len(columns))])
         cursor.close()
+
+    def call(self, routine: Table, arguments: Sequence[tuple[str, object]], function: bool) -> Sequence[Sequence[Any]]:
+        if function:
+            return super().call(routine, arguments, function)
+        outs = {place: f"@tjob_{place}" for place, (mode, _) in enumerate(arguments) if mode != "in"}
+        for place, variable in outs.items():
+            self.execute(f"SET {variable} = ", Bound(arguments[place][1]))
+        given = [outs.get(place) or Bound(value) for place, (_, value) in enumerate(arguments)]
+        self.execute("CALL ", *self.invocation(routine, given))
+        return self.cursor(f"SELECT {', '.join(outs.values())}").fetchall() if outs else [()]
+
+    def execute(self, *query: str | Bound | Pasted) -> int:
+        with closing(self.cursor(*query)) as cursor:  # a procedure's error may come after the rows that it selects
+            return max(0, cursor.rowcount)
 
     def exists(self, table: Table) -> bool:
         try:
@@ -171,38 +187,41 @@ class MySQL(Database):
         return f"DELETE t FROM {target} AS t JOIN tjob_stage AS s ON {match}"
 
     def insert(self, target: str, rows: pa.Table) -> None:
-        try:
-            loaded = (
-                self._bulk and not any(pa.types.is_binary(t) for t in rows.schema.types) and self._load(target, rows)
-            )
-        except self._driver.Error as error:
-            if error.args[0] not in _NO_LOCAL_FILES:
-                raise
-            self._bulk = loaded = False
-        if not loaded:
-            values = select(rows, lambda name, type: name if pa.types.is_binary(type) else _text(name, type))
-            into = self.render((f"INSERT INTO {target} ({self.listed(rows.column_names)})",))[0]
-            try:
-                self.raw.cursor().executemany(
-                    f"{into} VALUES ({', '.join(['%s'] * rows.num_columns)})",
-                    list(zip(*(column.to_pylist() for column in values.columns), strict=True)),
-                )
-            except self._driver.OperationalError as error:
-                if error.args[0] in (1292, 1364, 1644, 3819, 4025):  # a bad date, no default, a trigger, a CHECK
-                    raise Refused(error.args[1]) from None
-                raise
+        self.inserter(target, rows)()
 
-    def _load(self, target: str, rows: pa.Table) -> bool:
+    def inserter(self, target: str, rows: pa.Table) -> Callable[[], None]:
+        lines = _lines(rows) if self._bulk and not any(map(pa.types.is_binary, rows.schema.types)) else None
+
+        def send() -> None:
+            if lines is not None:
+                try:
+                    return self._load(target, rows, lines)
+                except self._driver.Error as error:
+                    if error.args[0] not in _NO_LOCAL_FILES:
+                        raise
+                    self._bulk = False
+            return self._insert_values(target, rows)
+
+        return send
+
+    def _insert_values(self, target: str, rows: pa.Table) -> None:
+        values = select(rows, lambda name, type: name if pa.types.is_binary(type) else _text(name, type))
+        into = self.render((f"INSERT INTO {target} ({self.listed(rows.column_names)})",))[0]
+        try:
+            self.raw.cursor().executemany(
+                f"{into} VALUES ({', '.join(['%s'] * rows.num_columns)})",
+                list(zip(*(column.to_pylist() for column in values.columns), strict=True)),
+            )
+        except self._driver.OperationalError as error:
+            if error.args[0] in (1292, 1364, 1644, 3819, 4025):  # a bad date, no default, a trigger, a CHECK
+                raise Refused(error.args[1]) from None
+            raise
+
+    def _load(self, target: str, rows: pa.Table, lines: pa.Buffer) -> None:
         """LOAD DATA only warns of a value that it has cut or zeroed, so any warning counts as a refusal."""
-        fields = (
-            f"coalesce('\"' || replace({_text(sql.name(field.name), field.type)}, '\"', '\"\"') || '\"', 'NULL')"
-            for field in rows.schema
-        )
-        query = f"SELECT concat_ws(',', {', '.join(fields)}) || chr(10) FROM rows"
-        lines = arrays.flat(scratch().table(query, {"rows": rows}).column(0))
         with tempfile.TemporaryDirectory(prefix="tjob-") as folder:
             with open(path := os.path.join(folder, "rows.csv"), "wb") as file:
-                file.write(arrays.text_bytes(lines))
+                file.write(lines)
             layout = "CHARACTER SET utf8mb4 FIELDS TERMINATED BY ',' ENCLOSED BY '\"' ESCAPED BY ''"
             into = f" INTO TABLE {target} {layout} ({self.listed(rows.column_names)})"
             self.raw._local_infile = True
@@ -213,7 +232,34 @@ class MySQL(Database):
         if cursor.warning_count or cursor.rowcount != len(rows):
             _, code, text = next(iter(self.raw.show_warnings()), (None, 0, "the server left rows out"))
             raise Refused(text, "23000" if int(code) in (1062, 1263, 1452) else "22000")
-        return True
+
+
+def _lines(rows: pa.Table) -> pa.Buffer:
+    def spelt(field: pa.Field) -> str:
+        text = _text(sql.name(field.name), field.type)
+        plain = any(test(field.type) for test in (pa.types.is_integer, pa.types.is_decimal, pa.types.is_date))
+        return text if plain else f"""'"' || replace({text}, '"', '""') || '"'"""
+
+    fields = ", ',', ".join(f"coalesce({spelt(field)}, 'NULL')" for field in rows.schema)
+    lines = scratch().table(f"SELECT concat({fields}, chr(10)) FROM rows", {"rows": rows})
+    return arrays.text_bytes(arrays.flat(lines.column(0)))
+
+
+def _decoded(values: pa.Array, column: Column) -> pa.Array:
+    try:
+        return values if column.type == "blob" else values.cast(pa.string())
+    except pa.ArrowInvalid:
+        raise holds_bytes(column) from None
+
+
+def _slot(field: Any) -> Slot:
+    code, type = field.type_code, _type(field)
+    if code == _DECIMAL and field.length > 38 + bool(field.scale) + (not field.flags & _UNSIGNED):
+        type = "varchar"
+    column = Column(field.name, "float" if code == 4 else type)
+    if code in (4, 5, 7, 11, 12, _DECIMAL):
+        return Slot(column, field.scale if field.scale < 31 or code == _DECIMAL else None)
+    return Slot(column, length=field.length // 4 if code == _VARCHAR and type == "varchar" else None)
 
 
 def _text(name: str, type: pa.DataType) -> str:

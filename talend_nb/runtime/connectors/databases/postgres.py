@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -14,18 +14,18 @@ from talend_nb.runtime.connectors.databases.base import (
     Database,
     Table,
     decimal_or_text,
-    driver,
-    moment,
     select,
 )
 from talend_nb.runtime.connectors.databases.connection import Bound, Query
+from talend_nb.runtime.connectors.databases.limits import Slot
+from talend_nb.runtime.connectors.services.libraries import library
 from talend_nb.runtime.schema import Column
 
 _BY_OID = {
     16: "boolean", 17: "blob", 20: "bigint", 21: "smallint", 23: "int", 700: "float", 701: "double", 1082: "date",
     1083: "time", 1114: "timestamp", 1184: "timestamptz", 2950: "uuid",
 }  # fmt: skip
-_NUMERIC = 1700
+_NUMERIC, _VARCHAR = 1700, 1043
 
 
 class Postgres(Database):
@@ -36,7 +36,7 @@ class Postgres(Database):
     drop_stage = "DROP TABLE IF EXISTS pg_temp.tjob_stage"
 
     def open(self) -> None:
-        psycopg, to = driver("psycopg", "postgres"), self.connection
+        psycopg, to = library("psycopg", "postgres"), self.connection
         self._driver = psycopg
         self.errors = (psycopg.Error,)
         self.row_errors = (psycopg.DataError, psycopg.IntegrityError, psycopg.errors.RaiseException)
@@ -82,11 +82,31 @@ class Postgres(Database):
                 types[place] = decimal_or_text(38, 10 if scale is None else scale)
         return tuple(Column(field.name, type) for field, type in zip(fields, types, strict=True))
 
-    def columns(self, table: Table) -> tuple[Column, ...]:
-        return tuple(
-            Column(f.name, moment(f.precision) if _type(f) == "timestamp" and f.precision is not None else _type(f))
-            for f in self._fields((f"SELECT * FROM {self.quoted(table)}",))
-        )
+    def slots(self, table: Table) -> list[Slot]:
+        result = self.cursor(f"SELECT * FROM {self.quoted(table)} LIMIT 0")
+        return [self._slot(field, result.pgresult.fmod(place)) for place, field in enumerate(result.description)]
+
+    def _slot(self, field: Any, modifier: int) -> Slot:
+        column, about = Column(field.name, _type(field)), self.raw.adapters.types.get(field.type_code)
+        name = about.name if about else ""  # for an array, that of its items
+        if name == "money":
+            return Slot(column, self.cursor("SELECT scale(0::money::numeric)").fetchone()[0])
+        if name == "numeric" and modifier >= 0:
+            return Slot(column, (((modifier - 4) & 0x7FF) ^ 0x400) - 0x400)  # eleven bits with a sign
+        if name.startswith(("time", "interval")):
+            return Slot(column, min(6, modifier & 0xFFFF))
+        return Slot(column, length=modifier - 4 if field.type_code == _VARCHAR and modifier >= 0 else None)
+
+    def call(self, routine: Table, arguments: Sequence[tuple[str, object]], function: bool) -> Sequence[Sequence[Any]]:
+        given = [Bound(value) for mode, value in arguments if not function or mode != "out"]
+        cursor = self.cursor("SELECT * FROM " if function else "CALL ", *self.invocation(routine, given))
+        if not cursor.description:
+            return [()]
+        plain = [field.type_code in _BY_OID for field in cursor.description]  # JSON and arrays stay as text
+        return [
+            [value if plain[place] else cursor.pgresult.get_value(index, place) for place, value in enumerate(row)]
+            for index, row in enumerate(cursor.fetchall())
+        ]
 
     def read(self, query: Query, columns: Sequence[Column], sizes: Iterator[int]) -> Batches:
         types = {str(n): pa.bool_() if c.type == "boolean" else pa.string() for n, c in enumerate(columns)}
@@ -112,12 +132,14 @@ class Postgres(Database):
     def _lines(self, copy: Any) -> Iterator[bytes]:
         """Takes the rows that have arrived straight from libpq, which is several times as fast as `copy.read`."""
         connection = self.raw.pgconn
+        take = connection.get_copy_data
         while True:
-            size, line = connection.get_copy_data(1)
-            if size < 0:
-                break
-            if not size and not (line := copy.read()):
-                return
+            size, line = take(1)
+            if size <= 0:
+                if size:
+                    break
+                if not (line := copy.read()):
+                    return
             yield line
         for result in list(iter(connection.get_result, None)):
             if result.status != self._driver.pq.ExecStatus.COMMAND_OK:
@@ -130,13 +152,19 @@ class Postgres(Database):
         self.execute(f"{'TRUNCATE' if truncate else 'DELETE FROM'} {self.quoted(table)}")
 
     def insert(self, target: str, rows: pa.Table) -> None:
+        self.inserter(target, rows)()
+
+    def inserter(self, target: str, rows: pa.Table) -> Callable[[], None]:
         texts = select(rows, lambda n, type: rf"'\x' || hex({n})" if pa.types.is_binary(type) else f"{n}::varchar")
         block = pa.BufferOutputStream()
         csv.write_csv(texts, block, csv.WriteOptions(include_header=False))
-        with self.raw.cursor().copy(
-            f"COPY {target} ({self.listed(rows.column_names)}) FROM STDIN (FORMAT csv)"
-        ) as copy:
-            copy.write(block.getvalue().to_pybytes())
+        statement = f"COPY {target} ({self.listed(rows.column_names)}) FROM STDIN (FORMAT csv)"
+
+        def send() -> None:
+            with self.raw.cursor().copy(statement) as copy:
+                copy.write(memoryview(block.getvalue()))
+
+        return send
 
 
 def _type(field: Any) -> str:

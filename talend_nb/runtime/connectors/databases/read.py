@@ -9,7 +9,7 @@ from functools import partial
 
 from talend_nb.errors import DataError
 from talend_nb.runtime.connectors.databases.base import Batches, Database, Table
-from talend_nb.runtime.connectors.databases.connection import Connection, Query
+from talend_nb.runtime.connectors.databases.connection import Connection, Query, as_text
 from talend_nb.runtime.connectors.databases.links import Link, connect, explained
 from talend_nb.runtime.connectors.reader import Reader, bind, distinct_names
 from talend_nb.runtime.connectors.typed import sort_out_typed
@@ -43,14 +43,19 @@ class ReadDatabase(Reader):
         with closing(database), explained(database, f"{self.connection.name} refused the query"):
             database.begin()
             found = database.describe(self._query(database))
-        names = distinct_names([column.name for column in found])
-        return Inferred(tuple(Column(name, column.type) for name, column in zip(names, found, strict=True)))
+            rules = {} if self.query else database.rules(table_named(self.table or "", self.db_schema))
+        columns = []
+        for name, column in zip(distinct_names([column.name for column in found]), found, strict=True):
+            key, nullable = rules.get(column.name, (False, True))
+            columns.append(Column(name, column.type, key=key, nullable=nullable))
+        return Inferred(tuple(columns))
 
     def tasks(self, job: Pass) -> Iterator[Task]:
         origin, places = f"the query on {self.connection.name}", list[int]()
 
         def start(database: Database) -> Batches:
-            found = database.describe(query := self._query(database))
+            job.session.leave(self.node, QUERY=as_text(query := self._query(database)))
+            found = database.describe(query)
             names = distinct_names([column.name for column in found])
             if self.inferred and len(names) > len(self.columns):
                 hint = f"Run the job again, or declare the columns of {self.node}."
@@ -67,3 +72,10 @@ class ReadDatabase(Reader):
             yield partial(sort_out_typed, self, batch, places, origin)
         if empty:
             yield self.nothing()
+
+
+def tables_of(connection: Connection, environment: Environment) -> list[Table]:
+    database = connect(connection, replace(environment, dry=True))
+    with closing(database), explained(database, f"cannot list the tables of {connection.name}"):
+        database.begin()
+        return sorted(database.tables(), key=lambda table: (table.schema or "", table.name.casefold()))

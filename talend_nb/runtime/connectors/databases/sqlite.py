@@ -21,6 +21,7 @@ from talend_nb.runtime.connectors.databases.base import (
     select,
 )
 from talend_nb.runtime.connectors.databases.connection import Bound, Query
+from talend_nb.runtime.connectors.databases.limits import Slot
 from talend_nb.runtime.schema import Column
 from talend_nb.runtime.state import spell
 
@@ -72,8 +73,17 @@ class SQLite(Database):
                 sample = cursor.fetchmany(_SAMPLE)
         return tuple(Column(name, type or _like([row[n] for row in sample])) for n, (name, type) in enumerate(found))
 
-    def columns(self, table: Table) -> tuple[Column, ...]:
-        return tuple(Column(name, _type(type) or "") for name, type in self._declared(table))
+    def slots(self, table: Table) -> list[Slot]:
+        return [Slot(Column(name, _type(type) or "")) for name, type in self._declared(table)]
+
+    def tables(self) -> list[Table]:
+        query = "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND substr(name, 1, 7) != 'sqlite_'"
+        return [Table(name) for (name,) in self.cursor(query).fetchall()]
+
+    def rules(self, table: Table) -> dict[str, tuple[bool, bool]]:
+        query = 'SELECT name, pk, "notnull" FROM pragma_table_info(?, ?)'
+        found = self.raw.execute(query, [table.name, table.schema or "main"])
+        return {name: (key > 0, not required) for name, key, required in found}
 
     def _declared(self, table: Table) -> list[tuple[str, str]]:
         query = "SELECT name, type FROM pragma_table_info(?, ?)"

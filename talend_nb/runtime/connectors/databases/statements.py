@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
-from talend_nb.runtime.connectors.databases.connection import Connection, Query
+from talend_nb.runtime.connectors.databases.connection import Connection, Query, as_text
 from talend_nb.runtime.connectors.databases.links import Link
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Action
+
+_WRITES_NOTHING = re.compile(r"(?i)\s*(SET|SHOW|USE|PRAGMA|ANALYZE|LOCK)\b")
+_STAYS_IN_TRANSACTION = re.compile(r"(?i)\s*(INSERT|UPDATE|DELETE|MERGE|REPLACE|SELECT|WITH|SET|SHOW|USE)\b")
+_COMMITS = re.compile(r"(?i)\s*(COMMIT|END)\b")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,7 +23,14 @@ class RunStatements(Action):
     def act(self, job: Pass) -> None:
         link = Link.of(self.connection, job.session)
         with link.using(job, f"{self.connection.name} refused the statement") as database:
-            changed = sum(database.execute(*statement) for statement in self.statements)
+            changed = 0
+            for statement in self.statements:
+                job.session.leave(self.node, QUERY=(text := as_text(statement)).strip())
+                if not _WRITES_NOTHING.match(text):
+                    link.unrepeatable.add(f"the statements of {self.node} were committed")
+                if _COMMITS.match(text) or (link.commits_unasked and not _STAYS_IN_TRANSACTION.match(text)):
+                    link.note_committed()
+                changed += database.execute(*statement)
         job.notes[self.node, "changed"] = total = job.notes.get((self.node, "changed"), 0) + changed
         job.commit.rows_stored += changed
         job.session.leave(self.node, NB_LINE_AFFECTED=total)

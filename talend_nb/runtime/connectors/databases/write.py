@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,6 +14,7 @@ from talend_nb.errors import DataError, JobError, suggest
 from talend_nb.runtime import arrays
 from talend_nb.runtime.connectors.databases.base import Database, Refused, Table
 from talend_nb.runtime.connectors.databases.connection import Connection
+from talend_nb.runtime.connectors.databases.limits import Slot
 from talend_nb.runtime.connectors.databases.links import Link
 from talend_nb.runtime.connectors.databases.read import table_named
 from talend_nb.runtime.connectors.typed import conform
@@ -24,6 +26,7 @@ from talend_nb.runtime.schema import Column, name_key
 COUNTS = ("INSERTED", "UPDATED", "DELETED", "REJECTED")
 ERROR_COLUMNS = (Column("errorCode"), Column("errorMessage"))
 _LOGGED_SKIPS = 10
+Change = Callable[[], Counter[str]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,8 +43,23 @@ class Destination:
     def table_columns(self) -> tuple[Column, ...]:
         return self.columns
 
-    def apply(self, database: Database, table: Table, rows: pa.Table, keys: list[str]) -> Counter[str]:
-        return database.apply(table, rows, self.action, keys)
+    def change(self, database: Database, table: Table, rows: pa.Table, keys: list[str]) -> Change:
+        """Does nothing with the connection yet, so any thread may call it."""
+        if self.action != "insert":
+            return partial(database.apply, table, rows, self.action, keys)
+        send = database.inserter(database.quoted(table), rows)
+        return lambda: send() or Counter(INSERTED=len(rows))
+
+    def statement(self) -> str:
+        """What is done with each row, as SQL."""
+        names = [column.name for column in self.columns]
+        where = " AND ".join(f"{column.name} = ?" for column in self.columns if column.key)
+        if self.action == "delete":
+            return f"DELETE FROM {self.table} WHERE {where}"
+        if self.action == "update":
+            changes = ", ".join(f"{column.name} = ?" for column in self.columns if not column.key)
+            return f"UPDATE {self.table} SET {changes} WHERE {where}"
+        return f"INSERT INTO {self.table} ({', '.join(names)}) VALUES ({', '.join('?' * len(names))})"
 
     def prepare(self, database: Database, held: bool) -> Table:
         """Does the table action, and gives the table to load."""
@@ -60,40 +78,66 @@ class Destination:
         return table
 
 
+@dataclass(frozen=True)
+class _Fitted:
+    """A batch with the table's types."""
+
+    rows: pa.Table
+    refused: dict[int, Exception]
+    change: Change | None
+
+
 class _Load(Writer):
     def __init__(self, node: str, to: Destination, job: Pass):
         self._node, self._to, self._job = node, to, job
         self._link = Link.of(to.connection, job.session)
-        self._table: Table | None = None
-        self._columns: dict[str, Column] = {}
+        self._started: tuple[Database, Table] | None = None
+        self._slots: dict[str, Slot] = {}
         """The table's column for each of the flow's."""
         self._keys: list[str] = []
         self._counts = Counter[str]()
         self._seen = 0
+        job.session.leave(node, QUERY=to.statement())
 
-    def write(self, encoded: pa.Table) -> None:
+    def encode(self, batch: pa.Table) -> pa.Table | _Fitted:
+        """Once the table is known, the next batch is made ready while the database takes this one."""
+        return self._fit(batch, *self._started) if self._started else batch
+
+    def write(self, encoded: pa.Table | _Fitted) -> None:
         self.load(encoded)
 
-    def load(self, batch: pa.Table) -> dict[int, tuple[str | None, str]]:
+    def _fit(self, batch: pa.Table, database: Database, table: Table) -> _Fitted:
+        slots = list(self._slots.values())
+        parsed = conform([batch.column(name) for name in self._slots], [slot.column for slot in slots])
+        refused: dict[int, Exception] = {}
+        for slot, values in zip(slots, parsed.rows.columns, strict=True):
+            refused |= {row: Refused(reason) for row, reason in slot.spoilt(arrays.flat(values)).items()}
+        refused |= {row: Refused(fault.reason) for row, fault in parsed.faults.items()}
+        whole = len(batch) and not refused and self._to.on_error == "fail"
+        return _Fitted(
+            parsed.rows, refused, self._to.change(database, table, parsed.rows, self._keys) if whole else None
+        )
+
+    def load(self, given: pa.Table | _Fitted) -> dict[int, tuple[str | None, str]]:
         """Gives the SQL state and the reason of each row that was refused."""
         to, session = self._to, self._job.session
         with self._link.using(self._job, f"cannot write to {to.table}") as database:
-            table = self._table = self._table or self._start(database)
+            table = self._started[1] if self._started else self._start(database)
+            self._started = database, table
+            fitted = given if isinstance(given, _Fitted) else self._fit(given, database, table)
+            batch, refused = fitted.rows, fitted.refused
             if len(batch) and to.action == "insert" and to.table_action in ("none", "create", "create_if_missing"):
-                self._link.added_to.add(to.table)
-            parsed = conform([batch.column(name) for name in self._columns], list(self._columns.values()))
-            refused: dict[int, Exception] = {row: Refused(fault.reason) for row, fault in parsed.faults.items()}
+                self._link.unrepeatable.add(f"rows were committed to {to.table}")
             if refused and to.on_error == "fail":
                 hint = f"Round or convert the value first, or link {self._node}.reject to keep such rows."
                 raise DataError(f"{to.table}, row {self._seen + min(refused) + 1}: {refused[min(refused)]}", hint=hint)
-            places = [row for row in range(len(batch)) if row not in refused] if refused else list(range(len(batch)))
-            if to.on_error != "fail" and places:
-                foreseen = database.foresee(table, parsed.rows.take(arrays.integers(places)), to.action, self._keys)
+            if fitted.change:
+                self._counts += fitted.change()
+            elif places := [row for row in range(len(batch)) if row not in refused]:
+                foreseen = database.foresee(table, batch.take(arrays.integers(places)), to.action, self._keys)
                 refused |= {places[row]: error for row, error in foreseen.items()}
-                places = [row for row in places if row not in refused]
-            if places:
-                rows = parsed.rows.take(arrays.integers(places)) if refused else parsed.rows
-                refused |= self._apply(database, table, rows, places)
+                if places := [row for row in places if row not in refused]:
+                    refused |= self._apply(database, table, batch.take(arrays.integers(places)), places)
             reasons = {row: database.explain(refused[row]) for row in sorted(refused)}
         if to.on_error == "skip":
             for row in list(reasons)[: max(0, _LOGGED_SKIPS - self._counts["REJECTED"])]:
@@ -105,27 +149,28 @@ class _Load(Writer):
 
     def _start(self, database: Database) -> Table:
         table = self._to.prepare(database, held=bool(self._link.holder))
-        found = database.columns(table)
-        known = {name_key(c.name): c for c in found} | {c.name: c for c in found}
+        found = {slot.column.name: slot for slot in database.slots(table)}
+        known = {name_key(name): slot for name, slot in found.items()} | found
         for column in self._to.columns:
             if column.key or self._to.action != "delete":
                 if not (twin := known.get(column.name) or known.get(name_key(column.name))):
-                    hint = suggest(column.name, [c.name for c in found], "columns")
+                    hint = suggest(column.name, found, "columns")
                     raise JobError(f'the table {self._to.table} has no column "{column.name}"', hint=hint)
-                self._columns[column.name] = replace(twin, type=twin.type or column.type)
-                self._keys += [twin.name] * column.key
+                own = replace(twin.column, type=twin.column.type or column.type)
+                self._slots[column.name] = replace(twin, column=own)
+                self._keys += [own.name] * column.key
         return table
 
-    def _apply(self, database: Database, table: Table, rows: pa.Table, places: list[int]) -> dict[int, Exception]:
+    def _apply(self, database: Database, table: Table, rows: pa.Table, places: Sequence[int]) -> dict[int, Exception]:
         """A batch that is refused is halved until the rows at fault are found."""
         self._job.session.check_stop()
-        if self._to.on_error == "fail" or not database.has_savepoints:
-            self._counts += self._to.apply(database, table, rows, self._keys)
+        if not database.has_savepoints:
+            self._counts += self._to.change(database, table, rows, self._keys)()
             return {}
         database.savepoint("tjob_rows")
         faults: tuple[type[Exception], ...] = (Refused, *database.row_errors)
         try:
-            self._counts += self._to.apply(database, table, rows, self._keys)
+            self._counts += self._to.change(database, table, rows, self._keys)()
         except faults as error:
             database.release("tjob_rows", undo=True)
             if len(rows) == 1:

@@ -80,7 +80,7 @@ def details(bench: Bench, node: str) -> Json:
         "schema": _schema(bench, vertex, compiled) if reads else None,
         "mapper": _mapper(vertex, compiled, inputs, bench.is_java(vertex)) if has_mapper(vertex) else None,
     }
-    if component.body != "none" and not (reads and not component.sections):
+    if component.body == "verbatim" or (component.body == "lines" and not (reads and not component.sections)):
         found["body"] = {"text": textwrap.dedent(body.text) if body else "", "example": _example_body(component)}
     return found
 

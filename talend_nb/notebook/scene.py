@@ -62,8 +62,8 @@ def _node(vertex: Vertex, at: Point, box: str) -> Json:
 
 
 def has_schema(vertex: Vertex) -> bool:
-    """Whether its lines declare the columns that it reads."""
-    return vertex.component is not None and issubclass(vertex.component, Input) and vertex.component.body == "lines"
+    """Whether it reads columns that can be declared."""
+    return vertex.component is not None and issubclass(vertex.component, Input)
 
 
 def has_mapper(vertex: Vertex) -> bool:

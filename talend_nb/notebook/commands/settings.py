@@ -138,6 +138,12 @@ def _set_fields(bench: Bench, node: str, fields: Sequence[Field]) -> None:
     if named := named_schema(bench, vertex):
         with bench.step() as draft:
             draft.change(named, replace(named, fields=tuple(fields)))
+    elif vertex.component and vertex.component.body == "verbatim":  # its lines are a query
+        if fields:
+            name = unused(f"{node}_schema", [schema.name for schema in bench.job.graph.model.all(Schema)])
+            with bench.step() as draft:
+                draft.add_before(Schema(name, tuple(fields)), bench.joblet or vertex.node)
+            set_options(bench, node, {"schema": name})
     else:
         bench.set_entries(vertex, [*fields, *(entry for entry in vertex.entries if not isinstance(entry, Field))])
 

@@ -115,7 +115,7 @@ function pickName(app, anchor, placeholder, names, pick) {
   const fitting = (text) => names.filter((name) => name.toLowerCase().includes(text.toLowerCase()));
   chooser(app, anchor, { placeholder }, (text) =>
     fitting(text).map((label) => ({ label, action: () => pick(label) })),
-  );
+  ).fit();
 }
 
 /** @param {App} app @param {Element} anchor @param {(path: string) => any} send @param {string} start a folder */

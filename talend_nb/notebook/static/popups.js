@@ -121,6 +121,7 @@ export function chooser(app, anchor, properties, find) {
   const close = popup(app, anchor, input, list);
   list.style.height = "auto"; // it was placed at its full height, so that it never jumps
   oninput();
+  return { fit: () => searching.then(() => position(app, input.parentElement, anchor)) };
 }
 
 /**

@@ -229,7 +229,8 @@ class _Builder:
         excused = self._keys_unknown or all(error.awaits_data for error in shown)
         can_wait = self.aim.patient and steered and not gathers and excused
         if can_wait:
-            self._keys_unknown |= any(v.component and (v.component.iterates or v.component.sees_row) for v in group)
+            self._keys_unknown |= any(v.component and v.component.sees_row for v in group)
+            self._keys_unknown |= any(t.kind == "Iterate" and t.source in outline.nodes for t in graph.triggers)
             self._excused += errors
 
         def finish(session: Session) -> Subjob:
@@ -290,7 +291,8 @@ class _Builder:
             raise Unusable(node.name)
         inputs, lookups = ({k.alias: flows[k.ref] for k in links if k.role == role} for role in ("main", "lookup"))
         linked = frozenset(self._linked[node.name])
-        site = Site(node, vertex.entries, inputs, lookups, linked, scope, wiring, job, problems)
+        loops = any(t.kind == "Iterate" and t.source == node.name for t in self._graph.triggers)
+        site = Site(node, vertex.entries, inputs, lookups, linked, scope, wiring, job, problems, loops)
         if "NB_LINE" in component.keys and vertex.ports:
             site.total("NB_LINE", *vertex.ports)
         elif "NB_LINE" in component.keys and links:

@@ -54,7 +54,7 @@ def _check(graph: Graph, trigger: Trigger, leader: dict[str, str]) -> None:
         message = f"{trigger.source} and {trigger.target} are in one subjob, which cannot trigger itself"
         raise DefinitionError(message, trigger.span, "Components that pass rows to each other run together.")
     if trigger.kind == "Iterate" and source.component and not source.component.iterates:
-        hint = "Iterate starts at tFileList, tFlowToIterate, tForeach or tLoop."
+        hint = "Iterate starts at tFileList, tFlowToIterate, tForeach, tLoop or tDBInput."
         raise DefinitionError(f"{source.node.type} does not iterate", trigger.source_span, hint)
     if target.component and target.component.phase != "main":
         message = f"{target.node.type} starts by itself, and cannot be triggered"

@@ -126,6 +126,8 @@ class Site:
     wiring: Wiring
     job: Surroundings
     problems: Collector
+    loops: bool = False
+    """Whether an Iterate starts at it."""
 
     @property
     def name(self) -> str:

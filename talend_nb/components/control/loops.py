@@ -1,5 +1,6 @@
 """What Iterate triggers start from, and what turns their rounds into rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -8,9 +9,10 @@ from talend_nb.components.base import Component, Ports, Site
 from talend_nb.components.columns import computed_columns, require_distinct
 from talend_nb.components.options import option
 from talend_nb.expressions.scope import require_no_secret
+from talend_nb.flows.frame import Flow
 from talend_nb.runtime import sql
 from talend_nb.runtime.actions import loops
-from talend_nb.runtime.schema import carrier
+from talend_nb.runtime.schema import Column, carrier
 from talend_nb.runtime.stores import Keep
 
 _EACH_FILE = """
@@ -150,22 +152,32 @@ class FlowToIterate(Repeater):
     """
 
     def build(self, site: Site) -> Ports:
-        (rows, scope), alias, keys = site.work(), next(iter(site.inputs)), {}
+        (rows, scope), alias = site.work(), next(iter(site.inputs))
         own = computed_columns(site.assignments("customer = id", required=False), scope, site.problems)
         rows.stop_on_error()
         columns = list(zip(site.input.columns, site.input.trees, strict=True))
-        for column, _ in columns:
-            keys[site.declare_global(replace(column, name=f"{alias}.{column.name}"))] = column.name
-            for owner in (site.name, site.scope.owners.get(alias, alias)):
-                keys[site.declare(owner, column)] = column.name
+        keys = row_keys(site, alias, site.input.columns)
         for column, value in own:
             keys[site.declare_global(column)] = name = f"global {column.name}"
             columns.append((replace(column, name=name), value.tree))
-        input = site.wiring.tap(rows.flow(columns), f"{site.name} rows")
-        site.wiring.add(Keep(site.name, input, store=site.name, append=False))
-        secrets = tuple(column.name for column, _ in columns if column.type == "password")
-        site.wiring.add(loops.EachStoredRow(site.name, keys=keys, secrets=secrets))
+        iterate_over(rows.flow(columns), keys, site)
         return {}
+
+
+def row_keys(site: Site, alias: str, columns: Sequence[Column]) -> dict[str, str]:
+    """Declares the keys by which a round reads its row, and gives the column of each."""
+    keys = {}
+    for column in columns:
+        keys[site.declare_global(replace(column, name=f"{alias}.{column.name}"))] = column.name
+        for owner in (site.name, site.scope.owners.get(alias, alias)):
+            keys[site.declare(owner, column)] = column.name
+    return keys
+
+
+def iterate_over(flow: Flow, keys: dict[str, str], site: Site) -> None:
+    site.wiring.add(Keep(site.name, site.wiring.tap(flow, f"{site.name} rows"), store=site.name, append=False))
+    secrets = tuple(column.name for column in flow.columns if column.type == "password")
+    site.wiring.add(loops.EachStoredRow(site.name, keys=keys, secrets=secrets))
 
 
 @dataclass(frozen=True, kw_only=True)

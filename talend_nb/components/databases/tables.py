@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from talend_nb.components.actions import Once
 from talend_nb.components.base import Component, Ports, Site
+from talend_nb.components.control.loops import iterate_over, row_keys
 from talend_nb.components.databases.base import (
     FAMILY,
     connection_of,
@@ -51,7 +52,8 @@ _SAME = {
 class DBInput(Input):
     """Read the rows of a query, or of a whole table.
 
-    The body is SQL in the database's own dialect. `:context.x` and `:node.KEY` are bound as parameters.
+    The body is SQL in the database's own dialect. `:context.x` and `:node.KEY` are bound as parameters. An Iterate
+    that starts here has a round for each row, which it reads as `name.column`.
     """
 
     talend_name = "tDBInput"
@@ -60,7 +62,8 @@ class DBInput(Input):
     icon = "database"
     body = "verbatim"
     reader = ReadDatabase
-    keys = {**Input.keys, "QUERY": "varchar"}
+    keys = {**Input.keys, "QUERY": "varchar", "CURRENT_ITERATION": "int"}
+    iterates = True
     example = """
         context:
             least = 2
@@ -82,6 +85,12 @@ class DBInput(Input):
             raise DefinitionError(f"{site.node.type} needs one query", site.node.type_span, hint)
         query = queries[0] if queries else ()
         return super().step(site, connection=connection, query=query, binding=self.columns, **given)
+
+    def build(self, site: Site) -> Ports:
+        ports = super().build(site)
+        if site.loops:
+            iterate_over(ports["main"], row_keys(site, site.name, ports["main"].columns), site)
+        return ports
 
     def infer(self, step: ReadDatabase, site: Site) -> Inferred:
         site.job.state.conceal([step.connection.password])

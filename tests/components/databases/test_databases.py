@@ -240,6 +240,20 @@ def test_a_lost_connection_commits_nothing(filled):
     assert content(filled) == OLD
 
 
+def test_a_query_is_iterated_over(filled):
+    looping = filled.job("""
+        each = tDBInput(connection=db):
+            SELECT id, name FROM t ORDER BY id
+        one = tDBInput(connection=db):
+            SELECT name FROM t WHERE id = :each.id
+        save = tFileOutputDelimited(one, path="${each.CURRENT_ITERATION}-${each.name}.csv")
+        Iterate each -> one
+    """)
+    assert (rows(looping, "each"), rows(looping, "one")) == (OLD, [("one",)])
+    looping.run()
+    assert [read(name) for name in ("1-one.csv", "2-two.csv")] == ["name\none\n", "name\ntwo\n"]
+
+
 def test_a_statement_for_each_row(filled):
     write("in.csv", "id,name\n1,o'k\n")
     filled.job(

@@ -3,7 +3,7 @@
 import pytest
 
 from talend_nb import JobError
-from tests.support import TINY, errors, job, python, read, rows, write
+from tests.support import TINY, errors, job, python, read, rows, tjob, write
 
 ORDERS = 'orders = tFileInputDelimited(path="in.csv"):\n    id: int\n    who: int\n'
 JOB = f"""{ORDERS}
@@ -91,6 +91,28 @@ def test_no_rows_and_an_export(people):
     assert read("out.csv").split() == ["id,name", "1,Bob", "2,Ann", "3,", "4,Bob", "5,"]
     write("in.csv", "id,who\n")
     assert rows(mapping, "named") == []
+
+
+@sqlite
+def test_a_job_test_replaces_what_is_reloaded(people):
+    tested = (
+        JOB.format('reload="each_row", match="last"', "")
+        + """
+test replaced:
+    given people:
+        n,name
+        1,X
+    expect named:
+        id,name
+        1,X
+        2,X
+        3,X
+        4,X
+        5,X
+"""
+    )
+    result = tjob("test", write("job.tjob", people.job(tested).text))
+    assert result.returncode == 0, result.stdout + result.stderr
 
 
 def test_files_chained_lookups_and_java():

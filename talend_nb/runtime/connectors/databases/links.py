@@ -126,7 +126,7 @@ class Link:
                 yield batch
         finally:
             with self._lock, suppress(*database.errors):
-                if self._park is park and self.holder and self.changed:
+                if self._park is park and self.changed:
                     self._park = None
                     for _ in batches:  # the only way to get the connection back with its transaction
                         pass

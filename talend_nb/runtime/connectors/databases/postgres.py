@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
 from typing import Any
 
 import pyarrow as pa
@@ -121,26 +120,26 @@ class Postgres(Database):
         )
         blobs = {f'"{n}"' for n, column in enumerate(columns) if column.type == "blob"}
         with self.raw.cursor().copy(*self.render(("COPY (", *query, "\n) TO STDOUT (FORMAT csv)"))) as copy:
-            lines = self._lines(copy)
-            while block := b"".join(islice(lines, next(sizes))):
-                # Arrow drops a byte order mark at the start, so a row of nulls goes first.
-                block = b"," * (len(columns) - 1) + b"\n" + block
+            # Arrow drops a byte order mark at the start, so a row of nulls goes first.
+            for block in self._blocks(copy, b"," * (len(columns) - 1) + b"\n", sizes):
                 reading = csv.ReadOptions(column_names=list(types), block_size=len(block) + 1, use_threads=False)
                 rows = csv.read_csv(pa.py_buffer(block), reading, parsing, converting).slice(1)
                 yield select(rows, lambda n, _: f"unhex({n}[3:])" if n in blobs else n) if blobs else rows
 
-    def _lines(self, copy: Any) -> Iterator[bytes]:
+    def _blocks(self, copy: Any, start: bytes, sizes: Iterator[int]) -> Iterator[bytearray]:
         """Takes the rows that have arrived straight from libpq, which is several times as fast as `copy.read`."""
-        connection = self.raw.pgconn
+        connection, size = self.raw.pgconn, 0
         take = connection.get_copy_data
-        while True:
-            size, line = take(1)
-            if size <= 0:
-                if size:
+        while size >= 0:
+            block = bytearray(start)
+            for _ in range(next(sizes)):
+                size, line = take(1)
+                if size <= 0 and (size or not (line := copy.read())):
+                    size = -1
                     break
-                if not (line := copy.read()):
-                    return
-            yield line
+                block += line
+            if len(block) > len(start):
+                yield block
         for result in list(iter(connection.get_result, None)):
             if result.status != self._driver.pq.ExecStatus.COMMAND_OK:
                 raise self._driver.errors.error_from_result(result)

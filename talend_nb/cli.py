@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from talend_nb.runtime.schema import Column
 
-_JOB = "a .tjob file, a notebook, or notebook.ipynb:name"
+_JOB = "a .tjob file, a notebook, notebook.ipynb:name, or a Talend .item file"
 
 
 def _run(flags: argparse.Namespace) -> int:
@@ -29,13 +29,12 @@ def _run(flags: argparse.Namespace) -> int:
 
 def _check(flags: argparse.Namespace) -> int:
     from talend_nb.errors import Collector
-    from talend_nb.job import stored_job
-    from talend_nb.language.files import read_jobs
+    from talend_nb.job import open_jobs
 
     problems = Collector()
     for place in flags.job:
         with problems.attempt():
-            for job in map(stored_job, read_jobs(place)):
+            for job in open_jobs(place):
                 compiled = job.compile(job.environment(**choices_of(flags)))
                 problems.errors += compiled.errors
                 for notice in compiled.notices:
@@ -89,6 +88,26 @@ def _export(flags: argparse.Namespace) -> int:
 
     print(f"Wrote {load(flags.job).export(flags.out, **choices_of(flags))}")
     return 0
+
+
+def _import(flags: argparse.Namespace) -> int:
+    from talend_nb.runtime.passes import blame
+    from talend_nb.talend.importing import import_jobs
+
+    report = import_jobs(flags.source, flags.outdir, flags.map_path, overwrite=flags.force)
+    if flags.report:
+        with blame("--report"):
+            flags.report.parent.mkdir(parents=True, exist_ok=True)
+            flags.report.write_text(report.as_json(), encoding="utf-8")
+    print(report)
+    return 0
+
+
+def _prefixes(text: str) -> tuple[str, str]:
+    old, equals, new = text.partition("=")
+    if not old or not equals:
+        raise argparse.ArgumentTypeError("expected OLD=NEW")
+    return old, new
 
 
 def _schema(flags: argparse.Namespace) -> int:
@@ -186,6 +205,16 @@ def _parser() -> argparse.ArgumentParser:
     test.add_argument("path", metavar="PATH", nargs="*", default=["."], help=f"a folder, {_JOB}")
     test.add_argument("--junit", "--junit-xml", "--junitxml", metavar="FILE", type=Path, help="write JUnit XML")
     add_environment_flags(test)
+    bring = command(_import, "turn Talend's jobs into .tjob files, and tell which are ready")
+    bring.add_argument(
+        "source", metavar="SOURCE", type=Path, help="a workspace's folder, an export zip or an .item file"
+    )
+    bring.add_argument("outdir", metavar="OUTDIR", type=Path, help="the folder to write to")
+    bring.add_argument("--report", metavar="FILE", type=Path, help="write every job's status and problems as JSON")
+    bring.add_argument(
+        "--map-path", metavar="OLD=NEW", type=_prefixes, action="append", default=[], help="change the start of paths"
+    )
+    bring.add_argument("--force", action="store_true", help="replace files that are there with other text")
     schema = command(_schema, "derive a named schema, with its reading options, from a file")
     schema.add_argument("file", metavar="FILE")
     schema.add_argument("options", metavar="OPTION=VALUE", nargs="*", help="the reader's options, such as sheet=Orders")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 _EXCERPT_WIDTH = 160
 URL_PASSWORD = re.compile(r"""(\w://[^/\s:"']*:)(?!\$\{[^{}]*\}@)([^/\s"']+|(?!\d*/|\$\{)[^\s"'@]+)(?=@)""")
@@ -74,6 +74,8 @@ class JobError(Exception):
     exit_code = 1
     awaits_data = False
     """Whether it may go away once the earlier part of the job has run."""
+    subject: str | None = None
+    """The component type, option or call that is not known, where that is the error."""
     run: Any = None
     """The Run that it ended, when `Job.run` raises it."""
 
@@ -83,6 +85,10 @@ class JobError(Exception):
         self.span = span
         self.hint = hint
         self.node = node
+
+    def about(self, subject: str) -> Self:
+        self.subject = subject
+        return self
 
     @property
     def line(self) -> int | None:

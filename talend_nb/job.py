@@ -255,15 +255,30 @@ def stored_job(stored: Stored) -> Job:
     return Job(stored.document, stored.path, workdir=stored.path.absolute().parent if stored.in_notebook else None)
 
 
+def is_item(place: str | Path) -> bool:
+    return Path(place).suffix.lower() == ".item"
+
+
+def open_jobs(place: str | Path) -> list[Job]:
+    """Those of a file or a notebook, whatever their errors. Talend's is imported on the fly, with those that it runs."""
+    if not is_item(place):
+        return list(map(stored_job, read_jobs(place)))
+    from talend_nb.talend.importing import translated
+
+    jobs: dict[str, Job] = {}
+    jobs |= {name: Job(document, inputs=jobs) for name, document in translated(Path(place)).items()}
+    return [next(iter(jobs.values()))]
+
+
 def open_job(place: str | Path) -> Job:
     """Like `load`, but takes text with errors."""
-    first, *others = read_jobs(place)
+    first, *others = open_jobs(place)
     if others:
-        names = ", ".join(one.document.name for one in (first, *others))
-        raise JobError(f"{place} has several jobs: {names}", hint=f"Name one, as in {place}:{first.document.name}")
-    return stored_job(first)
+        names = ", ".join(one.name for one in (first, *others))
+        raise JobError(f"{place} has several jobs: {names}", hint=f"Name one, as in {place}:{first.name}")
+    return first
 
 
 def load(place: str | Path) -> Job:
-    """The job of `x.tjob`, `x.ipynb` or `x.ipynb:name`."""
+    """The job of `x.tjob`, `x.ipynb`, `x.ipynb:name` or Talend's `x.item`."""
     return open_job(place).readable()

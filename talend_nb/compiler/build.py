@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
@@ -162,6 +162,8 @@ class _Builder:
         """The value as the current subjob would first find it."""
         if self.aim.live and self.aim.live[0] == self._current.name:
             return self.aim.live[1].resolve(value)
+        if self.job.environment.blind:
+            raise _needs_data()
         keys = read_by(value)
         if keys and self._subjobs:
             plan = self._plan([*self._subjobs, self._current], Collector())
@@ -181,6 +183,8 @@ class _Builder:
 
     def _look(self, node: str, watcher: Writer) -> None:
         link, environment = self._graph.vertices[node].links[0], self.job.environment
+        if environment.blind:
+            raise _needs_data()
         aim = replace(self.aim, ports=[(link.source, link.port)], whole=False, patient=False, live=None)
         try:
             compiled = compile_job(self.original, replace(environment, inferred=self.job.inferred), aim).sound()
@@ -302,6 +306,12 @@ class _Builder:
         return component.build(site)
 
 
+def _needs_data() -> JobError:
+    error = JobError("its columns are not declared")
+    error.awaits_data = True
+    return error
+
+
 class _Child:
     """A job that a tRunJob is about to compile."""
 
@@ -321,20 +331,14 @@ class _Child:
 
     def compile(self, context: str | None, params: Mapping[str, object], site: Site) -> tuple[Plan, tuple[Column, ...]]:
         parent, unknown = self._parent, list[JobError]()
+        if declared := self._unaided(context, params, site):
+            return declared
         values = dict(self._foreseen(params, site, unknown))
-        context = context and site.now(context)
-        if not context and parent.job.state.context in self._declared.contexts:
-            context = parent.job.state.context
-        environment = replace(parent.job.environment, context=context, params=values, inferred=None)
+        environment = self._environment(context and site.now(context), values)
         builder = _Builder(self._graph, environment, Aim(patient=parent.aim.patient, ancestors=self._ancestors))
         builder.job.written.update(parent.job.files_for_others())
         compiled = builder.compile()
-        parent.job.written.update(builder.job.files_for_others())
-        parent.job.notices.extend(
-            Notice(site.name, f"in {compiled.plan.name}, {notice}") for notice in compiled.notices
-        )
-        compiled.sound()
-        returned = builder.job.stores.get(BUFFER, (BUFFER, ()))[1]
+        returned = self._accept(builder, compiled, site)
         # Columns that were inferred without the values that the child will be given may be the wrong ones.
         if unknown and builder.job.inferred and parent.aim.patient:
             unknown[0].awaits_data = True
@@ -342,6 +346,33 @@ class _Child:
         if builder.job.broken and site.linked and not returned:
             _Builder(self._graph, environment, Aim(ancestors=self._ancestors)).compile().sound()
         return compiled.plan, returned
+
+    def _environment(self, context: str | None, values: Mapping[str, object]) -> Environment:
+        job = self._parent.job
+        context = context or (job.state.context if job.state.context in self._declared.contexts else None)
+        return replace(job.environment, context=context, params=values, inferred=None)
+
+    def _accept(self, builder: _Builder, compiled: Compiled, site: Site) -> tuple[Column, ...]:
+        job = self._parent.job
+        job.written.update(builder.job.files_for_others())
+        job.notices.extend(Notice(site.name, f"in {compiled.plan.name}, {notice}") for notice in compiled.notices)
+        compiled.sound()
+        return builder.job.stores.get(BUFFER, (BUFFER, ()))[1]
+
+    def _unaided(
+        self, context: str | None, params: Mapping[str, object], site: Site
+    ) -> tuple[Plan, tuple[Column, ...]] | None:
+        """A child that declares all its columns needs none of its values, and so no earlier subjob is replayed."""
+        job, values = self._parent.job, dict[str, object]()
+        for name, formula in params.items():
+            with suppress(JobError):
+                values |= {name: job.state.resolve(formula)} if is_steady(read_by(formula)) else {}
+        environment = replace(self._environment(context and job.settled(context), values), blind=True)
+        builder = _Builder(self._graph, environment, Aim(ancestors=self._ancestors))
+        compiled = builder.compile()
+        if any(error.awaits_data for error in compiled.errors) and not job.environment.blind:
+            return None
+        return compiled.plan, self._accept(builder, compiled, site)
 
     def _foreseen(
         self, params: Mapping[str, object], site: Site, unknown: list[JobError]

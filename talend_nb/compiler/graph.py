@@ -307,4 +307,5 @@ def _alias(source: str, port: str, inputs: list[Input]) -> str:
 
 def _unknown_type(statement: Node | Defaults, joblets: Iterable[str] = ()) -> DefinitionError:
     hint = suggest(statement.type, [*registry.all_components(), *joblets], "components")
-    return DefinitionError(f'there is no component type "{statement.type}"', statement.type_span, hint)
+    error = DefinitionError(f'there is no component type "{statement.type}"', statement.type_span, hint)
+    return error.about(statement.type)

@@ -82,6 +82,10 @@ def configure(owner: type[T], title: str, given: Sequence[Option], scope: Scope,
     specs, values, problems = options_of(cast(type, owner)), {}, Collector()
     for one in given:
         with problems.attempt():
+            if one.name not in specs and one.name.isupper() and not spelt(one.name, specs):
+                advice = "Do what it did in another way, and then take it out."
+                error = DefinitionError(f"Talend's setting {one.name} of {title} has no twin here", one.span, advice)
+                raise error.about(f"{title}: {one.name}")
             if one.name not in specs:
                 hint = suggest(one.name, specs, "options")
                 raise DefinitionError(f'{title} has no option "{one.name}"', one.span.part(0, len(one.name)), hint)

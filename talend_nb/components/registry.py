@@ -29,9 +29,20 @@ def _by_name() -> dict[str, type[Component]]:
 
 @cache
 def _built_in() -> dict[str, type[Component]]:
-    for module in pkgutil.walk_packages(components.__path__, f"{components.__name__}."):
-        import_module(module.name)
+    _import_modules(importers=False)
     return _by_name()
+
+
+def _import_modules(importers: bool) -> None:
+    for module in pkgutil.walk_packages(components.__path__, f"{components.__name__}."):
+        if ("from_talend" in module.name) == importers:
+            import_module(module.name)
+
+
+def load_importers() -> None:
+    """The modules `from_talend`, which say how components are imported. Nothing else needs them."""
+    _import_modules(importers=True)
+    _load_plugins()
 
 
 @cache
@@ -56,6 +67,7 @@ def _homes() -> dict[str, str]:
     return {
         name: ".".join((components.__name__, *path.relative_to(package).with_suffix("").parts))
         for path in package.rglob("*.py")
+        if "from_talend" not in str(path)
         for name in re.findall(r'talend_name = "(\w+)"', path.read_text(encoding="utf-8"))
     }
 

@@ -53,6 +53,8 @@ class Environment:
     """Whether routines that are written in Python may be called even when it is dry."""
     dry: bool = False
     """For previews and tests: steps that are not harmless are left out, and nothing is printed or logged."""
+    blind: bool = False
+    """For a check that must look at no file and no server."""
     resume: bool = False
     inferred: dict[str, Inferred] | None = None
     """Keeps the columns that are inferred, by component, for the checkpoints of a run."""

@@ -60,6 +60,7 @@ class FileList(Repeater):
     directory: str = option("The folder to look in", kind="path")
     mask: tuple[str, ...] = option('Patterns for names, such as "*.csv"; all names if not given', ())
     exclude: tuple[str, ...] = option("Patterns for names to leave out", ())
+    regex: bool = option("Whether those patterns are regular expressions, each for a whole name", False)
     recursive: bool = option("Whether to look in the folders inside it too", False)
     include: Literal["files", "folders", "both"] = option("What to list", "files")
     case_sensitive: bool = option("Whether letter case counts in patterns", True)
@@ -75,6 +76,7 @@ class FileList(Repeater):
                 directory=self.directory,
                 masks=self.mask,
                 excluded=self.exclude,
+                regex=self.regex,
                 recursive=self.recursive,
                 include=self.include,
                 case_sensitive=self.case_sensitive,

@@ -10,6 +10,7 @@ from sqlglot import exp
 
 from talend_nb.components.base import Component, Ports, Site
 from talend_nb.components.columns import keys_by, named, require_distinct
+from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions import aggregates, trees
 from talend_nb.expressions.compile import as_declared, compile_field
@@ -17,10 +18,12 @@ from talend_nb.expressions.guards import NULL_IN_NULL_OUT
 from talend_nb.expressions.scope import Scope, Value, spelt
 from talend_nb.expressions.sql import SqlExpression, exact_average, parse, placed
 from talend_nb.expressions.trees import Tree
+from talend_nb.expressions.types import type_of
 from talend_nb.flows.grouping import Grouping
 from talend_nb.flows.rows import Rows
 from talend_nb.language.bodies import NAME, plain_name
 from talend_nb.model.values import Clause, Code, Field
+from talend_nb.runtime.schema import ANY_DECIMAL, FLOATS
 
 _EXAMPLE = "by country, or total = sum(amount)"
 _KEEP_PATTERN = ("min", "max", "first", "last", "any_value")
@@ -48,6 +51,10 @@ class AggregateRow(Component):
     """
 
     keywords: ClassVar[tuple[str, ...]] = ("by",)
+
+    exact: bool = option(
+        "Sum and average floats as the decimals that they print as: 0.1 + 0.2 is 0.3", False, fixed=True
+    )
 
     def group_further(self, rows: Rows, grouping: Grouping, keys: list[Tree]) -> None:
         """May add keys that are no columns."""
@@ -79,7 +86,9 @@ class AggregateRow(Component):
         for (title, only), (line, code) in product(slices.items(), lines):
             with site.problems.attempt():
                 name = line.name if only is None else title if len(lines) == 1 else f"{title}_{line.name}"
-                results.append((replace(line, name=name), code, *_aggregated(name, code, scope, grouping, only)))
+                results.append(
+                    (replace(line, name=name), code, *_aggregated(name, code, scope, grouping, only, self.exact))
+                )
         site.problems.raise_any()
 
         groups, outer = site.work(grouping.result())
@@ -102,7 +111,9 @@ def _key_field(code: Code) -> Field:
     return named(code)
 
 
-def _aggregated(name: str, code: Code, scope: Scope, grouping: Grouping, only: Tree | None) -> tuple[Tree, str | None]:
+def _aggregated(
+    name: str, code: Code, scope: Scope, grouping: Grouping, only: Tree | None, exact: bool
+) -> tuple[Tree, str | None]:
     """The expression with a reference in place of each aggregate call, and the date pattern that it keeps."""
     expression = SqlExpression(code, scope.but(when=only, label=f"{scope.label}.{name} input"))
 
@@ -115,6 +126,14 @@ def _aggregated(name: str, code: Code, scope: Scope, grouping: Grouping, only: T
         if not aggregates.is_aggregate(node, NULL_IN_NULL_OUT):
             return None
         call = aggregates.map_arguments(expression.resolve(node), expression.argument)
+        if exact and isinstance(call, exp.Sum | exp.Avg) and type_of(call.this) in FLOATS:
+            call.set(
+                "this", expression.argument(trees.fill(f"CAST(CAST($x AS varchar) AS {ANY_DECIMAL})", x=call.this))
+            )
+            return trees.fill("CAST(CAST($x AS varchar) AS double)", x=reduced(call))
+        return reduced(call)
+
+    def reduced(call: Tree) -> Tree:
         if only is not None:
             earlier = call.expression.this if isinstance(call, exp.Filter) else None
             call = exp.Filter(

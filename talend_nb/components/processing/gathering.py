@@ -46,6 +46,7 @@ class Denormalize(Component):
     column: tuple[str, ...] = option("The column to join, or a list of them", fixed=True)
     separator: str = option("The text between values", ";", kind="separator")
     distinct: bool = option("Keep only the first of equal values", False, fixed=True)
+    null: str | None = option("The text that stands for null, if nulls are to be kept", None, fixed=True)
 
     def build(self, site: Site) -> Ports:
         joined = {site.column(name, "column")[0] for name in self.column}
@@ -56,7 +57,10 @@ class Denormalize(Component):
             if name not in joined:
                 columns.append((value.column(name), grouping.key(value.tree, value.type, name)))
                 continue
-            text = rows.bind(as_text(value), "varchar", f"{site.name}.{name}")
+            text = (
+                as_text(value) if self.null is None else trees.call("coalesce", as_text(value), trees.text(self.null))
+            )
+            text = rows.bind(text, "varchar", f"{site.name}.{name}")
             if self.distinct:
                 items = grouping.aggregate(trees.call("list", text), name)
                 firsts = "list_filter($items, lambda item, place: list_position($items, item) = place)"

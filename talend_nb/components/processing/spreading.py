@@ -52,19 +52,30 @@ class Normalize(Component):
     regex: bool = option("Whether the separator is a regular expression", False, fixed=True)
     trim: bool = option("Take spaces off each item", False, fixed=True)
     drop_empty: bool = option("Leave out empty items", False, fixed=True)
+    drop_trailing: bool = option(
+        "Leave out the empty items at the end, and a row that has no others", False, fixed=True
+    )
 
     def build(self, site: Site) -> Ports:
         rows, _ = site.work()
         name, value = site.column(self.column, "column")
         type = value.type.removesuffix("[]") if value.type.endswith("[]") else "varchar"
         items = value.tree if value.type.endswith("[]") else split_tree(value, self.separator, self.regex)
+        kept = None
+        if self.drop_trailing and type == "varchar":
+            items = rows.bind(items, "varchar[]", f"{site.name} items")
+            places = "list_transform($items, lambda item, place: if(item = '', 0, place))"
+            items = trees.fill(f"list_slice($items, 1, list_max({places}))", items=items)
+            kept = rows.flag(trees.fill("len($items) IS DISTINCT FROM 0", items=items), site.name)
         if self.trim and type == "varchar":
             items = trees.fill("list_transform($items, lambda item: trim(item))", items=items)
         if self.drop_empty and type == "varchar":
             items = trees.fill("list_filter($items, lambda item: item <> '')", items=items)
         items = trees.fill("coalesce(nullif($items, []), [NULL])", items=items)
         type = "password" if value.type == "password" else type_name(type)
-        return {"main": rows.flow(with_columns(site.input, [(Column(name, type), rows.unnest(items, type, name))]))}
+        return {
+            "main": rows.flow(with_columns(site.input, [(Column(name, type), rows.unnest(items, type, name))]), kept)
+        }
 
 
 def _in_turn(rows: Rows, variants: Sequence[Sequence[Made]], span: Span) -> list[tuple[Column, Tree]]:

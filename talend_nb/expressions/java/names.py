@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -27,6 +28,17 @@ def global_key(scope: Scope, name: str) -> str:
             if owner not in ("context", "job") and name.startswith(owner) and name[len(owner) + 1 :] in keys:
                 return scope.key(owner, name[len(owner) + 1 :])
     return f"global.{name}"
+
+
+def _key_to_read(scope: Scope, name: str) -> str:
+    """A key that Talend's component may set, and that ours does not, would be null without a word."""
+    key, parts = global_key(scope, name), re.fullmatch(r"(t[A-Z]\w*?_\d+)_([A-Z_]+)", name)
+    if parts and key.startswith("global.") and parts[1] in scope.state and name not in scope.state["global"]:
+        error = DefinitionError(
+            f'{parts[1]} has no key "{parts[2]}"', hint=suggest(parts[2], scope.state[parts[1]], "keys")
+        )
+        raise error.about(f"{parts[1].rpartition('_')[0]}: {parts[2]}")
+    return key
 
 
 class Names:
@@ -129,7 +141,7 @@ class Names:
         """A call on globalMap, the context or the console."""
         call, work = (owner, name.text, len(arguments)), self.work
         if call in (("globalMap", "get", 1), ("globalMap", "containsKey", 1), ("globalMap", "getOrDefault", 2)):
-            value = self.global_value(global_key(work.scope, str(fixed(arguments[0], "a key of globalMap"))))
+            value = self.global_value(_key_to_read(work.scope, str(fixed(arguments[0], "a key of globalMap"))))
             text = {"get": "x", "containsKey": "x != null", "getOrDefault": "x == null ? other : x"}[name.text]
             return evaluate(work, text, x=value, other=cast(work, arguments[-1], "Object"))
         if owner == "context" and name.text.startswith("get") and len(arguments) == (name.text == "getProperty"):

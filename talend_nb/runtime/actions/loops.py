@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -29,6 +30,7 @@ class ListFiles(Harmless):
     directory: str
     masks: tuple[str, ...] = ()
     excluded: tuple[str, ...] = ()
+    regex: bool = False
     recursive: bool = False
     include: str = "files"
     case_sensitive: bool = True
@@ -56,16 +58,22 @@ class ListFiles(Harmless):
 
     def find(self, folder: AnyPath) -> Iterator[AnyPath]:
         for path in folder.iterdir():
-            if self._matches(path.name, _OUR_OWN):
+            if any(fnmatchcase(path.name, mask) for mask in _OUR_OWN):
                 continue
             is_folder = path.is_dir()
-            wanted = self._matches(path.name, self.masks or ("*",)) and not self._matches(path.name, self.excluded)
+            chosen = not self.masks or self._matches(path.name, self.masks)
+            wanted = chosen and not self._matches(path.name, self.excluded)
             if wanted and self.include != ("files" if is_folder else "folders"):
                 yield path
             if is_folder and self.recursive and not path.is_symlink():
                 yield from self.find(path)
 
     def _matches(self, name: str, masks: tuple[str, ...]) -> bool:
+        if self.regex:
+            try:
+                return any(re.fullmatch(mask, name, 0 if self.case_sensitive else re.IGNORECASE) for mask in masks)
+            except re.error as error:
+                raise JobError(f'"{error.pattern!s}" is not a regular expression: {error.msg}') from None
         fold = str if self.case_sensitive else str.lower
         return any(fnmatchcase(fold(name), fold(mask)) for mask in masks)
 

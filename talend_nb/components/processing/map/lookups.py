@@ -39,6 +39,11 @@ class LookupOptions:
     reload: Literal["each_row", "each_key"] | None = option(
         "Load it again for each row, or for each new value of its set lines. By default it is loaded once", None
     )
+    keep_unmatched: bool = option(
+        "With false, a left lookup with no key loses a row for which all fail its where, as Talend's does",
+        True,
+        fixed=True,
+    )
 
 
 def look_up(
@@ -48,7 +53,8 @@ def look_up(
     options = configure(LookupOptions, "lookup", section.options, site.scope, section.header_span)
     fields, ons, wheres, sets = _lines(section, site)
     match = options.match or ("unique" if fields or ons else "all")
-    if match == "all" and not fields and not ons and options.join == "left":
+    is_cross = match == "all" and not fields and not ons and options.join == "left"
+    if is_cross and options.keep_unmatched:
         ons, wheres = wheres, []  # Talend skips the failing rows of a cross join
     scope = scope.but(when=alive, label=alias)
     lookup = rows.lookup(site.lookups[alias], alias, match, options.nulls_match)
@@ -75,6 +81,8 @@ def look_up(
     if wheres:
         inside = scope.with_table(alias, table).but(when=found)
         found = passes_all(wheres, rows, inside, site.problems) or found
+        if is_cross:
+            rows.keep(trees.fill("$a OR NOT $b", a=found, b=joined.found), f"{alias} passed")
         table = {name: _blanked(value, found, rows, f"{alias}.{name}") for name, value in table.items()}
     if scope.dialect == "java":
         required = {column.name for column in site.lookups[alias].columns if not column.nullable}

@@ -1,0 +1,143 @@
+"""Loops, kept rows and child jobs."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+from talend_nb.components.rows.from_talend import by_column, computed
+from talend_nb.errors import JobError
+from talend_nb.model.values import Code, Field, Name
+from talend_nb.studio.columns import Fields, fields_of, lax
+from talend_nb.studio.draft import identifier
+from talend_nb.studio.items import Process
+from talend_nb.studio.java import literal_text
+from talend_nb.studio.part import Part, imports
+
+
+@imports("tForeach")
+def foreach(part: Part) -> None:
+    values = [part.expression(row.get("VALUE", "")) for row in part.rows("VALUES")]
+    if any(re.fullmatch(r"-?[0-9.]+[fLd]?|true|false", java) for java in values):
+        part.refuse("VALUES")
+    part.write(values=tuple(part.as_text(java) or "" for java in values))
+
+
+@imports("tLoop")
+def loop(part: Part) -> None:
+    part.ignore("FORLOOP INCREASE")
+    if not part.flag("WHILELOOP"):
+        part.write(start=part.number("FROM"), to=part.number("TO"), step=part.number("STEP"))
+        return
+    condition = part.java("CONDITION")
+    counter = re.search(r"(\w+)\s*=", part.java("DECLARATION"))
+    counting = re.fullmatch(r"int (\w+) ?= ?(-?\d+);\1 ?(<=?) ?([\w.]+);\1 ?\+\+", ";".join(map(part.java, _WHILE)))
+    if counting:
+        end = (
+            int(counting[4]) - (counting[3] == "<")
+            if counting[4].isdecimal()
+            else Code(counting[4] + " - 1" * (counting[3] == "<"))
+        )
+        part.write(start=int(counting[2]), to=end)
+    else:
+        if (counter and re.search(rf"\b{counter[1]}\b", condition)) or "context" in part.java("ITERATION"):
+            part.refuse("DECLARATION")
+        part.write(condition=Code(condition))
+
+
+_WHILE = ("DECLARATION", "CONDITION", "ITERATION")
+
+
+@imports("tFlowToIterate")
+def flow_to_iterate(part: Part) -> None:
+    """The first round starts once all rows have come. NB_LINE counts rows."""
+    lines = []
+    for row in () if part.flag("DEFAULT_MAP", True) else part.rows("MAP"):
+        if not (key := literal_text(row.get("KEY", ""))):
+            part.refuse("MAP")
+        lines.append(Field(key or "key", value=Code(row.get("VALUE") or "null")))
+    part.write(lines)
+
+
+@imports("tIterateToFlow")
+def iterate_to_flow(part: Part) -> None:
+    part.write(computed(part, by_column(part, "MAPPING", "VALUE")))
+    part.gives(tuple(map(lax, part.fields())))
+
+
+def _by_place(part: Part, kept: Fields) -> None:
+    names = {ours.name: theirs.name for ours, theirs in zip(part.fields(), kept, strict=False)}
+    part.gives([replace(f, nullable=True) for f in kept], sources={f.name: "" for f in part.fields()} | names)
+
+
+def _kept(part: Part, name: str) -> Fields:
+    """The columns that a tHashOutput or a tBufferOutput has been given."""
+    draft = part.draft
+    feeds = (draft.feeds[wire].fields for wire in draft.into(name, "main") if wire in draft.feeds)
+    return next(feeds, part.fields())
+
+
+@imports("tHashOutput")
+def hash_output(part: Part) -> None:
+    if part.raw("KEYS_MANAGEMENT") not in ("", "KEEP_ALL"):
+        part.refuse("KEYS_MANAGEMENT")
+    link = Name(identifier(part.raw("LIST"))) if part.flag("LINK_WITH") else None
+    part.write(append=part.flag("APPEND", True) or bool(link), link=link)
+
+
+@imports("tHashInput")
+def hash_input(part: Part) -> None:
+    part.ignore("LINK_WITH")
+    part.write(source=Name(identifier(part.raw("LIST"))), clear=part.flag("RELEASE_CACHE"))
+    _by_place(part, _kept(part, part.raw("LIST")))
+
+
+@imports("tBufferOutput")
+def buffer_output(part: Part) -> None:
+    part.fit()
+    part.write()
+
+
+@imports("tBufferInput")
+def buffer_input(part: Part) -> None:
+    part.write()
+    _by_place(part, _buffered(part.draft.process) or part.fields())
+
+
+def _buffered(process: Process) -> Fields:
+    outputs = (node for node in process.nodes if node.type == "tBufferOutput" and node.active and node.tables)
+    return next((fields_of(node.tables[0].columns) for node in outputs), ())
+
+
+@imports("tRunJob")
+def run_job(part: Part) -> None:
+    """The child always runs in the same process."""
+    part.ignore("USE_INDEPENDENT_PROCESS PRINT_PARAMETER TRANSMIT_ORIGINAL_CONTEXT PROPAGATE_CHILD_RESULT")
+    part.ignore("USE_CHILD_JVM_SETTING USE_CUSTOM_JVM_SETTING USE_EXTRA_CLASSPATH USE_BASE64")
+    draft, version = part.draft, part.raw("PROCESS:PROCESS_TYPE_VERSION", "PROCESS_TYPE_VERSION")
+    id, label = part.raw("PROCESS:PROCESS_TYPE_PROCESS", "PROCESS_TYPE_PROCESS"), part.raw("PROCESS")
+    item = draft.shelf.workspace.find(draft.item, "job", id, label, version)
+    try:
+        child = draft.shelf.process(item) if item else None
+    except JobError:
+        child = None
+    variables = {one.name for group in child.contexts.values() for one in group} if child else None
+    lines = [
+        Field(name, value=Code(java))
+        for row in part.rows("CONTEXTPARAMS")
+        if (name := row.get("PARAM_NAME_COLUMN", "")) and (variables is None or name in variables)
+        if (java := part.expression(row.get("PARAM_VALUE_COLUMN", "")))
+    ]
+    context = part.raw("PROCESS:PROCESS_TYPE_CONTEXT", "PROCESS_TYPE_CONTEXT") or "Default"
+    chosen = identifier(context) if child and len(child.contexts) > 1 and context in child.contexts else None
+    if part.inputs and part.outputs:
+        part.refuse("ROWS", "both in and out")
+    part.for_each_row()
+    part.write(
+        lines,
+        job=draft.shelf.child(draft.item, item) if item else label or id,
+        context=part.text("DYNAMIC_CONTEXT") if part.flag("USE_DYNAMIC_CONTEXT") else chosen,
+        transmit_context=part.flag("TRANSMIT_WHOLE_CONTEXT"),
+        die_on_child_error=part.flag("DIE_ON_CHILD_ERROR", True),
+    )
+    _by_place(part, _buffered(child) if child else part.fields())

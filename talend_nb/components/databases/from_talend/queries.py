@@ -1,0 +1,66 @@
+"""SQL that Talend puts together in Java."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+
+from talend_nb.model.values import Code, Value
+from talend_nb.studio.java import Computed, pieces_of
+from talend_nb.studio.part import Part
+
+_LITERALS = re.compile(r'//[^\n]*|/\*.*?\*/|\'(?:\\.|[^\'\\\n])\'|(?P<text>"(?:\\.|[^"\\])*")', re.DOTALL)
+_MEANS_MORE_HERE = re.compile(r"\$\{|(?<![:\w]):[^\W\d]\w*\.\w|(?<![\w.])context\.\w|^\s*#", re.MULTILINE)
+_TAKES_PARAMETERS = re.compile(r"(?i)[\s(]*(select|with|insert|update|delete|merge)\b")
+_BEFORE_NAME = re.compile(r"""(?i)(\b(from|join|into|update|table|exists)\s+["`[]?\w*|\.["`[]?\w*)\Z""")
+_BEFORE_TYPED_TEXT = re.compile(r"(?i)(\w|\b(date|time|timestamp|interval)\s*)'[^']*\Z")
+
+
+def query_of(part: Part, name: str = "QUERY") -> tuple[str, Value]:
+    """The query as a body, with the job's values bound. If that cannot be done, it is an expression instead."""
+
+    def on_one_line(token: re.Match[str]) -> str:
+        return re.sub(r"\r\n?|\n", r"\\n", token[0]) if token["text"] else token[0]
+
+    java = part.expression(_LITERALS.sub(on_one_line, part.raw(name)))
+    sql = ""
+    for piece, following in zip(pieces := pieces_of(java), [*pieces[1:], ""], strict=True):
+        text = _value(part, piece, sql, following) if isinstance(piece, Computed) else piece
+        if text is None or (isinstance(piece, str) and _MEANS_MORE_HERE.search(piece)):
+            return "", Code(java) if java else None
+        sql += text
+    first, _, rest = "\n".join(line.rstrip() for line in sql.expandtabs(4).strip().splitlines()).partition("\n")
+    if any("\n" in text for text in re.findall(r"--[^\n]*|('[^']*')", sql)):  # indenting it would change that text
+        return "", Code(java)
+    return f"{first}\n{textwrap.dedent(rest)}".strip(), None
+
+
+def _value(part: Part, piece: Computed, before: str, after: object) -> str | None:
+    hole = part.hole(piece) or _looped(part, piece)
+    if hole is None or not before.strip():
+        return None
+    if re.sub(r"--[^\n]*", "", before).count("'") % 2:
+        bound = _TAKES_PARAMETERS.match(before) and not _BEFORE_TYPED_TEXT.search(before)
+        return f"${{{hole}}}" if bound else None
+    if _BEFORE_NAME.search(before) or re.match(r'["`\]]?\.', str(after)):
+        return f"${{{hole}}}"
+    owner, _, name = hole.partition(".")
+    type = part.draft.variables.get(name) if owner == "context" else part.row[name].type if name in part.row else None
+    is_number = piece.cast in ("Integer", "Long") or type in ("int", "bigint", "smallint")
+    return f":{hole}" if is_number and _TAKES_PARAMETERS.match(before) and re.search(r"[=<>(,]\s*\Z", before) else None
+
+
+def _looped(part: Part, piece: Computed) -> str | None:
+    """A column of the row that a tFlowToIterate has reached."""
+    link = piece.key.partition(".")[0]
+    loops = (
+        wire
+        for wire in part.draft.wires
+        if wire.name == link and part.draft.nodes[wire.target].type == "tFlowToIterate"
+    )
+    usual = any(part.draft.nodes[wire.target].text("DEFAULT_MAP") != "false" for wire in loops)
+    return (
+        piece.key
+        if usual and piece.cast in ("String", "Integer", "Long") and re.fullmatch(r"\w+\.\w+", piece.key)
+        else None
+    )

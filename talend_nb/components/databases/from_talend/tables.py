@@ -1,0 +1,157 @@
+"""Reading, writing and making tables, and other statements."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from talend_nb.components.databases.from_talend.connections import Server, named, server_of
+from talend_nb.components.databases.from_talend.queries import query_of
+from talend_nb.model.values import Field
+from talend_nb.runtime.schema import ANY_DECIMAL
+from talend_nb.studio.columns import Fields, field_of, lax
+from talend_nb.studio.items import Column
+from talend_nb.studio.part import Part, imports
+
+_TABLE_ACTIONS = {
+    "CREATE_IF_NOT_EXISTS": "create_if_missing", "CREATE_IF_NOT_EXIST": "create_if_missing",
+    "DROP_IF_EXIST_CREATE": "drop_if_exists_and_create", "TRUNCATE_REUSE_STORAGE": "truncate",
+}  # fmt: skip
+_UPSERTS = ("INSERT_OR_UPDATE", "UPDATE_OR_INSERT", "SINGLE_INSERT_OR_UPDATE", "INSERT_ON_DUPLICATE_KEY_UPDATE")
+_SPEED = (
+    "USE_BATCH USE_BATCH_SIZE USE_BATCH_AND_USE_CONN EXTENDINSERT ENABLE_DEBUG_MODE SAVE_POINT USE_CURSOR ENABLE_STREAM"
+)
+
+
+def stored_field(column: Column) -> Field:
+    """A database gives each of its decimals the same places, so a plain decimal is exact, and quicker."""
+    field = lax(field_of(column))
+    return replace(field, type=f"decimal(38,{column.precision})") if _has_places(column) else field
+
+
+def _has_places(column: Column) -> bool:
+    return column.type == "BigDecimal" and 0 <= column.precision <= 18
+
+
+@imports(*named("Input"))
+def table_input(part: Part) -> None:
+    """A value that does not fit its column fails the job, where JDBC may cut it."""
+    part.ignore(_SPEED)
+    server, (body, query), fields = server_of(part), query_of(part), tuple(map(stored_field, part.columns()))
+    schema = part.schema(fields) if fields else None
+    part.write(body, becomes="tDBInput", connection=server.connection, query=query, schema=schema, columns="position")
+    trimmed = part.ticked("TRIM_COLUMN", "TRIM") if not part.flag("TRIM_ALL_COLUMN") else [f.name for f in fields]
+    texts = (field.name for field in fields if field.type == "varchar" and field.name in trimmed)
+    part.gives(fields, sources={name: f"StringHandling.TRIM({name})" for name in texts})
+
+
+@imports(*named("Row"))
+def statement(part: Part) -> None:
+    part.ignore(_SPEED)
+    server, (body, query) = server_of(part), query_of(part)
+    if part.links("REJECT") or (part.outputs and not part.inputs):
+        part.refuse("ROWS", "given out")
+    part.write(body, becomes="tDBRow", connection=server.connection, query=query, on_error=part.on_error())
+
+
+def _table_action(part: Part, name: str) -> str:
+    action = part.raw(name).upper() or "NONE"
+    return _TABLE_ACTIONS.get(action, action.lower())
+
+
+def destination(part: Part, server: Server) -> dict[str, Any]:
+    """SQLAlchemy takes a name in lower case for one that Oracle does not mind the case of."""
+    table = part.text("TABLE")
+    own = part.text("ALTERNATE_SCHEMA") if part.flag("USE_ALTERNATE_SCHEMA") else server.schema
+    lowered = part.flag("CONVERT_COLUMN_TABLE_TO_LOWERCASE") | server.is_oracle
+    table, own = (one.lower() if lowered and isinstance(one, str) and "${" not in one else one for one in (table, own))
+    return {"connection": server.connection, "table": table, "db_schema": own}
+
+
+def _in_table(column: Column, given: Field | None, server: Server, makes: bool) -> Field:
+    """The column as it goes to the database: by its name there, and with the type that a new table is to have."""
+    name = (column.db_name or column.name).strip('`"[]')
+    field = replace(field_of(column), name=name.lower() if server.is_oracle and makes else name)
+    if column.type == "BigDecimal" and makes and _has_places(column):
+        digits = column.length if column.precision < column.length <= 38 else 38
+        return replace(field, type=f"decimal({digits},{column.precision})")
+    if column.type == "BigDecimal" and makes:
+        return replace(field, type=given.type if given and given.type != "bigdecimal" else ANY_DECIMAL)
+    if column.type == "Date" and makes and column.db_type in ("DATE", "TIME") and not server.is_oracle:
+        return replace(field, type=column.db_type.lower(), pattern=None)
+    return field
+
+
+def to_table(part: Part, server: Server, columns: Sequence[Column], makes: bool) -> Fields:
+    """Gives the input the table's columns."""
+    fields = tuple(_in_table(column, part.row.get(column.name), server, makes) for column in columns)
+    sources = {
+        field.name: column.name * (column.name in part.row) for field, column in zip(fields, columns, strict=True)
+    }
+    part.inputs[0] = part.fitted(part.input, fields, "in", sources)
+    return fields
+
+
+@imports(*named("Output"))
+def table_output(part: Part) -> None:
+    """All of a subjob's rows are committed together. A new table has our types, with no limit on the length of text."""
+    part.ignore(f"{_SPEED} USE_TIMESTAMP_FOR_DATE_TYPE TRIM_CHAR IDENTITY_INSERT CONVERT_COLUMN_TABLE_TO_UPPERCASE")
+    server, table_action, action = server_of(part), _table_action(part, "TABLE_ACTION"), part.raw("DATA_ACTION").upper()
+    action = "upsert" if action in _UPSERTS else action.lower() or "insert"
+    makes = "create" in table_action
+    columns, keys = _written(part, action, makes)
+    for table in ("ADD_COLS", "DUPLICATED_KEYS"):
+        if part.rows(table):
+            part.refuse(table)
+    if part.flag("SUPPORT_NULL_WHERE") and action != "insert" and any(column.nullable for column in keys):
+        part.refuse("SUPPORT_NULL_WHERE")
+    fields = to_table(part, server, columns, makes) if columns and part.inputs else part.input.fields
+    names = {column.name: field.name for column, field in zip(columns, fields, strict=False)}
+    part.write(
+        becomes="tDBOutput",
+        **destination(part, server),
+        table_action=table_action,
+        action=action,
+        key=tuple(names.get(column.name, column.name) for column in keys) if makes or action != "insert" else (),
+        rounding=True,
+        on_error=part.on_error(),
+    )
+    part.rejects(part.input.fields, Field("errorCode", "varchar"), Field("errorMessage", "varchar"), sources=names)
+    part.gives(part.input.fields, sources=names)
+
+
+def _written(part: Part, action: str, makes: bool) -> tuple[list[Column], list[Column]]:
+    """The columns that go to the table, and its keys."""
+    columns = list(part.columns())
+    if not part.flag("USE_FIELD_OPTIONS"):
+        return columns, [column for column in columns if column.key]
+    named_keys = part.ticked("FIELD_OPTIONS", "DELETE_KEY" if action == "delete" else "UPDATE_KEY")
+    keys = [c for c in columns if (c.key if action == "insert" else c.name in named_keys)]
+    inserted = set(part.ticked("FIELD_OPTIONS", "INSERTABLE"))
+    updated = {*part.ticked("FIELD_OPTIONS", "UPDATABLE"), *named_keys}
+    kept = {"insert": inserted, "delete": set(named_keys)}.get(action, updated)
+    if (action == "upsert" and inserted != updated) or ((makes or part.outputs) and len(kept) < len(columns)):
+        part.refuse("FIELD_OPTIONS")
+    return [column for column in columns if column.name in kept], keys
+
+
+_MAKERS = {
+    "MYSQL": ("Mysql", "MYSQL"), "POSTGRE": ("Postgresql", "POSTGRE"), "DBORACLE": ("Oracle", "ORACLE"),
+    "MSSQL": ("MSSql", "MSSQL"), "DB2": ("DB2", "DB2"), "REDSHIFT": ("Redshift", "REDSHIFT"),
+}  # fmt: skip
+
+
+@imports("tCreateTable")
+def create_table(part: Part) -> None:
+    """The table has our types, with no limit on the length of text."""
+    part.ignore("CASESENSITIVE VERTICA_USE_CASCADE VERTICA_CREATE_PROJECTION")
+    if part.raw("DBTYPE") not in _MAKERS:
+        part.refuse("DBTYPE")
+    vendor, ending = _MAKERS.get(part.raw("DBTYPE"), _MAKERS["MYSQL"])
+    server = server_of(part, vendor, f"CONNECTION_{ending}")
+    fields = [
+        replace(_in_table(column, None, server, True), pattern=None, key=column.key, nullable=column.nullable)
+        for column in part.columns()
+    ]
+    part.write(fields, **destination(part, server), table_action=_table_action(part, "TABLEACTION"))

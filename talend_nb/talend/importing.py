@@ -1,0 +1,102 @@
+"""Imports jobs into a folder, or one job on the fly."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path, PurePosixPath
+
+from talend_nb.compiler.build import compile_job, in_text_order
+from talend_nb.compiler.graph import Graph
+from talend_nb.errors import Document, JobError
+from talend_nb.language.parser import parse
+from talend_nb.runtime.passes import blame
+from talend_nb.runtime.session import Environment
+from talend_nb.studio.java import PathMap
+from talend_nb.studio.workspace import Item, Workspace
+from talend_nb.talend.jobs import job_text
+from talend_nb.talend.report import Outcome, Problem, Report, problem_of
+from talend_nb.talend.repository import Alone, Shared
+
+_WINDOWS_ROOT = re.compile(r'"([A-Za-z]:[/\\]+(?:[^"/\\\n]+[/\\]+){0,3})')
+
+
+def translated(path: Path) -> dict[str, Document]:
+    """The text of an item's job, and after it those of all that it runs, by the names that they are run by."""
+    workspace, item = Workspace.around(path)
+    repository, found = Alone(workspace, PathMap()), dict[str, Document]()
+    repository.child(item, item)
+    while waiting := [name for name in repository.children if name not in found]:
+        for name in waiting:
+            found[name] = Document(name, job_text(repository.children[name], repository))
+    return found
+
+
+def import_jobs(source: Path, folder: Path, paths: Sequence[tuple[str, str]] = (), overwrite: bool = False) -> Report:
+    """Writes each job as a `.tjob` file, and checks it without its data or servers."""
+    if source.suffix.lower() == ".item":
+        workspace, first = Workspace.around(source)
+        wanted, top = [first], first.path.parent
+    else:
+        workspace, top = Workspace.at(source), PurePosixPath()
+        wanted = [item for item in workspace.current if item.kind == "job"]
+    if not wanted:
+        raise JobError(f"there is no Talend job in {source}", hint="Jobs are the .item files under a folder process.")
+    repository = Shared(workspace, PathMap(paths), lambda text: not _errors(Document("shared", text), None, folder))
+    texts = dict(_texts(wanted, repository))
+    if source.suffix.lower() != ".item":
+        repository.everything()
+    files = {repository.place(item): text for item, text in texts.items() if isinstance(text, str)} | repository.files
+    _write(files, folder, overwrite)
+    report = Report(folder)
+    for item, text in texts.items():
+        origin, place = os.path.relpath(item.path, top).replace(os.sep, "/"), repository.place(item)
+        if isinstance(text, JobError):
+            report.jobs.append(Outcome(origin, None, (Problem("an item that cannot be read", origin, text.message),)))
+        else:
+            errors = _errors(Document(place.stem, text), folder / place, folder)
+            problems = tuple(dict.fromkeys(problem_of(error, place.stem) for error in errors))
+            report.jobs.append(Outcome(origin, str(place), problems))
+    for text in files.values():
+        report.secrets.update(re.findall(r"`env\('(\w+)'", text))
+        roots = _WINDOWS_ROOT.findall(text) if os.name != "nt" else ()
+        report.roots.update({re.sub(r"[/\\]+", "/", root).rstrip("/") for root in roots})
+    return report
+
+
+def _texts(wanted: Sequence[Item], repository: Shared) -> Iterator[tuple[Item, str | JobError]]:
+    """Also of the children that are not among the wanted, such as older versions."""
+    done: set[Item] = set()
+    for item in wanted:
+        repository.place(item)
+    while waiting := [item for item in repository.places if item not in done]:
+        for item in waiting:
+            done.add(item)
+            try:
+                yield item, job_text(item, repository)
+            except JobError as error:
+                yield item, error
+
+
+def _write(files: Mapping[PurePosixPath, str], folder: Path, overwrite: bool) -> None:
+    with blame("import"):
+        contents = {folder / path: text.encode() for path, text in files.items()}
+        changed = [path for path, content in contents.items() if path.exists() and path.read_bytes() != content]
+        if changed and not overwrite:
+            others = f", and so are {len(changed) - 1:,} more" * (len(changed) > 1)
+            hint = "Nothing was written. Import into another folder, or replace them with --force."
+            raise JobError(f"{changed[0]} is already there with other text{others}", hint=hint)
+        for path, content in contents.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+
+
+def _errors(document: Document, path: Path | None, folder: Path) -> list[JobError]:
+    """It looks at no file and no server: a job that would need to is not ready."""
+    model, errors = parse(document)
+    try:
+        environment = Environment(workdir=folder.absolute(), blind=True)
+        return in_text_order([*errors, *compile_job(Graph(model, path, folder), environment).errors])
+    except JobError as error:
+        return in_text_order([*errors, error])

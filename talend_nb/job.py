@@ -260,7 +260,7 @@ def is_item(place: str | Path) -> bool:
 
 
 def open_jobs(place: str | Path) -> list[Job]:
-    """Those of a file or a notebook, whatever their errors. Talend's is imported on the fly, with those that it runs."""
+    """Those of a file or a notebook, whatever their errors. Talend's is imported on the fly, with its children."""
     if not is_item(place):
         return list(map(stored_job, read_jobs(place)))
     from talend_nb.talend.importing import translated

@@ -18,13 +18,18 @@ from talend_nb.runtime.state import HOLE
 
 
 @dataclass(frozen=True, kw_only=True)
-class _File:
+class _Any:
+    link: str | None = option("Any name. Connections that differ in it never share a transaction", None, fixed=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class _File(_Any):
     path: str = option("The database's file", kind="path")
     timeout: int = option("How many seconds to wait for a lock", 30)
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Server:
+class _Server(_Any):
     database: str = option("The database's name")
     host: str = option("The server", "localhost")
     port: int | None = option("Its port, if not the usual one", None)
@@ -34,7 +39,7 @@ class _Server:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Url:
+class _Url(_Any):
     url: str = option("A SQLAlchemy URL")
     password: str | None = option("The password, if the URL has none", None)
 

@@ -31,6 +31,8 @@ Fields = tuple[Field, ...]
 def field_of(column: Column) -> Field:
     """Only Java's primitives cannot be null, whatever a schema says. A type that we lack keeps its name."""
     type = TYPES.get(column.type, column.type)
+    if column.type == "Object":  # it can only be passed on or printed, since a cast of it fails the check
+        type = "blob" if re.search("BLOB|BINARY|BYTEA|IMAGE|RAW", column.db_type) else "varchar"
     pattern = None
     if column.type == "Date":
         pattern = literal_text(column.pattern) or re.sub(r"\s+", " ", column.pattern.strip('" ')) or _USUAL_PATTERN

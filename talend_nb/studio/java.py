@@ -113,7 +113,7 @@ def listed(expressions: str) -> list[str]:
 
 @dataclass(frozen=True)
 class PathMap:
-    """Prefixes of paths, and what takes their place. Slashes of either kind are alike, and so are drive letters' cases."""
+    """Prefixes of paths, and what takes their place. Either slash will do, and on Windows' paths either case."""
 
     prefixes: Sequence[tuple[str, str]] = ()
 

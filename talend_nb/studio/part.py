@@ -223,7 +223,7 @@ class Part(Settings):
         return "fail" if dies or self.links("REJECT") else "skip"
 
     def for_each_row(self) -> None:
-        """For a component of ours that takes no rows: it is run by a loop over them, and sees each by its link's name."""
+        """For a component of ours that takes no rows: a loop over them runs it, and it sees each by its link's name."""
         if self.inputs:
             loop = self.add("each", "tFlowToIterate", [self.input.named])
             self.trigger("Iterate", loop, self.name)

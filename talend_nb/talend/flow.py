@@ -12,8 +12,8 @@ from talend_nb.studio.items import Node, Process, Wire
 _STARTS = {"tPrejob": 0, "tPostjob": 2}
 _NEEDS_ROWS = """
     tMap tXMLMap tLogRow tFilterRow tFilterColumns tSortRow tUniqRow tUnite tReplicate tAggregateRow tJavaRow tJoin
-    tConvertType tNormalize tDenormalize tReplace tSampleRow tSplitRow tFlowToIterate tContextLoad tSchemaComplianceCheck
-    tFlowMeter tIntervalMatch tReplaceList tAggregateSortedRow
+    tConvertType tNormalize tDenormalize tReplace tSampleRow tSplitRow tFlowToIterate tContextLoad
+    tSchemaComplianceCheck tFlowMeter tIntervalMatch tReplaceList tAggregateSortedRow
 """
 
 

@@ -31,7 +31,7 @@ class Implicit:
         own: Mapping[str, Parameter] = draft.process.parameters
         follows = own.get(f"{name}_USE_PROJECT_SETTINGS", Parameter("true")).value == "true"
         project = draft.shelf.workspace.project_settings(draft.item, section) if follows else {}
-        return Settings({**own, **project}, draft.shelf.paths)
+        return Settings({**project, **own}, draft.shelf.paths)
 
     def _node(self, name: str, type: str, input: Node | None = None, /, **options: Value) -> Node:
         given = tuple(Option(key, value) for key, value in options.items() if value is not None)

@@ -89,7 +89,7 @@ class Shared(Alone):
     """Gives each job a file, and each item of the repository one under `repository`."""
 
     def __init__(self, workspace: Workspace, paths: PathMap, is_sound: Callable[[str], bool]):
-        """A statement that `is_sound` refuses stays out of the shared files, so that it stops only the jobs that need it."""
+        """What `is_sound` refuses stays out of the shared files, so that it stops only the jobs that need it."""
         super().__init__(workspace, paths)
         self.files: dict[PurePosixPath, str] = {}
         self.places: dict[Item, PurePosixPath] = {}

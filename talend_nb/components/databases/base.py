@@ -52,8 +52,17 @@ def note_writer(site: Site, connection: Connection) -> None:
     site.job.written.setdefault(f"connection {connection.name}", [])
 
 
-def statements_of(site: Site, connection: Connection) -> tuple[Query, ...]:
+def query_option() -> Any:
+    return option("SQL that an `expression` puts together, instead of a body. Nothing in it is bound or checked", None)
+
+
+def statements_of(site: Site, connection: Connection, computed: str | None = None) -> tuple[Query, ...]:
     """The body, cut at semicolons, with the job's values apart from its text."""
+    if computed and (site.node.body or not isinstance(computed, Formula)):
+        hint = "Write SQL under the component, where :context.x is bound."
+        raise DefinitionError("query= takes an `expression`, and then no body", site.span_of("query"), hint)
+    if computed:
+        return ((computed,),)
     if not (body := site.node.body):
         return ()
     text = r"'(?:[^'\\]|\\.|'')*'" if connection.kind == "mysql" else r"'(?:[^']|'')*'"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
 
 from talend_nb.components.actions import Once, OnceOrEachRow
 from talend_nb.components.base import Site
@@ -11,6 +12,7 @@ from talend_nb.components.databases.base import (
     connection_of,
     connection_option,
     note_writer,
+    query_option,
     statements_of,
     vendor_names,
 )
@@ -55,12 +57,14 @@ class DBRow(OnceOrEachRow):
     """
 
     connection: str = connection_option()
+    query: str | None = query_option()
+    on_error: Literal["fail", "skip"] = option("What a statement that is refused does; DuckDB cannot skip", "fail")
 
     def action(self, site: Site) -> Action:
         note_writer(site, connection := connection_of(site, self.connection))
-        if not (statements := statements_of(site, connection)):
+        if not (statements := statements_of(site, connection, self.query)):
             raise DefinitionError(f"{site.node.type} needs SQL under it", site.node.type_span)
-        return RunStatements(site.name, connection=connection, statements=statements)
+        return RunStatements(site.name, connection=connection, statements=statements, on_error=self.on_error)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,6 +13,7 @@ from talend_nb.components.databases.base import (
     connection_of,
     connection_option,
     note_writer,
+    query_option,
     schema_option,
     statements_of,
     vendor_names,
@@ -76,10 +77,12 @@ class DBInput(Input):
     table: str | None = option("A table to read whole, if there is no query", None, kind="table")
     db_schema: str | None = schema_option()
     columns: Literal["name", "position"] = option("How the columns of schema= find theirs in the query", "name")
+    query: str | None = query_option()
+    rounding: bool = option("As in JDBC, a float takes the nearest value, and a whole number drops a fraction", False)
 
     def step(self, site: Site, **given: Any) -> Reader:
         connection = connection_of(site, self.connection)
-        queries = statements_of(site, connection)
+        queries = statements_of(site, connection, self.query)
         if len(queries) > 1 or not (queries or self.table):
             hint = 'Write one SELECT under it, or give table="name". tDBRow runs other statements.'
             raise DefinitionError(f"{site.node.type} needs one query", site.node.type_span, hint)
@@ -132,6 +135,7 @@ class DBOutput(Component):
     table_action: TableAction = option("What is done to the table first", "none")
     action: DataAction = option("What is done with each row", "insert")
     key: tuple[str, ...] = option("The columns that find a row, if not the schema's keys", (), fixed=True)
+    rounding: bool = option("Whether a number or a moment is rounded to fit its column, rather than refused", False)
     on_error: Literal["fail", "skip"] = option("What a refused row does, if reject is not linked", "fail")
 
     def build(self, site: Site) -> Ports:

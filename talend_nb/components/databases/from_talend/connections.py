@@ -71,7 +71,7 @@ def declaration(vendor: str, settings: Settings, values: Callable[[Value], set[s
         options |= {"host": settings.text("HOST"), "port": port, "database": database or "", "user": user}
     else:
         options["url"] = _url(kind, settings, properties)
-    if properties:
+    if properties and not kind.startswith(("mssql", "oracle")):  # those drivers pass over what they do not know
         settings.refuse("PROPERTIES", ";".join(sorted(one.partition("=")[0] for one in properties)))
     options["password"] = _password(settings, name, values) if user else None
     given = tuple(Option(key, value) for key, value in options.items() if value is not None)

@@ -36,11 +36,19 @@ def _has_places(column: Column) -> bool:
 
 @imports(*named("Input"))
 def table_input(part: Part) -> None:
-    """A value that does not fit its column fails the job, where JDBC may cut it."""
+    """A decimal with more places than its column's precision fails the job."""
     part.ignore(_SPEED)
     server, (body, query), fields = server_of(part), query_of(part), tuple(map(stored_field, part.columns()))
     schema = part.schema(fields) if fields else None
-    part.write(body, becomes="tDBInput", connection=server.connection, query=query, schema=schema, columns="position")
+    part.write(
+        body,
+        becomes="tDBInput",
+        connection=server.connection,
+        query=query,
+        schema=schema,
+        columns="position",
+        rounding=True,
+    )
     trimmed = part.ticked("TRIM_COLUMN", "TRIM") if not part.flag("TRIM_ALL_COLUMN") else [f.name for f in fields]
     texts = (field.name for field in fields if field.type == "varchar" and field.name in trimmed)
     part.gives(fields, sources={name: f"StringHandling.TRIM({name})" for name in texts})

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from talend_nb.components.files.from_talend import spelling
 from talend_nb.components.files.from_talend.spelling import Options
 from talend_nb.model.values import Field, Value
@@ -80,7 +82,7 @@ def delimited_output(part: Part) -> None:
     )
 
 
-def _write(part: Part, count: int, **options: Value) -> None:
+def _write(part: Part, count: int, **options: Any) -> None:
     """For a reader that gives so many columns of text, which go to the first of the schema."""
     fields = [Field(field.name, "varchar") for field in part.fields()[:count]]
     part.write(fields, path=part.text("FILENAME"), **options, columns="position")

@@ -6,14 +6,17 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from talend_nb.language.printer import print_name
 from talend_nb.model.values import Clause, Code, Entry, Field, Input, Option, Section, Value
 from talend_nb.runtime.schema import ANY_DECIMAL
 from talend_nb.studio.columns import Fields, assignment, blank, field_of, is_decimal, lax
 from talend_nb.studio.draft import Feed
 from talend_nb.studio.items import Column, Element, attribute, children, is_set
+from talend_nb.studio.java import literal_text
 from talend_nb.studio.part import Part, imports
 
 _MATCHES = {"UNIQUE_MATCH": "last", "LAST_MATCH": "last", "FIRST_MATCH": "first", "ALL_MATCHES": "all"}
+_RELOADS = {"RELOAD": "each_row", "CACHE_OR_RELOAD": "each_key"}
 Known = Mapping[str, Field]
 """The columns that expressions can name, by `link.column`."""
 
@@ -64,9 +67,10 @@ def _lookup(part: Part, table: Element, feed: Feed, known: Known) -> Section:
     columns, match = {field.name: field for field in feed.fields}, _MATCHES.get(attribute(table, "matchingMode"))
     keys = {name: java for name, java in _expressions(part, table).items() if java and match and name in columns}
     inner, wheres = is_set(table, "innerJoin"), tuple(_filter(part, table))
-    if (mode := attribute(table, "lookupMode")) not in ("", "LOAD_ONCE"):
-        part.refuse("LOOKUP_MODE", mode)
-    if part.draft.into(part.draft.head(part.draft.into(part.node.name, "lookup")[0].source, "main"), "Iterate"):
+    reload = _RELOADS.get(attribute(table, "lookupMode"))
+    sets = [_setting(part, pair) for pair in children(table, "globalMapKeysValues")] if reload else []
+    [source] = (wire.source for wire in part.draft.into(part.node.name, "lookup") if part.draft.feeds.get(wire) is feed)
+    if part.draft.into(part.draft.head(source, "main"), "Iterate"):
         part.refuse("LOOKUP", "in a loop")
     nulls = any(columns[name].nullable for name in keys)
     feed, keys = _by_value(part, feed, keys, known)
@@ -74,9 +78,16 @@ def _lookup(part: Part, table: Element, feed: Feed, known: Known) -> Section:
         join="inner" if inner else None,
         match=match if keys else None,
         nulls_match=nulls or None,
+        reload=reload if sets or reload == "each_row" else None,
         keep_unmatched=False if wheres and not keys and not inner else None,
     )
-    return Section("lookup", feed.named, options, (*(Field(k, value=Code(java)) for k, java in keys.items()), *wheres))
+    lines = (*sets, *(Field(name, value=Code(java)) for name, java in keys.items()), *wheres)
+    return Section("lookup", feed.named, options, lines)
+
+
+def _setting(part: Part, pair: Element) -> Clause:
+    key = literal_text(attribute(pair, "name")) or attribute(pair, "name")
+    return Clause("set", Code(f"global.{print_name(key)} = {part.expression(attribute(pair, 'expression')) or 'null'}"))
 
 
 def _by_value(part: Part, feed: Feed, keys: dict[str, str], known: Known) -> tuple[Feed, dict[str, str]]:

@@ -22,6 +22,7 @@ class Connection:
     user: str | None = None
     password: str | None = field(default=None, repr=False)
     timeout: int = 30
+    link: str | None = None
 
 
 @dataclass(frozen=True)

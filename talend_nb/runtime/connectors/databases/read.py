@@ -12,7 +12,7 @@ from talend_nb.runtime.connectors.databases.base import Batches, Database, Table
 from talend_nb.runtime.connectors.databases.connection import Connection, Query, as_text
 from talend_nb.runtime.connectors.databases.links import Link, connect, explained
 from talend_nb.runtime.connectors.reader import Reader, bind, distinct_names
-from talend_nb.runtime.connectors.typed import sort_out_typed
+from talend_nb.runtime.connectors.typed import as_jdbc_reads, sort_out_typed
 from talend_nb.runtime.inference import Inferred
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Task
@@ -34,6 +34,7 @@ class ReadDatabase(Reader):
     db_schema: str | None = None
     binding: str = "name"
     inferred: bool = False
+    rounding: bool = False
 
     def _query(self, database: Database) -> Query:
         return self.query or (f"SELECT * FROM {database.quoted(table_named(self.table or '', self.db_schema))}",)
@@ -69,7 +70,9 @@ class ReadDatabase(Reader):
         empty, link = True, Link.of(self.connection, job.session)
         for batch in link.stream(job, f"{self.connection.name} refused the query", start):
             empty = False
-            yield partial(sort_out_typed, self, batch, places, origin)
+            yield partial(
+                sort_out_typed, self, batch, places, origin, loosening=as_jdbc_reads if self.rounding else None
+            )
         if empty:
             yield self.nothing()
 

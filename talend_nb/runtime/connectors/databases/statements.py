@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
+from talend_nb.runtime.connectors.databases.base import Database
 from talend_nb.runtime.connectors.databases.connection import Connection, Query, as_text
 from talend_nb.runtime.connectors.databases.links import Link
 from talend_nb.runtime.passes import Pass
@@ -19,6 +21,7 @@ _COMMITS = re.compile(r"(?i)\s*(COMMIT|END)\b")
 class RunStatements(Action):
     connection: Connection
     statements: tuple[Query, ...]
+    on_error: str = "fail"
 
     def act(self, job: Pass) -> None:
         link = Link.of(self.connection, job.session)
@@ -30,10 +33,28 @@ class RunStatements(Action):
                     link.unrepeatable.add(f"the statements of {self.node} were committed")
                 if _COMMITS.match(text) or (link.commits_unasked and not _STAYS_IN_TRANSACTION.match(text)):
                     link.note_committed()
-                changed += database.execute(*statement)
+                changed += (
+                    database.execute(*statement) if self.on_error == "fail" else self._attempt(database, statement, job)
+                )
         job.notes[self.node, "changed"] = total = job.notes.get((self.node, "changed"), 0) + changed
         job.commit.rows_stored += changed
         job.session.leave(self.node, NB_LINE_AFFECTED=total)
+
+    def _attempt(self, database: Database, statement: Query, job: Pass) -> int:
+        """A statement that is refused spoils nothing else in the transaction."""
+        if not database.has_savepoints:
+            return database.execute(*statement)
+        database.savepoint("tjob_statement")
+        changed, refusal = 0, None
+        try:
+            changed = database.execute(*statement)
+        except database.errors as error:
+            job.session.check_stop()
+            job.session.leave(self.node, ERROR_MESSAGE=(refusal := database.explain(error)[1]))
+            job.session.warn(self.node, f"skipped a statement: {refusal}")
+        with suppress(*database.errors):  # the statement may have committed, which ends all savepoints
+            database.release("tjob_statement", undo=refusal is not None)
+        return changed
 
 
 @dataclass(frozen=True, kw_only=True)

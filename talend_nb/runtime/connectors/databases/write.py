@@ -17,7 +17,7 @@ from talend_nb.runtime.connectors.databases.connection import Connection
 from talend_nb.runtime.connectors.databases.limits import Slot
 from talend_nb.runtime.connectors.databases.links import Link
 from talend_nb.runtime.connectors.databases.read import table_named
-from talend_nb.runtime.connectors.typed import conform
+from talend_nb.runtime.connectors.typed import as_servers_round, conform
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Action, Batches, Sink, Transform, Writer
 from talend_nb.runtime.pump import Worker
@@ -37,6 +37,7 @@ class Destination:
     db_schema: str | None = None
     table_action: str = "none"
     action: str = "insert"
+    rounding: bool = False
     on_error: str = "fail"
     """`reject` where that port is linked; else `fail` or `skip`."""
 
@@ -108,7 +109,8 @@ class _Load(Writer):
 
     def _fit(self, batch: pa.Table, database: Database, table: Table) -> _Fitted:
         slots = list(self._slots.values())
-        parsed = conform([batch.column(name) for name in self._slots], [slot.column for slot in slots])
+        loosening = as_servers_round if self._to.rounding else None
+        parsed = conform([batch.column(name) for name in self._slots], [slot.column for slot in slots], loosening)
         refused: dict[int, Exception] = {}
         for slot, values in zip(slots, parsed.rows.columns, strict=True):
             refused |= {row: Refused(reason) for row, reason in slot.spoilt(arrays.flat(values)).items()}
@@ -157,7 +159,7 @@ class _Load(Writer):
                     hint = suggest(column.name, found, "columns")
                     raise JobError(f'the table {self._to.table} has no column "{column.name}"', hint=hint)
                 own = replace(twin.column, type=twin.column.type or column.type)
-                self._slots[column.name] = replace(twin, column=own)
+                self._slots[column.name] = replace(twin, column=own, places=None if self._to.rounding else twin.places)
                 self._keys += [own.name] * column.key
         return table
 

@@ -81,7 +81,7 @@ def _lookup(part: Part, table: Element, feed: Feed, known: Known) -> Section:
         reload=reload if sets or reload == "each_row" else None,
         keep_unmatched=False if wheres and not keys and not inner else None,
     )
-    lines = (*sets, *(Field(name, value=Code(java)) for name, java in keys.items()), *wheres)
+    lines: tuple[Entry, ...] = (*sets, *(Field(name, value=Code(java)) for name, java in keys.items()), *wheres)
     return Section("lookup", feed.named, options, lines)
 
 

@@ -200,6 +200,8 @@ class _Builder:
         wanted = self._graph.upstream(watched if last else {*names} - fed | watched, self.aim.stand_ins)
         job, wiring, errors = replace(self.job, previewing=last), Wiring(), []
         for vertex in group:
+            if vertex.component:
+                vertex.component.announce(vertex.entries, self._declared.scope)
             if vertex.component and vertex.node.name in wanted:
                 scope = replace(self._scope(vertex), dialect=self._graph.dialect(vertex))
                 wiring.memory.expected |= vertex.component.row_writes(vertex.node, vertex.entries, scope)
@@ -219,7 +221,11 @@ class _Builder:
             if node in watched and (ref := port_ref(node, port)) in wiring.ports:
                 self._result.watched[ref] = wiring.tap(wiring.ports[ref])
         links = tuple((link.ref, vertex.node.name) for vertex in group for link in vertex.links)
-        subjob = replace(wiring.finish(outline.name), phase=outline.phase, links=links)
+        try:
+            subjob = replace(wiring.finish(outline.name), phase=outline.phase, links=links)
+        except DefinitionError as error:
+            error.span = self._graph.vertices[error.node or outline.name].node.header_span
+            return self._unfinished(group, [error], self.aim.whole or bool(watched))
         self.job.note_files(subjob.steps)
         self.job.notices.extend(overwrite_notices(subjob, self._graph))
         return replace(subjob, row_by_row=reads_back(subjob))

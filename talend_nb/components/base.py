@@ -263,6 +263,10 @@ class Component(ABC):
         """The inputs that its body names."""
         return []
 
+    @classmethod  # noqa: B027
+    def announce(cls, entries: Sequence[Entry], scope: Scope) -> None:
+        """Declares the values that it sets for the components that feed it, which are built first."""
+
     @classmethod
     def row_writes(cls, node: Node, entries: Sequence[Entry], scope: Scope) -> set[str]:
         """The keys that it sets for each row through `Wiring.memory`. Components before it may read them too."""

@@ -173,9 +173,9 @@ def _with_feeds(steps: Sequence[Step]) -> tuple[Step, ...]:
     made = {flow for step in feed for flow in _gives(step)}
     if other := next((step for step in rest if made.intersection(_reads(step))), None):
         message = f"{reload.node} reloads a lookup whose rows also go elsewhere, to {other.node}"
-        raise DefinitionError(message, None, "Give the lookup components of its own.")
+        raise DefinitionError(message, None, "Give the lookup components of its own.", node=reload.node)
     if any(isinstance(step, Reload) and not step.feed.steps for step in feed):
-        raise DefinitionError(f"{reload.node} reloads a lookup that has a reloaded lookup of its own")
+        raise DefinitionError(f"{reload.node} reloads a lookup that has a reloaded lookup of its own", node=reload.node)
     changing = any(not step.harmless() and not hasattr(step, "path") for step in rest)  # files appear only at the end
     whole = replace(reload, feed=Subjob(reload.lookup, tuple(feed)), one_by_one=changing)
     return _with_feeds([whole if step is reload else step for step in rest])

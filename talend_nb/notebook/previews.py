@@ -16,6 +16,7 @@ from talend_nb.notebook.inferences import Inferences, file_stamps
 from talend_nb.runtime.connectors.fixed import FixedRows
 from talend_nb.runtime.keys import read_by
 from talend_nb.runtime.plan import Action, Marker, Source, Step
+from talend_nb.runtime.reload import Reload
 from talend_nb.runtime.replay import needed_before_last
 from talend_nb.runtime.schema import FLOATS
 from talend_nb.runtime.session import Environment
@@ -120,7 +121,8 @@ class Previews:
                 with suppress(JobError):
                     files = file_stamps(environment, state.resolve(path))
             # A step that only reworks other flows changes when they do.
-            stamps.append(files or (self.epoch if isinstance(step, Source) and not step.needs() else None))
+            reads = isinstance(step, Reload) or (isinstance(step, Source) and not step.needs())
+            stamps.append(files or (self.epoch if reads else None))
         return [*stamps, self.epoch if _earlier(preview) else None]
 
 

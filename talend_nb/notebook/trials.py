@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import threading
 from dataclasses import replace
 
@@ -32,7 +33,8 @@ def try_body(bench: Bench, node: str, text: str) -> Json:
 def try_expression(bench: Bench, node: str, table: str, expression: str, column: str | None = None) -> Json:
     """The expression of a `column` of a tMap's table, or else of a condition, beside the values that it reads."""
     found, java = Table(bench, node, table), bench.is_java(bench.known(node))
-    code = expression_code(expression, java)
+    setting = re.match(r"\s*global\.[^=]+=(?!=)", expression) if column is None and found.kind == "lookup" else None
+    code = expression_code(expression[setting.end() :] if setting else expression, java)
     read = [f"{owner}.{print_name(name)}" for owner, name in uses(code.text, found.inputs, java)][:_MOST_SHOWN]
     declared = next((one.field for one in found.columns() if one.field.name == column), Field(_RESULT))
     result = Field(_RESULT, declared.type, declared.pattern, value=code)
@@ -41,7 +43,7 @@ def try_expression(bench: Bench, node: str, table: str, expression: str, column:
     bench.set_entries(found.vertex, _cut_down(found, column, lines))
     preview = bench.preview(port_ref(node, port))
     kept = preview.columns[: len(lines)]
-    if column is None and kept[-1].type != "boolean":
+    if column is None and not setting and kept[-1].type != "boolean":
         raise JobError(f"a condition must be true or false, and this is {kept[-1].type}", hint="Compare it.")
     timers: list[threading.Timer] = []
 
@@ -66,8 +68,9 @@ def _cut_down(found: Table, column: str | None, lines: tuple[Entry, ...]) -> lis
     before: list[Entry] = []
     for entry in found.vertex.entries if found.kind != "main" else ():
         if isinstance(entry, Section) and entry is found.section and found.kind == "lookup":
-            keys = tuple(line for line in entry.entries if isinstance(line, Field))
-            before += [] if column else [Section("lookup", entry.subject, (Option("match", "first"),), keys)]
+            keys = tuple(line for line in entry.entries if not isinstance(line, Clause) or line.keyword == "set")
+            options = (Option("match", "first"), *(option for option in entry.options if option.name == "reload"))
+            before += [] if column else [Section("lookup", entry.subject, options, keys)]
             break
         if isinstance(entry, Section) and entry is found.section:
             at = found.find(column or "")

@@ -199,14 +199,18 @@ export class Mapper {
 
   conditions(table, lookup) {
     const add = (keyword) => () => this.openClause(table, keyword, table.clauses.length, "");
-    const both = [
+    const lines = [
       { label: "on", note: "part of the match", action: add("on") },
       { label: "where", note: "filters after the match", action: add("where") },
     ];
+    if (table.options.some(({ name, value }) => name === "reload" && value)) {
+      const action = () => this.openClause(table, "set", table.clauses.length, "global.key = ");
+      lines.push({ label: "set", note: "a value for each reload", action });
+    }
     return tool(
       "filter",
       "Add a condition",
-      lookup ? (event) => menu(this.app, event.currentTarget, both) : add("where"),
+      lookup ? (event) => menu(this.app, event.currentTarget, lines) : add("where"),
     );
   }
 

@@ -3,6 +3,7 @@
 import pytest
 
 from talend_nb import JobError
+from tests.notebook.editing import edit, editor_of
 from tests.support import TINY, errors, job, python, read, rows, tjob, write
 
 ORDERS = 'orders = tFileInputDelimited(path="in.csv"):\n    id: int\n    who: int\n'
@@ -35,6 +36,7 @@ def test_each_row_gets_its_own_load(people, reload, loaded):
     expected = [(1, "Bob"), (1, "Bo"), (2, "Ann"), (3, None), (4, "Bob"), (4, "Bo"), (5, None)]
     assert rows(people.job(text), "named") == expected
     assert rows(people.job(text.replace("who: int =", "who =")), "named") == expected
+    assert rows(people.job(text), "people") == []
     run = people.job(text, settings=TINY).run()
     assert read("out.csv").split()[1:] == [f"{id},{name or ''}" for id, name in expected]
     assert run.counts["people"] == loaded
@@ -137,5 +139,13 @@ named = tMap(orders):
         current = global.id + 1
 """
     assert rows(job(text), "named") == [("ONE", 2), ("THREE", 4)]
-    assert "also go elsewhere, to show" in errors(text + "show = tLogRow(labels)")
+    [error] = job(text + "show = tLogRow(labels)").check()
+    assert "line 11: named reloads a lookup whose rows also go elsewhere, to show" in str(error)
+    editor = editor_of(text)
+    tried = editor.try_expression(node="named", table="lookup:own", expression="global.id = orders.id + 1")
+    assert tried["rows"] == [("1", "2"), ("3", "4")]
+    changed = edit(
+        editor, "set_clause", node="named", table="lookup:own", keyword="set", index=1, expression="global.id = 3"
+    )
+    assert rows(changed, "named") == [(None, 4), ("THREE", 4)]
     assert "is loaded once" in errors(text.replace('reload="each_row"', ""))

@@ -61,9 +61,12 @@ class Map(Component):
         return [section.subject for section in _sections(entries, "lookup") if section.subject]
 
     @classmethod
-    def row_writes(cls, node: Node, entries: Sequence[Entry], scope: Scope) -> set[str]:
+    def announce(cls, entries: Sequence[Entry], scope: Scope) -> None:
         for section in _sections(entries, "lookup"):
             announce_globals(section, scope)
+
+    @classmethod
+    def row_writes(cls, node: Node, entries: Sequence[Entry], scope: Scope) -> set[str]:
         fields = (entry for section in _sections(entries, "var") for entry in section.entries)
         return {key for field in fields if isinstance(field, Field) for key in written_by(field, scope)}
 

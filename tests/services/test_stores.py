@@ -254,3 +254,20 @@ def test_nothing_is_moved_onto_itself_by_another_name(path, destination):
     url = f"local://{Path.cwd().as_posix()}/{destination}"
     assert "itself" in failure(f'm = tFileCopy(path="{path}", destination="{url}/", move=true)')
     assert [(file.name, read(file)) for file in Path("in").rglob("*.*")] == [("a.csv", "x")]
+
+
+def test_a_fetched_file_on_a_server_is_named_without_the_password(ftp, web):
+    web.routes["/a.csv"] = "id\n1\n"
+    text = f"""{CONTEXT}
+get = tFileFetch(url="{web.url}/a.csv", directory="{ftp}/in")
+a = tFileInputDelimited(path="${{get.PATH}}"):
+    id: int
+m = tMap(a):
+    output out:
+        a.id
+        path = get.PATH
+b = tFileOutputDelimited(m, path="out.csv")
+OnSubjobOk get -> a
+"""
+    job(text).run()
+    assert read("out.csv").split()[1] == f"1,{ftp.replace(':${context.pw}', '')}/in/a.csv"

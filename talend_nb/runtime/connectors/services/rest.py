@@ -15,11 +15,13 @@ from talend_nb.runtime.connectors.json import records as json
 from talend_nb.runtime.connectors.reader import distinct_names
 from talend_nb.runtime.connectors.services.calls import Call, Line, Record, Refusal
 from talend_nb.runtime.connectors.services.http import Client, pairs, shown, text_of, with_query
+from talend_nb.runtime.connectors.services.places import Place
 from talend_nb.runtime.connectors.services.stores import draft_of
 from talend_nb.runtime.inference import Inferred, infer, keeping_text
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Action
 from talend_nb.runtime.schema import Column
+from talend_nb.runtime.session import is_remote
 
 WHOLE_COLUMNS = (Column("statusCode", "int"), Column("body"))
 _SAMPLE = 200
@@ -143,4 +145,7 @@ class Fetch(Action):
                 for piece in response.iter_content(1 << 16):
                     job.session.check_stop()
                     file.write(piece)
+                if is_remote(path):  # a key may reach a row, so it holds no password
+                    place = Place(path, job.session.environment.logins)
+                    path = place.account + place.path.removeprefix(place.top)
                 job.session.leave(self.node, PATH=path, SIZE=file.tell(), STATUS_CODE=response.status_code)

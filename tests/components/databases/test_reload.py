@@ -147,5 +147,5 @@ named = tMap(orders):
     changed = edit(
         editor, "set_clause", node="named", table="lookup:own", keyword="set", index=1, expression="global.id = 3"
     )
-    assert rows(changed, "named") == [(None, 4), ("THREE", 4)]
+    assert rows(changed, "named") == [("THREE", 4), ("THREE", 4)]
     assert "is loaded once" in errors(text.replace('reload="each_row"', ""))

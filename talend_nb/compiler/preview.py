@@ -20,7 +20,7 @@ from talend_nb.runtime.plan import Writer
 from talend_nb.runtime.run import Run
 from talend_nb.runtime.runner import collect, watch
 from talend_nb.runtime.session import Environment
-from talend_nb.runtime.statements import Statement
+from talend_nb.runtime.statements import PerValue, Statement
 
 
 @contextmanager
@@ -75,7 +75,9 @@ class Preview:
     def sql(self) -> str:
         """The component's own queries, then the SELECT that gives the port's rows from one batch."""
         own = [
-            step for step in self.plan.subjobs[-1].steps if step.node == self.node and not isinstance(step, Statement)
+            step
+            for step in self.plan.subjobs[-1].steps
+            if step.node == self.node and not isinstance(step, Statement | PerValue)
         ]
         parts = [f"-- {step.gives()[0]}\n{query};" for step in own if (query := getattr(step, "sql", ""))]  # type: ignore[attr-defined]
         last = flow_sql(self._compiled.flows[self.ref])

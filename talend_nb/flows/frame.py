@@ -49,6 +49,8 @@ class Frame:
     cut: Cut | None = None
     upstream: list[Frame] = field(default_factory=list)
     lets: dict[str, Tree] = field(default_factory=dict)
+    types: dict[str, str] = field(default_factory=dict)
+    """Of the names that were bound."""
     joins: list[Join] = field(default_factory=list)
     levels: dict[str, int] = field(default_factory=dict)
     """For each name defined here, the first nested SELECT that can use it."""
@@ -72,6 +74,7 @@ class Frame:
         key = trees.to_sql(tree)
         if key not in self._known or trees.called(tree.this if isinstance(tree, exp.Cast) else tree) in VOLATILE:
             self._known[key] = name = self.names.new(label)
+            self.types[name] = type
             if not any(join.adopt(name, tree, self) for join in self.joins):
                 self.define(name, tree)
         return trees.reference(self._known[key], type)

@@ -47,12 +47,16 @@ def direct_joins(frame: Frame) -> dict[Join, str | None]:
     return direct
 
 
-def fuse(frame: Frame, wanted: Collection[str], done: Collection[Join] = ()) -> Fused:
-    """Nested SELECTs that give the wanted names. They are written last to first, so each knows what is needed of it."""
+def fuse(frame: Frame, wanted: Collection[str], done: Collection[Join] = (), known: Collection[str] = ()) -> Fused:
+    """Nested SELECTs that give the wanted names. They are written last to first, so each knows what is needed of it.
+
+    The joins that are `done` and the names that are `known` are found in the input.
+    """
     needed, depth = set(wanted), frame.level_for(wanted) + 1
     bodies: list[tuple[list[str], dict[str, Tree], list[Join]]] = []
     for level in reversed(range(depth)):
         lets = {name: tree for name, tree in frame.lets.items() if name in needed and frame.levels[name] == level + 1}
+        lets = {name: tree for name, tree in lets.items() if name not in known}
         passed = sorted(needed - lets.keys() - {ROW})
         needed = (needed - lets.keys()) | names_in(*lets.values())
         joins: list[Join] = []

@@ -15,12 +15,13 @@ from talend_nb.flows.fusion import direct_joins, fuse
 from talend_nb.flows.layout import chain
 from talend_nb.flows.lookups import Join, Lookup
 from talend_nb.flows.memory import Memory
+from talend_nb.flows.per_value import per_value
 from talend_nb.runtime.plan import Sink, Source, Step, Subjob, Transform
 from talend_nb.runtime.probe import Probe
 from talend_nb.runtime.reload import Reload
 from talend_nb.runtime.schema import Column
 from talend_nb.runtime.sql import ROW
-from talend_nb.runtime.statements import Statement
+from talend_nb.runtime.statements import PerValue, Statement
 
 if TYPE_CHECKING:
     from talend_nb.flows.grouping import Grouping
@@ -112,15 +113,23 @@ class Wiring:
         for output in frame.outputs.values():
             wanted |= {*output.columns.values(), *([output.when] if output.when else [])}
         direct = direct_joins(frame)
-        computed = wanted.intersection(frame.levels).difference(*(join.offers for join in direct))
-        fused = fuse(frame, computed, direct)
+        offered = {name for join in direct for name in join.offers}
+        sources = self._per_value(frame, offered)
+        computed = wanted.intersection(frame.levels) - offered - sources.keys()
+        fused = fuse(frame, computed, direct, sources)
         reads = (fused.reads | (wanted - computed)) - {ROW}  # what is only copied need not pass through SQL
+        sources = {name: source for name, source in sources.items() if name in reads}
+        reads = (reads - sources.keys()) | set(sources.values())
         probes, reads = self._probes(frame, direct, reads)
         steps += probes
         if wanted or frame.outputs:
             rows = probes[-1].output if probes else frame.input
-            sql = chain(fused.stages(rows)) if fused.selects else ""
             node = next(iter(frame.errors), None) or next(iter(frame.outputs)).split(".")[0].split()[0]
+            if sources:
+                sql, more = chain(fuse(frame, sources, direct).stages(rows)), self.names.new(f"{rows} and more")
+                steps.append(PerValue(node, rows, sql, output=more, sources=sources))
+                rows = more
+            sql = chain(fused.stages(rows)) if fused.selects else ""
             steps.append(Statement(node, rows, sql, fused.lookups, frame.outputs, frame.errors))
         if frame.cut:
             input = self.names.new(f"{frame.node} input")
@@ -129,6 +138,10 @@ class Wiring:
             frame.cut.parent.output(input if step else frame.input, columns, frame.cut.condition)
             steps += [step] if step else []
         return steps
+
+    def _per_value(self, frame: Frame, offered: set[str]) -> dict[str, str]:
+        """The names that are computed ahead of the statement, each with the one column that it needs."""
+        return per_value(frame, offered)
 
     def _probes(self, frame: Frame, joins: dict[Join, str | None], reads: set[str]) -> tuple[list[Probe], set[str]]:
         """The steps for those of the joins that are used, and what is then needed of the frame's input."""

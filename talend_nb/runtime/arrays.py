@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 _FEW = 200
+_SAMPLE = 4096
 
 
 def integers(values: Sequence[int]) -> pa.Array:
@@ -60,6 +61,15 @@ def text_bytes(values: pa.Array) -> pa.Buffer:
     return data.slice(ends[values.offset], ends[-1] - ends[values.offset])
 
 
+def octets(data: bytes) -> pa.Array:
+    return pa.Array.from_buffers(pa.uint8(), len(data), [None, pa.py_buffer(data)])
+
+
+def bytes_of(values: pa.Array) -> bytes:
+    """The reverse of `octets`."""
+    return values.buffers()[1].slice(values.offset, len(values)).to_pybytes() if len(values) else b""
+
+
 def holds_any(values: pa.Array, pieces: Sequence[bytes]) -> bool:
     """False only if no value holds any of the pieces. Many times faster than testing each value."""
     data = text_bytes(values).to_pybytes()
@@ -80,6 +90,18 @@ def has_empty(values: pa.Array) -> bool:
 def without_empties(values: pa.Array) -> pa.Array:
     """With null for empty text."""
     return where(pc.not_equal(values, text("")), values) if has_empty(values) else values
+
+
+def repeated(values: pa.Array) -> pa.DictionaryArray | None:
+    """The values by their distinct ones, null among them, if the first few suggest that those are far fewer."""
+    if len(values) < _SAMPLE or len(pc.unique(values[:_SAMPLE])) > _SAMPLE * 3 // 4:
+        return None
+    return pc.dictionary_encode(values, null_encoding="encode")
+
+
+def holding(values: pa.Array, piece: str) -> pa.Array:
+    """Which values hold the piece. Twice as fast as Arrow's own search."""
+    return pc.not_equal(pc.binary_length(pc.replace_substring(values, piece, "")), pc.binary_length(values))
 
 
 def first_true(mask: pa.Array | pa.ChunkedArray) -> int | None:

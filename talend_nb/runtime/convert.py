@@ -16,6 +16,7 @@ from talend_nb.runtime.schema import (
     FLOATS,
     INTEGER_DIGITS,
     MASK,
+    MOMENTS,
     TEXTS,
     Column,
     arrow_type,
@@ -90,6 +91,9 @@ def quickly(text: pa.Array, column: Column, spelling: Spelling) -> pa.Array | No
         text = pc.replace_substring(text, ",", ".")
     if type == BIG_DECIMAL:
         return None if pc.match_substring_regex(text, f"^(?:{PLAIN_DECIMAL})$").false_count else text
+    if type == "timestamp" and column.pattern == ISO_PATTERNS["date"]:
+        days = quickly(text, replace(column, type="date"), spelling)
+        return None if days is None else days.cast(arrow_type(type))
     if type in INTEGER_DIGITS and type != "hugeint":
         sure = not arrays.holds_any(text, [b"x", b"X"])
     elif digits := decimal_digits(type):
@@ -125,6 +129,18 @@ def misfit(text: str | None, column: Column) -> str:
 def to_text(table: pa.Table, columns: Sequence[Column], printing: Printing = USUAL) -> list[pa.Array]:
     """Each column as text. Nulls stay null."""
     texts = [arrays.flat(values) for values in table.columns]
+    dates = {index: arrays.repeated(texts[index]) for index, column in enumerate(columns) if column.type in MOMENTS}
+    for index, coded in dates.items():
+        if coded is not None:
+            [distinct] = _printed([coded.dictionary], [columns[index]], printing)
+            texts[index] = distinct.take(coded.indices)
+    rest = [index for index in range(len(texts)) if dates.get(index) is None]
+    for index, text in zip(rest, _printed([texts[i] for i in rest], [columns[i] for i in rest], printing), strict=True):
+        texts[index] = text
+    return texts
+
+
+def _printed(texts: list[pa.Array], columns: Sequence[Column], printing: Printing) -> list[pa.Array]:
     slow = {f"c{index}": index for index, column in enumerate(columns) if not _prints_alike(column, printing)}
     if slow:
         spelt = (
@@ -135,10 +151,16 @@ def to_text(table: pa.Table, columns: Sequence[Column], printing: Printing = USU
         result = scratch().table(f"SELECT {', '.join(spelt)} FROM rows", {"rows": rows})
         for index, values in zip(slow.values(), result.columns, strict=True):
             texts[index] = arrays.flat(values)
-    texts = [values if values.type == pa.string() else values.cast(pa.string()) for values in texts]
+    texts = list(map(_cast_to_text, texts))
     return [
         _marked(text, printing) if kind(c.type) == "number" else text for text, c in zip(texts, columns, strict=True)
     ]
+
+
+def _cast_to_text(values: pa.Array) -> pa.Array:
+    if pa.types.is_decimal128(values.type) and values.type.precision <= 18:
+        values = values.cast(pa.decimal64(values.type.precision, values.type.scale))  # which prints faster
+    return values if values.type == pa.string() else values.cast(pa.string())
 
 
 def _marked(numbers: pa.Array, printing: Printing) -> pa.Array:

@@ -7,7 +7,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Literal, Protocol
 
 import duckdb
@@ -36,10 +36,10 @@ class Rows(Protocol):
 class _Stream:
     """Hides that rows are a pyarrow Table, for which DuckDB would import pyarrow.dataset and pandas."""
 
-    def __init__(self, rows: Rows):
-        self.rows = rows
+    rows: Rows | None = None
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        assert self.rows is not None
         return self.rows.__arrow_c_stream__()
 
 
@@ -79,10 +79,13 @@ class Cursor:
         self._instance = instance
         self._state = state
         self._bound: dict[str, str] = {}
+        # Registering a table and parsing a query cost more than running it on a small batch, so each is done once.
+        self._streams: dict[bytes, _Stream] = {}
+        self._relation = lru_cache(maxsize=64)(self.connection.sql)
 
     def table(self, query: str, tables: Mapping[str, Rows] | None = None) -> pa.Table:
         with self._ready(query, tables):
-            return self.connection.sql(query).to_arrow_table()
+            return self._relation(query).to_arrow_table()
 
     def stream(self, query: str, tables: Mapping[str, Rows] | None, rows: int) -> Iterator[pa.Table]:
         """The result in batches, of which there is at least one. The cursor is busy until the last."""
@@ -114,10 +117,21 @@ class Cursor:
                 self.connection.execute(f"SET VARIABLE {sql.name(key)} = ?", [value])
                 self._bound[key] = repr(value)
         for name, rows in (tables or {}).items():
-            self.connection.register(name, _Stream(rows))
-        yield
-        for name in tables or ():
-            self.connection.unregister(name)
+            known = _folded(name) in self._streams
+            stream = self._streams.setdefault(_folded(name), _Stream())
+            stream.rows = rows
+            if not known:
+                self.connection.register(name, stream)
+        try:
+            yield
+        finally:
+            for name in tables or ():
+                self._streams[_folded(name)].rows = None
+
+
+def _folded(name: str) -> bytes:
+    """DuckDB ignores the case of ASCII letters only."""
+    return name.encode().lower()
 
 
 _local = threading.local()

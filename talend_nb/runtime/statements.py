@@ -114,6 +114,30 @@ class Statement(_SqlTransform):
 
 
 @dataclass(frozen=True)
+class PerValue(_SqlTransform):
+    """Adds columns that each depend on one column alone. Where its values repeat, the SQL sees each of them once."""
+
+    output: str = ""
+    sources: Mapping[str, str] = field(default_factory=dict)
+    """For each new column, the one that it depends on."""
+
+    def gives(self) -> tuple[str, ...]:
+        return (self.output,)
+
+    def apply(self, batch: pa.Table, worker: Worker) -> Iterator[Batches]:
+        given = {name: arrays.flat(batch[name]) for name in dict.fromkeys(self.sources.values())}
+        coded = {name: found for name, values in given.items() if (found := arrays.repeated(values)) is not None}
+        given |= {name: found.dictionary for name, found in coded.items()}
+        length = max(map(len, given.values()))
+        padded = [pa.chunked_array([one, pa.nulls(length - len(one), one.type)]) for one in given.values()]
+        rows = numbered(pa.Table.from_arrays(padded, list(given)).combine_chunks(), 0)
+        with worker.job.session.cursor() as cursor:
+            result = cursor.table(self.sql, {self.input: rows})
+        made = [result[n].take(coded[s].indices) if s in coded else result[n] for n, s in self.sources.items()]
+        yield {self.output: pa.Table.from_arrays(batch.columns + made, [*batch.column_names, *self.sources])}
+
+
+@dataclass(frozen=True)
 class BatchQuery(_SqlTransform):
     """Any query over one batch, such as a partial aggregate. It may give any number of rows."""
 

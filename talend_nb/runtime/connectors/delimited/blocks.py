@@ -21,6 +21,7 @@ from talend_nb.runtime.connectors.files import InputFile
 
 BOM = b"\xef\xbb\xbf"
 _LOOK_AHEAD = 4096
+_LARGE = 1 << 20
 _QUOTED_LINES = 200
 _LINE_END = re.compile(rb"\r\n|\n|\r(?=[^\n])")
 _MARKS = {
@@ -71,6 +72,8 @@ class Utf8Input:
 
     def read(self, size: int) -> bytes:
         """About `size` bytes, to the end of a line. The last line is given an end if it has none."""
+        if size > _LARGE and (data := self._in_one_piece(size)):
+            return data
         start, tail = self._ahead[: size - 1], self._ahead[size - 1 :]
         middle = b"" if tail else self._more(size - 1 - len(start))
         while not (end := _LINE_END.search(tail)) and (more := self._more(max(_LOOK_AHEAD, len(tail)))):
@@ -81,6 +84,21 @@ class Utf8Input:
         data, self._ahead = b"".join([start, middle, tail[:cut]]), tail[cut:]
         return data if not data or data.endswith((b"\n", b"\r")) else data + b"\n"
 
+    def _in_one_piece(self, size: int) -> bytes:
+        """What `read` gives, without the copy that joining pieces takes; or nothing, if the file does not allow it."""
+        file, form = self._file, self._form
+        if self._decoder or form.footer or form.line_end or type(file) is not io.BufferedReader or not file.seekable():
+            return b""
+        here = file.tell()
+        start = here - len(self._ahead)
+        file.seek(start + size - 1)
+        end = _LINE_END.search(file.read(_LOOK_AHEAD))
+        file.seek(start if end else here)
+        if not end:
+            return b""
+        self._ahead = b""
+        return file.read(size - 1 + end.end())
+
     def take(self, size: int) -> bytes:
         """Some bytes, wherever they end."""
         ahead = self._ahead or self._more(size)
@@ -88,12 +106,13 @@ class Utf8Input:
         return data
 
     def unread(self, data: bytes) -> None:
+        """Puts back the end of what was read."""
         self._ahead = data + self._ahead
 
     def block(self, size: int) -> bytes:
         """Like `read`, but goes on a little if the count of quotes suggests that a field is still open."""
         data = self.read(size)
-        if b'"' not in data or data.count(b'"') % 2 == 0:
+        if b'"' not in data or pc.equal(arrays.octets(data), arrays.octets(b'"')[0]).true_count % 2 == 0:
             return data
         lines: list[bytes] = []
         while len(lines) < _QUOTED_LINES and (line := self.read(1)):

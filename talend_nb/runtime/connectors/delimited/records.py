@@ -78,9 +78,21 @@ class Grammar:
             return False
         if not self.has_quotes(data):
             return True
+        if self._quotes_pair_up(data):
+            return True
         ends = arrays.integers([0, len(data)]).buffers()[1]
         whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, pa.py_buffer(data)])
         return bool(pc.match_substring_regex(whole, self._records)[0].as_py())
+
+    def _quotes_pair_up(self, data: bytes) -> bool:
+        """Whether quotes take turns at opening and closing fields. It is the usual case, and much quicker to prove."""
+        octets = arrays.octets(data)
+        quotes = pc.equal(octets, arrays.octets(self.quote.encode())[0])
+        before = b"\n" * data.startswith(self.quote.encode()) + arrays.bytes_of(octets[:-1].filter(quotes[1:]))
+        after = arrays.bytes_of(octets[1:].filter(quotes[:-1]))
+        edges = f"{self.separator}\r\n{self.quote * (not self._backslash)}".encode()
+        whole = len(before) == len(after) and not len(before) % 2 and data.endswith((b"\n", b"\r"))
+        return whole and not (before[::2] + after[1::2]).translate(None, edges)
 
     def scan(self, data: bytes, final: bool) -> Iterator[tuple[bytes, bool]]:
         """Each record, and whether it is well formed. It stops before one that later data may finish."""

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
 from os.path import splitext
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv
 
 from talend_nb.errors import DataError, JobError
 from talend_nb.runtime import arrays
@@ -46,6 +48,28 @@ class Style:
             fields[0] = pc.if_else(reduce(pc.and_, map(pc.is_null, texts)), arrays.text(q + q), fields[0])
         return joined([*fields[:-1], joined([fields[-1], self.line_end])], self.separator)
 
+    def block(self, texts: Sequence[pa.Array], plain: Sequence[bool]) -> pa.Buffer:
+        """The lines end to end. Arrow's writer is twice as fast, and refuses any value that needs quotes."""
+        standard = (self.quote, self.escape) == ('"', "double") and self.line_end in ("\n", "\r\n")
+        fits = (
+            standard and self.quoting in ("minimal", "none") and len(self.separator) == 1 and self.separator.isascii()
+        )
+        if fits and self.quoting == "minimal":
+            doubtful = (text for text, safe in zip(texts, plain, strict=True) if not safe)
+            fits = not all(text.null_count for text in texts) and not any(map(arrays.has_empty, doubtful))
+        if fits:
+            options = pyarrow.csv.WriteOptions(
+                include_header=False,
+                batch_size=len(texts[0]) or 1,
+                delimiter=self.separator,
+                quoting_style="none",
+                eol=self.line_end,
+            )
+            with suppress(pa.ArrowInvalid), pa.BufferOutputStream() as lines:
+                pyarrow.csv.write_csv(pa.Table.from_arrays(texts, [""] * len(texts)), lines, options)
+                return lines.getvalue()
+        return arrays.text_bytes(self.lines(texts, plain))
+
     def header(self, columns: Sequence[Column]) -> pa.Array:
         style = replace(self, quoting="minimal") if self.quoting == "fields" else self
         return style.lines([arrays.texts([column.name]) for column in columns])
@@ -62,7 +86,7 @@ class Style:
             return text
         data = arrays.text_bytes(text).to_pybytes()
         marks = {*self.separator, self.quote, *"\n\r", *self.line_end, *"\\" * (self.escape == "backslash")}
-        needs = [pc.match_substring(text, mark) for mark in marks if mark.encode() in data]
+        needs = [arrays.holding(text, mark) for mark in marks if mark.encode() in data]
         if self.quoting == "all":
             needs = [pc.is_valid(text)]
         elif arrays.has_empty(text):
@@ -112,23 +136,26 @@ class _Writer(Writer):
         self._rows = 0
         self._file = self._open()
 
-    def encode(self, batch: pa.Table) -> pa.Array:
+    def encode(self, batch: pa.Table) -> tuple[int, pa.Array | pa.Buffer]:
         texts = to_text(batch, self._sink.columns, self._sink)
         if self._sink.null:
             texts = [text.fill_null(arrays.text(self._sink.null)) for text in texts]
-        return self._style.lines(texts, self._plain)
+        return len(batch), (self._style.lines if self._sink.split_every else self._style.block)(texts, self._plain)
 
-    def write(self, encoded: pa.Array) -> None:
-        most = self._sink.split_every
-        while len(encoded):
-            if most and self._rows and not self._rows % most:
+    def write(self, encoded: tuple[int, pa.Array | pa.Buffer]) -> None:
+        (count, lines), most = encoded, self._sink.split_every
+        if not most:
+            self._file.write(lines)
+            self._rows += count
+        while most and len(lines):
+            if self._rows and not self._rows % most:
                 self._file.close()
                 self._file.draft.file.close()
                 self._file = self._open()
-            lines = encoded[: most - self._rows % most] if most else encoded
-            self._file.write(arrays.text_bytes(lines))
-            self._rows += len(lines)
-            encoded = encoded[len(lines) :]
+            part = lines[: most - self._rows % most]
+            self._file.write(arrays.text_bytes(part))
+            self._rows += len(part)
+            lines = lines[len(part) :]
 
     def close(self) -> None:
         draft = self._file.draft

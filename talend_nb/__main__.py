@@ -1,3 +1,12 @@
-from talend_nb.cli import main
+from talend_nb.runtime.startup import hurry
 
-raise SystemExit(main())
+
+def main() -> int:
+    hurry()
+    from talend_nb import cli
+
+    return cli.main()
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from talend_nb import __version__
 from talend_nb.runtime.script import add_environment_flags, add_run_flags, choices_of, exit_code_of, run_as_told
+from talend_nb.runtime.startup import connect_ahead
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -21,6 +22,7 @@ _JOB = "a .tjob file, a notebook, notebook.ipynb:name, or a Talend .item file"
 
 
 def _run(flags: argparse.Namespace) -> int:
+    connect_ahead()
     from talend_nb.job import open_job
 
     job = open_job(flags.job)

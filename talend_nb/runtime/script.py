@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import atexit
-import gc
 import io
 import logging
 import signal
@@ -22,6 +20,7 @@ from talend_nb.runtime.runner import execute
 from talend_nb.runtime.saved import as_it_was
 from talend_nb.runtime.session import Environment
 from talend_nb.runtime.settings import Settings
+from talend_nb.runtime.startup import connect_ahead, hurry
 
 
 def _pair(text: str) -> tuple[str, str]:
@@ -113,8 +112,6 @@ def exit_code_of(action: Callable[[], int]) -> int:
     logging.basicConfig(format=CONSOLE)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console that lacks a character must not fail a job
-    gc.set_threshold(200_000)  # rows make many objects and few cycles
-    atexit.register(gc.freeze)  # or leaving walks through every object once more
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         return action()
@@ -139,6 +136,8 @@ def report(run: Run) -> int:
 
 
 def main(plan: Plan, argv: Sequence[str] | None = None) -> int:
+    hurry()
+    connect_ahead()
     parser = argparse.ArgumentParser(description=f"Run the job {plan.name}.", allow_abbrev=False)
     add_environment_flags(parser)
     add_run_flags(parser)

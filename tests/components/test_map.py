@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from talend_nb import DataError, Settings
-from tests.support import TINY, errors, job, rows, write
+from tests.support import TINY, errors, job, read, rows, write
 
 SOURCES = """
 o = tFileInputDelimited(path="o.csv")
@@ -218,3 +218,27 @@ def test_a_failure_on_a_row_points_at_its_expression():
     with pytest.raises(DataError) as raised:
         mapped("output out:|    id|    q = n // d")
     assert (raised.value.line, raised.value.span.text) == (6, "q = n // d")
+
+
+@pytest.mark.parametrize("dialect", ["sql", "java"])
+def test_values_that_repeat_are_computed_as_any_others(dialect):
+    given = [(f" k{n % 7} " if n % 5 else None, f"u{n}", f"{n % 28 + 1:02}/01/2024") for n in range(9000)]
+    write("a.csv", "few,many,day\n" + "".join(f"{few or ''},{many},{day}\n" for few, many, day in given))
+    few = (
+        "upper(coalesce(trim(few), 'none'))"
+        if dialect == "sql"
+        else 'a.few == null ? "NONE" : a.few.trim().toUpperCase()'
+    )
+    many = "upper(many)" if dialect == "sql" else "a.many.toUpperCase()"
+    text = f"""
+        a = tFileInputDelimited(path="a.csv")
+        m = tMap(a, expressions="{dialect}"):
+            output o:
+                few = {few}
+                many = {many}
+                day: date "d.M.yyyy" = a.day
+        w = tFileOutputDelimited(m, path="o.csv", header=false)
+    """
+    job(text).run()
+    expected = [f"{(few or 'none').strip().upper()},{many.upper()},{int(day[:2])}.1.2024" for few, many, day in given]
+    assert read("o.csv").splitlines() == expected

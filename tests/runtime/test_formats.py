@@ -298,3 +298,15 @@ def test_schemas_build_on_each_other():
     assert rows(text + 'a = tFileInputDelimited(path="a.csv", schema=slim, header=1)', "a") == [("1", "x")]
     assert "circle" in errors("schema a(extends=b)\nschema b(extends=a)")
     assert 'Did you mean "separator"' in errors('schema a(seperator=";"):\n x: int')
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize("item", [{"t": "},{" * 40}, {"t": [{"é": 1}, {"é": "]"}] * 9}], ids=["text", "nested"])
+def test_a_long_json_array_is_cut_only_between_items(item, indent):
+    content = json.dumps([{"n": n, **item} for n in range(12_000)], indent=indent, ensure_ascii=False)
+    text = 'a = tFileInputJSON(path="a.json"):\n n: int'
+    write("a.json", content)
+    assert rows(text, "a") == [(n,) for n in range(12_000)]
+    write("a.json", content[:-1])
+    with pytest.raises(DataError, match="this is not JSON"):
+        rows(text, "a")

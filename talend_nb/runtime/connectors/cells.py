@@ -7,7 +7,8 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
+from operator import itemgetter
 from typing import Any, ClassVar
 
 import pyarrow as pa
@@ -189,7 +190,7 @@ Columns = Mapping[str, Sequence[str | None]]
 
 
 def keys_of(rows: Iterable[Mapping[str, object]]) -> list[str]:
-    return list(dict.fromkeys(key for shape in dict.fromkeys(map(tuple, rows)) for key in shape))
+    return list(dict.fromkeys(chain.from_iterable(rows)))
 
 
 def columns_of(rows: Sequence[Row]) -> Columns:
@@ -202,9 +203,9 @@ def record_chunks(
     """Cells from rows that name their own values."""
     rest = iter(records)
     while chunk := list(islice(rest, CHUNK_ROWS)):
-        places, rows = zip(*chunk, strict=True)
-        faults = {index: row for index, row in enumerate(rows) if type(row) is Fault}
-        columns = case_merged(to_columns([{} if type(row) is Fault else row for row in rows] if faults else list(rows)))
+        places, rows = (list(map(itemgetter(part), chunk)) for part in (0, 1))
+        faults = {i: row for i, row in enumerate(rows) if type(row) is Fault} if Fault in map(type, rows) else {}
+        columns = case_merged(to_columns([{} if type(row) is Fault else row for row in rows] if faults else rows))
         if columns or faults:
             yield Cells(origin, list(columns), list(columns.values()), places.__getitem__, faults)
 

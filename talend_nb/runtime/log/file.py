@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache
@@ -17,6 +18,8 @@ import duckdb
 from talend_nb.runtime import sql
 from talend_nb.runtime.database import connect
 
+_opening = threading.Lock()
+
 
 @cache
 def _instance(_process: int) -> duckdb.DuckDBPyConnection:
@@ -24,11 +27,16 @@ def _instance(_process: int) -> duckdb.DuckDBPyConnection:
     return connect(threads=1)
 
 
+def log_instance() -> duckdb.DuckDBPyConnection:
+    with _opening:
+        return _instance(os.getpid())
+
+
 @contextmanager
 def _attached(file: Path, read_only: bool) -> Iterator[duckdb.DuckDBPyConnection]:
     name = f"log_{os.urandom(8).hex()}"
     try:
-        with closing(_instance(os.getpid()).cursor()) as cursor:
+        with closing(log_instance().cursor()) as cursor:
             # With no TYPE, DuckDB peeks into the file; a process that closes a file loses its POSIX locks on that.
             cursor.execute(f"ATTACH {sql.literal(str(file))} AS {name} (TYPE duckdb, READ_ONLY {read_only})")
             try:

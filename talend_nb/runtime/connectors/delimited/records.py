@@ -20,6 +20,7 @@ from talend_nb.runtime.connectors.reader import Fault
 
 LONGEST_RECORD = 64 << 20
 LINE = re.compile(rb"[^\r\n]*(?:\r\n|\n|\r|\Z)")
+_LINE_BREAK = re.compile("[\r\n]")
 _BLANKS = " \t"
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "e": "\x1b", "v": "\v", "a": "\a"}
 
@@ -111,6 +112,8 @@ class Grammar:
 
     def fields(self, record: str) -> list[str | None]:
         """The fields of one well-formed record. One that is empty and unquoted is null."""
+        if not (self.quote and self.quote in record) and not self._backslash:
+            return [text or None for text in _LINE_BREAK.split(record, 1)[0].split(self.separator)]
         values: list[str | None] = []
         for match in self._field.finditer(record):
             quoted, bare, end = match.groups()

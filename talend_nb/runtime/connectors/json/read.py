@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import codecs
 import json
-from collections.abc import Callable, Iterator, Mapping
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import chain
 from typing import Any
 
 from talend_nb.errors import DataError
@@ -13,10 +16,13 @@ from talend_nb.runtime.connectors.cells import CellReader, Cells, Record, record
 from talend_nb.runtime.connectors.delimited.blocks import TextFile, Utf8Input, open_text, text_lines, whole_text
 from talend_nb.runtime.connectors.extract import Extract, Parser
 from talend_nb.runtime.connectors.files import InputFile
-from talend_nb.runtime.connectors.json.records import Flattener, loads
+from talend_nb.runtime.connectors.json.records import DECODER, Flattener, loads
 from talend_nb.runtime.connectors.reader import Fault
 
 _HEAD_BYTES = 1 << 20
+_SPACE = " \t\r\n"
+_BEFORE_ITEM = re.compile(rf"[\[,][{_SPACE}]*")
+_AFTER_ITEM = re.compile(rf"[{_SPACE}]*(?=[,\]])")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,17 +57,16 @@ class ReadJson(CellReader):
         text.unread(head)
         lines = [line for line in head.split(b"\n", 20)[:20] if line.strip()]
         if not lines and text.at_end():
-            return
+            return iter(())
         by_suffix = file.name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson"))
         if by_suffix or (len(lines) > 1 and not isinstance(_parsed(lines[0].decode(errors="replace")), Fault)):
-            yield from _line_records(text, flattener, plain=not self.loop)
-        elif head.lstrip().startswith(b"[") and self.loop in (None, "$", "$[*]", "$.*", "$.[*]"):
-            yield from enumerate(_array_items(file, text, self.encoding), 1)
-        else:
-            document = _document(file, self.encoding)
-            if not flattener.has_place_for_rows(document):
-                raise DataError(f"{file.name} has nothing at {self.loop}", hint="Check the path's spelling and case.")
-            yield from enumerate(flattener.items(document), 1)
+            return chain.from_iterable(_line_records(text, flattener, plain=not self.loop))
+        if head.lstrip().startswith(b"[") and self.loop in (None, "$", "$[*]", "$.*", "$.[*]"):
+            return enumerate(chain.from_iterable(_array_items(file, text, self.encoding)), 1)
+        document = _document(file, self.encoding)
+        if not flattener.has_place_for_rows(document):
+            raise DataError(f"{file.name} has nothing at {self.loop}", hint="Check the path's spelling and case.")
+        return enumerate(flattener.items(document), 1)
 
 
 def _parsed(text: str) -> Any:
@@ -71,16 +76,16 @@ def _parsed(text: str) -> Any:
         return Fault(f"this is not JSON: {getattr(error, 'msg', error)}", value=text)
 
 
-def _line_records(text: Utf8Input, flattener: Flattener, plain: bool) -> Iterator[Record]:
+def _line_records(text: Utf8Input, flattener: Flattener, plain: bool) -> Iterator[Iterable[Record]]:
     for first, lines in text_lines(text):
         if plain and all(line[:1] == "{" and line[-1] == "}" for line in lines):  # one call is much quicker than many
             objects = _parsed(f"[{','.join(lines)}]")
             if isinstance(objects, list) and len(objects) == len(lines):
-                yield from enumerate(objects, first)
+                yield enumerate(objects, first)
                 continue
         for number, line in enumerate(lines, first):
             if line.strip():
-                yield from ((number, item) for item in _items(line, flattener))
+                yield [(number, item) for item in _items(line, flattener)]
 
 
 def _items(text: str, flattener: Flattener) -> list[Any]:
@@ -99,24 +104,33 @@ def _document(file: InputFile, encoding: str) -> Any:
         raise DataError(f"{file.name}: {error}") from None
 
 
-class _Bytes:
-    def __init__(self, text: Utf8Input):
-        self._text = text
+def _array_items(file: InputFile, text: Utf8Input, encoding: str) -> Iterator[list[Any]]:
+    """Runs of the items of the array that the file holds."""
+    decode, rest, given = codecs.getincrementaldecoder("utf-8")().decode, "", 0
+    with suppress(UnicodeDecodeError):
+        while data := text.take(max(_HEAD_BYTES, len(rest))):
+            items, rest = _whole_items(rest + decode(data))
+            given += len(items)
+            yield items
+        if given and rest.strip(_SPACE) == "]":
+            return
+    yield _document(file, encoding)[given:]  # which names the line of whatever is wrong
 
-    def read(self, size: int) -> bytes:
-        return self._text.take(size)
 
-
-def _array_items(file: InputFile, text: Utf8Input, encoding: str) -> Iterator[Any]:
-    import ijson
-
-    given = count()
-    try:
-        for item, _ in zip(ijson.items(_Bytes(text), "item"), given, strict=False):
-            yield item
-    except (ijson.JSONError, UnicodeDecodeError):
-        # Python's parser names the line, and also takes the NaN that many programs write.
-        yield from _document(file, encoding)[next(given) :]
+def _whole_items(text: str) -> tuple[list[Any], str]:
+    """The items that the text is sure to hold whole, and the rest. It starts at the `[` or `,` before an item."""
+    items, at = [], len(text) - len(text.lstrip(_SPACE))
+    last = text.rfind("},")
+    if last > at and text[at] != "]" and isinstance(run := _parsed(f"[{text[at + 1 : last + 1]}]"), list):
+        items, at = run, last + 1  # one call is much quicker than many
+    with suppress(ValueError):
+        while start := _BEFORE_ITEM.match(text, at):
+            item, end = DECODER.raw_decode(text, start.end())
+            if not (after := _AFTER_ITEM.match(text, end)):
+                break
+            items.append(item)
+            at = after.end()
+    return items, text[at:]
 
 
 @dataclass(frozen=True, kw_only=True)

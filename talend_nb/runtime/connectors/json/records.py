@@ -7,13 +7,15 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from functools import lru_cache, partial
+from itertools import repeat
 from types import NoneType
 from typing import Any
 
 from talend_nb.errors import JobError
 from talend_nb.runtime.connectors.cells import keys_of
 
-loads = json.JSONDecoder(parse_float=Decimal, parse_constant=Decimal).decode
+DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=Decimal)
+loads = DECODER.decode
 
 
 @lru_cache(maxsize=256)
@@ -65,7 +67,8 @@ class Flattener:
 
     def columns(self, items: list[Any]) -> dict[str, list[str | None]]:
         columns: dict[str, list[str | None]] = {}
-        self._add(columns, "", [item if type(item) is dict else {"value": item} for item in items])
+        plain = set(map(type, items)) == {dict}
+        self._add(columns, "", items if plain else [item if type(item) is dict else {"value": item} for item in items])
         for name, path in self._queries.items():
             columns[name] = [
                 text_of(found if len(found) > 1 else next(iter(found), None)) for found in map(path, items)
@@ -74,7 +77,7 @@ class Flattener:
 
     def _add(self, columns: dict[str, list[str | None]], prefix: str, objects: list[dict[str, Any]]) -> None:
         for key in keys_of(objects):
-            name, values = prefix + key, [one.get(key) for one in objects]
+            name, values = prefix + key, list(map(dict.get, objects, repeat(key)))
             kinds = set(map(type, values)) - {NoneType}
             if dict in kinds:
                 self._add(columns, f"{name}.", [value if type(value) is dict else {} for value in values])

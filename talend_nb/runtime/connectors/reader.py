@@ -165,7 +165,7 @@ def bind(columns: Sequence[Column], names: Sequence[str], origin: str, binding: 
 
 def distinct_names(names: Sequence[str]) -> list[str]:
     """Names that DuckDB can tell apart: a blank one becomes `column3`, and a repeated one `name_2`."""
-    given = [" ".join(name.split()) or f"column{place}" for place, name in enumerate(names, 1)]
+    given = [" ".join(name.replace("\0", " ").split()) or f"column{place}" for place, name in enumerate(names, 1)]
     taken, seen, result = {name.casefold() for name in given}, {ROW}, []
     for name in given:
         if name.casefold() in seen:

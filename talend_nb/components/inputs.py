@@ -219,7 +219,7 @@ BlankRows = Literal["skip", "skip_empty", "keep"]
 class LinesInput(TextInput):
     """A reader of a format that has a row on each line."""
 
-    footer: int = option("Rows to leave out at the end", 0)
+    footer: int | None = option("Rows to leave out at the end", None)
     encoding: str = encoding_option()
     encoding_errors: Literal["fail", "replace"] = encoding_errors_option()
     line_end: str | None = option("The text that ends a row, if not any line break", None, kind="separator")

@@ -20,6 +20,7 @@ _DAYS = (
     "dd-MMM-yyyy", "dd MMM yyyy", "d MMMM yyyy", "MMM d, yyyy", "MMMM d, yyyy", "dd-MMM-yy",
 )  # fmt: skip
 _TIMES = ("", " HH:mm:ss", " HH:mm", " h:mm:ss a", " h:mm a", " HH:mm:ss.SSS", "'T'HH:mm:ss", "'T'HH:mm")
+_STRIP = "To compute with them, take it off with replace in a tMap, and declare a decimal."
 _GLANCE = 50
 _WIDE = 12
 """The whole digits that an inferred decimal has room for, at least."""
@@ -125,7 +126,7 @@ def _near_misses(name: str, values: pa.Array, mark: str | None) -> list[str]:
     """Says what keeps a column that is mostly numbers from being numbers."""
     number = _number(mark or ".")
     if _all_match(values, rf"-?\p{{Sc}} ?{number}|{number}[ \x{{a0}}]?[\p{{Sc}}%]"):
-        return [f'"{name}" stays text: its numbers have a unit, as in "{values[0].as_py()}".']
+        return [f'"{name}" stays text: its numbers have a unit, as in "{values[0].as_py()}". {_STRIP}']
     if _matches(values[:_GLANCE], number).true_count * 2 <= len(values[:_GLANCE]):
         return []
     odd = values.filter(pc.invert(_matches(values, number)))[0].as_py()[:40]

@@ -240,3 +240,25 @@ def test_the_fast_path_agrees_with_the_careful_one(case, mark):
     arguments = arrays.texts([case[1]]), Column("v", case[0]), Spelling(mark)
     fast = quickly(*arguments)
     assert fast is None or fast.equals(carefully(*arguments))
+
+
+@pytest.mark.parametrize("body", ["", DECLARED], ids=["inferred", "declared"])
+@pytest.mark.parametrize("total", ["Total,,1003.75", ',Grand total:,"$1,003.75"'])
+def test_a_total_never_passes_for_data(total, body):
+    content = f"id,name,amount\n1,Ada,1000.25\n2,Bob,3.50\n{total}\n"
+    with pytest.raises(DataError, match=r"line 4: this looks like a total.*footer=1"):
+        loaded(content, body=body)
+    assert loaded(content, "footer=1", body) == CLEAN
+    assert len(loaded(content, "footer=0")) == 3
+
+
+@pytest.mark.parametrize("units", [",,EUR", "no.,full name,EUR"])
+def test_a_row_of_units_is_a_bad_row(units):
+    content = f"id,name,amount\n{units}\n1,Ada,1000.25\n2,Bob,3.50\n"
+    with pytest.raises(DataError, match="line 2"):
+        loaded(content)
+    assert loaded(content, 'on_error="skip"') == CLEAN
+
+
+def test_a_nul_in_the_header_is_no_part_of_a_name():
+    assert copied("a,bcde\0\n1,2\n") == "a,bcde\n1,2\n"

@@ -310,3 +310,17 @@ def test_a_long_json_array_is_cut_only_between_items(item, indent):
     write("a.json", content[:-1])
     with pytest.raises(DataError, match="this is not JSON"):
         rows(text, "a")
+
+
+@pytest.mark.parametrize(
+    ("reader", "content", "expected"),
+    [
+        ("tFileInputJSON", '[\n{"n": 1},\n{"n": 2}\n]\n', [(1,), (2,)]),
+        ("tFileInputFullRow", "", []),
+        ("tFileInputProperties", "", []),
+        ("tFileInputEDIFACT", "UNH+1' \nUNT+2' \n", [("1", "UNH", "1"), ("1", "UNT", "2")]),
+    ],
+)
+def test_files_as_editors_and_exports_leave_them(reader, content, expected):
+    write("a.jsonl", content)
+    assert rows(f'a = {reader}(path="a.jsonl")', "a") == expected

@@ -29,7 +29,7 @@ class FileInputExcel(TextInput):
     sheet: tuple[str, ...] = option('A name, a place from 1, a pattern such as "*", or a list; else the first', ())
     range: str | None = option("The cells to read, such as B3:F100 or A:D", None, check=range_of)
     header: int | None = option("Rows before the data, the last with the names; 0 for none; found if not given", None)
-    footer: int = option("Filled rows to leave out at the end", 0)
+    footer: int | None = option("Filled rows to leave out at the end; if not given, a total is a bad row", None)
 
     def writer_among(self, sinks: list[Any]) -> Any:
         named = [sink for sink in sinks if self.sheet == (sink.sheet,) or not (self.sheet or sink.keep_sheets)]

@@ -18,6 +18,7 @@ from talend_nb.errors import DataError, suggest
 from talend_nb.runtime import arrays
 from talend_nb.runtime.connectors.file_reader import FileReader, Progress, unexpected_column
 from talend_nb.runtime.connectors.files import InputFile
+from talend_nb.runtime.connectors.headers import is_second_header, is_total
 from talend_nb.runtime.connectors.reader import Fault, bind, distinct_names, parse_texts
 from talend_nb.runtime.inference import Inferred, decimal_mark_of, infer, keeping_text, with_date_pattern
 from talend_nb.runtime.passes import Pass
@@ -52,6 +53,22 @@ class Cells:
     @property
     def labels(self) -> list[str]:
         return distinct_names(self.names or [""] * len(self.columns))
+
+    def rows(self, start: int, count: int) -> list[tuple[str | None, ...]]:
+        return list(zip(*(column[start:][:count].to_pylist() for column in self.columns), strict=True))
+
+    def doubt_total(self) -> None:
+        """For the end of a table. A total that passed for data would be counted twice."""
+        if (last := self.rows(-1, 1)) and is_total(last[0]):
+            reason = "this looks like a total: leave it out with footer=1, or keep it with footer=0"
+            self.faults = {len(self.columns[0]) - 1: Fault(reason), **self.faults}
+
+    def doubt_units(self) -> None:
+        """For the start of a table whose types are to be inferred, which such a row would all turn into text."""
+        if (head := self.rows(0, 20)) and is_second_header(head):
+            line, self.faults = self.place_of(0), {0: Fault("this looks like more of the header"), **self.faults}
+            fix = f'If it has the names, state header={line}; to leave it out, on_error="skip".'
+            self.notices = [*self.notices, f"{self.origin}: row {line} looks like units or a second header. {fix}"]
 
     def sound(self) -> list[pa.Array]:
         """The columns without the rows that have faults."""
@@ -97,6 +114,9 @@ class TextReader(FileReader):
         for cells in samples:
             for name, text in zip(cells.labels, cells.sound(), strict=True):
                 values.setdefault(names.setdefault(name_key(name), name), []).append(self._cleaned(text, name))
+        for cells in (cells for cells in samples if cells.faults and not values):
+            row = min(cells.faults)
+            raise DataError(f"{cells.origin}, {self.unit} {cells.place_of(row)}: {cells.faults[row].reason}")
         if not values:
             raise DataError(f"{self.path} is empty", hint="Declare its columns, so that the job can do without.")
         found = infer(list(values), [pa.concat_arrays(parts) for parts in values.values()], self.decimal_separator)

@@ -45,7 +45,9 @@ class ReadEdifact(CellReader):
     encoding: str = "UTF-8"
 
     def chunks(self, file: InputFile, progress: Callable[[float], None]) -> Iterator[Cells]:
-        segments = _segments(whole_text(file, self.encoding).strip(), file.name)
+        segments = _segments(
+            re.sub(r"(?<=[^?]')[ \t]+(?=[\r\n])", "", whole_text(file, self.encoding).strip()), file.name
+        )
         if self.loop and not any(segment.tag == self.loop for segment in segments):
             tags = dict.fromkeys(segment.tag for segment in segments)
             raise DataError(f"{file.name} has no {self.loop} segment", hint=f"It has: {', '.join(tags)}.")

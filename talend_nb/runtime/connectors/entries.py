@@ -15,6 +15,8 @@ from talend_nb.runtime.connectors.cells import CellReader, Cells, Record, record
 from talend_nb.runtime.connectors.delimited.blocks import TextFile, open_text, text_lines, whole_text
 from talend_nb.runtime.connectors.files import InputFile
 from talend_nb.runtime.connectors.reader import Fault
+from talend_nb.runtime.inference import Inferred
+from talend_nb.runtime.schema import Column
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +24,9 @@ class ReadProperties(CellReader):
     unit = "entry"
 
     encoding: str = "UTF-8"
+
+    def infer(self, files: Sequence[InputFile]) -> Inferred:
+        return Inferred((Column("key"), Column("value")))
 
     def chunks(self, file: InputFile, progress: Callable[[float], None]) -> Iterator[Cells]:
         import javaproperties
@@ -33,8 +38,7 @@ class ReadProperties(CellReader):
                 f"{file.name}: {error}", hint="In a properties file, a backslash is written twice."
             ) from None
         columns = [arrays.texts([pair[side] for pair in pairs]) for side in (0, 1)]
-        names = ("key", "value")
-        yield Cells(file.name, None if self.columns else names, columns, lambda row: row + 1, quoted=frozenset(names))
+        yield Cells(file.name, None, columns, lambda row: row + 1)
 
 
 def directory_row(dn: str, attributes: Mapping[str, Sequence[str | bytes]], separator: str) -> dict[str, str | None]:

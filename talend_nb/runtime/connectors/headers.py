@@ -1,4 +1,4 @@
-"""Finds the header among the first rows of a table, below any titles."""
+"""Tells a table's data from what stands round it: titles, the header, a row of units, a total."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from talend_nb.runtime.schema import name_key
 
 _DATUM = re.compile(r"\s*[-+]?\d[\d.,/: -]*\s*")
+_AMOUNT = re.compile(r"[^\w]*\d[\d.,' \u00a0\u202f]*[^\w]*")
+_TOTAL = re.compile(r"(?i)(grand |sub-?)?(totals?|totale|totaal|sum|summe|gesamt|gesamtergebnis)( général)? ?:?")
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,23 @@ class Header:
     """How many of the declared names it has."""
     doubtful: bool = False
     """Whether what stands above it could as well be the header."""
+
+
+def is_total(cells: Sequence[str | None]) -> bool:
+    """Whether a last row has a word such as Total, and otherwise nothing but numbers."""
+    filled = [text for cell in cells if (text := (cell or "").strip())]
+    return len(filled) > 1 and bool(_TOTAL.fullmatch(filled[0])) and all(map(_AMOUNT.fullmatch, filled[1:]))
+
+
+def is_second_header(rows: Sequence[Sequence[str | None]]) -> bool:
+    """Whether the first row has only words, such as units, above columns of numbers or dates."""
+    first, *rest = [[(cell or "").strip() for cell in row] for row in rows]
+    if len(rest) < 2 or any(map(_DATUM.fullmatch, first)):
+        return False
+    below = [[cell for cell in column if cell] for column in zip(*rest, strict=True)]
+    odd = [bool(cells) and all(map(_DATUM.fullmatch, cells)) for cell, cells in zip(first, below, strict=True) if cell]
+    words = {cell for cell in first if cell}  # one word throughout is likelier to stand for null
+    return (len(words) > 1 and sum(odd) > 1) or (0 < len(odd) < len(first) and all(odd))
 
 
 def usual_width(lines: Sequence[Line]) -> int:

@@ -20,9 +20,10 @@ from talend_nb.runtime.connectors.files import InputFile
 from talend_nb.runtime.connectors.reader import Fault
 from talend_nb.runtime.connectors.text_output import TextSink, TextWriter, joined
 from talend_nb.runtime.convert import to_text
+from talend_nb.runtime.inference import Inferred
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Writer
-from talend_nb.runtime.schema import kind
+from talend_nb.runtime.schema import Column, kind
 from talend_nb.runtime.spelling import Printing
 
 Cut = tuple[list[pa.Array], dict[int, Fault]]
@@ -73,28 +74,25 @@ class _LineReader(CellReader, TextFile):
                 progress(text.share())
                 if first + len(lines) > self.header:
                     names = self.names(header) if self.inferred or not self.columns else self.declared_names(header)
-                    yield Cells(file.name, names, columns, numbers.__getitem__, faults, self.textual())
+                    yield Cells(file.name, names, columns, numbers.__getitem__, faults)
 
     def declared_names(self, header: str | None) -> Sequence[str] | None:
         """The names that declared columns are bound to; None binds them by position."""
         return None
-
-    def textual(self) -> frozenset[str]:
-        return frozenset()
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReadLines(_LineReader):
     blank_rows: str = "keep"
 
+    def infer(self, files: Sequence[InputFile]) -> Inferred:
+        return Inferred((Column("line"),))
+
     def cut(self, lines: list[str]) -> Cut:
         return [arrays.texts(lines)], {}
 
     def names(self, header: str | None) -> Sequence[str]:
         return ["line"]
-
-    def textual(self) -> frozenset[str]:
-        return frozenset(["line"])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -38,7 +38,7 @@ class TextFile:
 
     encoding: str = "UTF-8"
     encoding_errors: str = "fail"
-    footer: int = 0
+    footer: int | None = None
     line_end: str | None = None
     blank_rows: str = "skip"
 

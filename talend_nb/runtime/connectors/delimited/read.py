@@ -75,7 +75,12 @@ class ReadDelimited(TextReader, TextFile):
     def sample(self, file: InputFile) -> list[Cells]:
         with open_text(file, self) as text:
             started = self._start(text, file.name)
-            return [self._peek(started, _INFERENCE_BYTES)] if started.layout.width else []
+            if not started.layout.width:
+                return []
+            cells = self._peek(started, _INFERENCE_BYTES)
+            if started.layout.names:
+                cells.doubt_units()
+            return [cells]
 
     def read(self, file: InputFile, job: Pass, progress: Progress) -> Iterator[Task]:
         with open_text(file, self) as text:
@@ -138,11 +143,11 @@ class ReadDelimited(TextReader, TextFile):
 
     def _peek(self, file: _File, size: int) -> Cells:
         raw = file.text.block(size)
-        data = file.shortened(raw)
-        block = Block(data) if file.rules.is_sound(data) else repair(data, file.rules, file.text.at_end())[0]
+        data, final = file.shortened(raw), file.text.at_end()
+        block = Block(data) if file.rules.is_sound(data) else repair(data, file.rules, final)[0]
         file.text.unread(raw)
         file.text.decode(block.data, file.first_line)
-        cells = self._cells(file, self._split(block, file), file.first_line)
+        cells = self._cells(file, self._split(block, file), file.first_line, final)
         if file.layout.titles:
             line = file.first_line - 1
             cells.notices = [f"{file.name}: the header is on line {line}; the text above it is taken for a title"]
@@ -156,14 +161,17 @@ class ReadDelimited(TextReader, TextFile):
         shape = Shape(self.blank_rows, self.ragged, self.empty_text)
         return split(block, file.rules, file.layout.width, shape, file.layout.usual_width)
 
-    def _cells(self, file: _File, fields: Fields, first_line: int) -> Cells:
+    def _cells(self, file: _File, fields: Fields, first_line: int, final: bool) -> Cells:
         columns = list(map(self.restored, fields.columns))
         if separator := file.long_separator:
             held = [arrays.holds_any(column, [NO_SEPARATOR.encode()]) for column in columns]
             columns = [
                 pc.replace_substring(c, NO_SEPARATOR, separator) if h else c for c, h in zip(columns, held, strict=True)
             ]
-        return Cells(file.name, file.layout.names, columns, lambda row: first_line + fields.offset(row), fields.faults)
+        cells = Cells(file.name, file.layout.names, columns, lambda row: first_line + fields.offset(row), fields.faults)
+        if final and self.footer is None and file.layout.names:
+            cells.doubt_total()
+        return cells
 
     def _batch(self, file: _File, reading: Reading, data: bytes, final: bool, worker: Worker) -> Batches:
         data = file.shortened(data)
@@ -178,7 +186,7 @@ class ReadDelimited(TextReader, TextFile):
                 file.first_line + worker.advance(file, 0) + line_of_bad_byte(error)
             ) from None
         return self.typed(
-            self._cells(file, fields, file.first_line + worker.advance(file, fields.line_count)), reading, worker
+            self._cells(file, fields, file.first_line + worker.advance(file, fields.line_count), final), reading, worker
         )
 
 

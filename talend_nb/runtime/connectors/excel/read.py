@@ -48,10 +48,16 @@ class ReadExcel(CellReader):
     sheet: tuple[str, ...] = ()
     range: str | None = None
     header: int | None = None
-    footer: int = 0
+    footer: int | None = None
 
     def decimal_mark(self, numbers: Sequence[pa.Array]) -> None:
         """Real numbers come with a point, so text among them must never vote for a comma."""
+
+    def sample(self, file: InputFile) -> Iterator[Cells]:
+        for cells in map(replace, super().sample(file)):
+            if cells.names:
+                cells.doubt_units()
+            yield cells
 
     def chunks(self, file: InputFile, progress: Callable[[float], None]) -> Iterator[Cells]:
         content = file.read()
@@ -97,7 +103,7 @@ class ReadExcel(CellReader):
             for number, row in enumerate(grid[top : rows.stop], top + 1)
             if (part := row[columns]).count(None) + part.count("") < len(part)
         ]
-        table = table[: max(0, len(table) - self.footer)]
+        table = table[: max(0, len(table) - (self.footer or 0))]
         if not table:
             return None
         header = self._header(table, origin, names)
@@ -110,6 +116,8 @@ class ReadExcel(CellReader):
         cells = Cells(
             origin, labels and [labels[i] for i in used], [texts[i] for i in used], [n for n, _ in body].__getitem__
         )
+        if header and self.footer is None:
+            cells.doubt_total()
         if header and header.index:
             cells.detected = {"header": table[header.index][0] - rows.start}
             cells.notices = [f"{origin}: the header is on row {table[header.index][0]}; the text above it is left out"]

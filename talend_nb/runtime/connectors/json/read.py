@@ -59,6 +59,7 @@ class ReadJson(CellReader):
         if not lines and text.at_end():
             return iter(())
         by_suffix = file.name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson"))
+        by_suffix = by_suffix and not head.lstrip().startswith(b"[")
         if by_suffix or (len(lines) > 1 and not isinstance(_parsed(lines[0].decode(errors="replace")), Fault)):
             return chain.from_iterable(_line_records(text, flattener, plain=not self.loop))
         if head.lstrip().startswith(b"[") and self.loop in (None, "$", "$[*]", "$.*", "$.[*]"):

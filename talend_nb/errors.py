@@ -57,7 +57,7 @@ class Span:
         offset = self.column - 1
         line = self.document.text[self.start - offset :].partition("\n")[0].rstrip().replace("\t", " ")
         names = "|".join(
-            ["password", "token", *re.findall(r"(\w+)\s*:\s*password\b", self.document.text, re.IGNORECASE)]
+            ["password", "token", *re.findall(r"\b(\w+)\s*:\s*password\b", self.document.text, re.IGNORECASE)]
         )
         secret = rf"""(?i)\b((?:{names})\s*=\s*)((?:"[^"]*"?|'[^']*'?|[^\s,)`])+)"""
         line = re.sub(secret, lambda match: match[1] + "*" * len(match[2]), line)

@@ -75,8 +75,13 @@ def compile_job(graph: Graph, environment: Environment, aim: Aim | None = None) 
 
 
 def in_text_order(errors: list[JobError]) -> list[JobError]:
-    shown = {str(error): error for error in errors if not isinstance(error, Unusable)}
+    shown = {_identity(error): error for error in errors if not isinstance(error, Unusable)}
     return sorted(shown.values(), key=lambda error: error.span.start if error.span else -1)
+
+
+def _identity(error: JobError) -> object:
+    span = error.span
+    return error.message, error.hint, (span.document.name, span.start, span.end) if span else error.node
 
 
 def _raise(errors: list[JobError]) -> NoReturn:

@@ -26,6 +26,8 @@ from talend_nb.runtime.order import Order
 from talend_nb.runtime.plan import Plan, Subjob
 
 MOST_COMPONENTS = 5000
+NOT_IMPORTED = "_of_Talend"
+"""Ends the type of a component that was kept as Talend had it."""
 RESERVED = ("context", "job", "global", "var")
 
 
@@ -307,5 +309,10 @@ def _alias(source: str, port: str, inputs: list[Input]) -> str:
 
 def _unknown_type(statement: Node | Defaults, joblets: Iterable[str] = ()) -> DefinitionError:
     hint = suggest(statement.type, [*registry.all_components(), *joblets], "components")
-    error = DefinitionError(f'there is no component type "{statement.type}"', statement.type_span, hint)
-    return error.about(statement.type)
+    message, type = f'there is no component type "{statement.type}"', statement.type.removesuffix(NOT_IMPORTED)
+    if type != statement.type:
+        message, hint = (
+            f"Talend's {type} could not be imported",
+            "Its settings stand under it. Write it anew from them.",
+        )
+    return DefinitionError(message, statement.type_span, hint).about(type)

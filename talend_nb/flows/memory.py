@@ -13,6 +13,7 @@ from talend_nb.flows.cuts import Cut, Whole
 from talend_nb.flows.frame import Frame
 from talend_nb.flows.layout import indent, select
 from talend_nb.runtime import sql
+from talend_nb.runtime.java.objects import EVERY_GLOBAL
 from talend_nb.runtime.plan import Step
 from talend_nb.runtime.schema import sql_type
 from talend_nb.runtime.sql import ROW
@@ -142,6 +143,10 @@ class Memory:
         self._drawn: dict[tuple[Frame, str], _Drawing] = {}
 
     def recall(self, rows: Rows, key: str, type: str) -> Tree | None:
+        changing = [one for one in self.expected if one.startswith("global.")]
+        if changing and (key == EVERY_GLOBAL or (EVERY_GLOBAL in changing and key.startswith("global."))):
+            message = "globalMap cannot be read here: the same rows change it, and a key is computed"
+            raise DefinitionError(message, hint="Read it in a later subjob, or use a lookup.")
         if key not in self.expected:
             return None
         if key in self._current:

@@ -78,6 +78,7 @@ class Session:
             plan.name, self.state.context, parent_run_id=environment.parent_run_id, on_stop=[self._interrupt]
         )
         self.state.set("job.run_id", self.run.run_id)
+        self.state.set("job.workdir", str(environment.workdir))
         self.pool = ThreadPoolExecutor(self.settings.threads, thread_name_prefix="tjob")
         self.listeners: list[Callable[[Event], object]] = []
         self.root_run_id: str = parent.root_run_id if parent else self.run.run_id

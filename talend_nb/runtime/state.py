@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -17,12 +18,14 @@ from talend_nb.errors import JobError, suggest, without_passwords
 from talend_nb.runtime import arrays, sql
 from talend_nb.runtime.convert import from_text, misfit
 from talend_nb.runtime.database import Cursor, reason
+from talend_nb.runtime.java.objects import EVERY_GLOBAL, packed
 from talend_nb.runtime.plan import DEFAULT_CONTEXT, Action, Formula, Loop, Plan, Subjob, Template, Wording
 from talend_nb.runtime.schema import MASK, Column
 from talend_nb.runtime.spelling import Spelling, write_sql
 
 T = TypeVar("T")
 HOLE = re.compile(r"\$\{\s*([^{}]*?)\s*\}")
+_OWN = ("context.", "job.", "sequence.")
 
 
 class State:
@@ -49,6 +52,9 @@ class State:
         """A value; null if nothing has set it. A context variable is worked out when first needed."""
         if key.startswith("env."):
             return os.environ.get(key.removeprefix("env."))
+        if key == EVERY_GLOBAL:
+            pairs = ((k, packed(v)) for k, v in list(self._values.items()) if v is not None and not k.startswith(_OWN))
+            return json.dumps({k[7:] if k.startswith("global.") else k.replace(".", "_", 1): v for k, v in pairs})
         if key not in self._values and key in self._variables:
             if key in self._opening:
                 raise JobError(f"{key} is defined by way of itself")

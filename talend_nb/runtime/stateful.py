@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from talend_nb.runtime import arrays
-from talend_nb.runtime.java.objects import unpacked
+from talend_nb.runtime.java import files
+from talend_nb.runtime.java.objects import EVERY_GLOBAL, unpacked
 from talend_nb.runtime.plan import Batches, Transform
 from talend_nb.runtime.pump import Worker
 from talend_nb.runtime.session import Session
@@ -155,11 +157,18 @@ class Effects:
 
     writes: tuple[Write, ...] = ()
     printed: Mapping[str, str] = field(default_factory=dict)
-    """The column of text for `out`, for `err`, and for each level of the log."""
+    """The column of text for `out`, for `err`, and for each level of the log; and of orders for PUTS and FILES."""
 
     def apply(self, rows: pa.Table, node: str, session: Session) -> None:
         for channel, column in self.printed.items():
-            _show(channel, rows[column].drop_null().to_pylist(), node, session)
+            texts = rows[column].drop_null().to_pylist()
+            if channel == PUTS:
+                for name, value in map(json.loads, "".join(texts).split("\n")[:-1]):
+                    session.state.set(f"global.{name}", unpacked(value))
+            elif channel == FILES:
+                files.write("".join(texts), session.environment.workdir)
+            else:
+                _show(channel, texts, node, session)
         for write in self.writes:
             values = rows[write.value].filter(rows[write.when]) if write.when else rows[write.value]
             if len(values):
@@ -168,9 +177,10 @@ class Effects:
 
     @property
     def keys(self) -> tuple[str, ...]:
-        return tuple(write.key for write in self.writes)
+        return (*(write.key for write in self.writes), *[EVERY_GLOBAL] * (PUTS in self.printed))
 
 
+PUTS, FILES = "puts", "files"
 LOG_LEVELS = {"trace": 5, "debug": 10, "info": 20, "warn": 30, "error": 40, "fatal": 50}
 
 

@@ -67,7 +67,7 @@ class Feed:
     @property
     def named(self) -> Input:
         """For a component whose expressions name them."""
-        return replace(self.ref, alias=self.link) if self.link not in ("", self.ref.port) else self.ref
+        return replace(self.ref, alias=identifier(self.link)) if self.link else self.ref
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -41,6 +41,13 @@ def tidy(expression: str) -> str:
         return line
     lines = _TOKEN.sub(lambda token: spaced(token, True), expression).strip().rstrip("; \n")
     return re.sub(r" ?:\n", "\n: ", lines)  # a line that ends in a colon would open a body
+
+
+def with_names(code: str, texts: Mapping[str, str]) -> str:
+    """The code with a literal in the place of each of some variables, unless it has its own of that name."""
+    free = [name for name in texts if not re.search(rf"\b{name}\s*=(?!=)", code)]
+    pattern = rf"{_TOKEN.pattern}|(?<![\w.])(?P<name>{'|'.join(free) or '(?!)'})\b"
+    return re.sub(pattern, lambda token: quoted(texts[token["name"]]) if token["name"] else token[0], code)
 
 
 def _parsed(expression: str) -> Syntax | None:

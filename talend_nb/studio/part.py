@@ -11,10 +11,10 @@ from dataclasses import replace
 from talend_nb.language.printer import print_body
 from talend_nb.model import job as model
 from talend_nb.model.values import Clause, Code, Entry, Field, Input, Name, Option, Value
-from talend_nb.studio.columns import BLANKS, Fields, assignment, fields_of, is_decimal, lax
+from talend_nb.studio.columns import BLANKS, Fields, assignment, blank, fields_of, is_decimal, lax
 from talend_nb.studio.draft import Draft, Feed, identifier, unused
 from talend_nb.studio.items import Column, Node, Wire
-from talend_nb.studio.java import Computed
+from talend_nb.studio.java import Computed, with_names
 from talend_nb.studio.secrets import is_secret, scrubbed
 from talend_nb.studio.settings import Settings
 
@@ -119,7 +119,7 @@ class Part(Settings):
 
     def code(self, name: str) -> str:
         """Java statements."""
-        lines = self.paths.java(self.raw(name)).expandtabs(4).splitlines()
+        lines = self.paths.java(self._with_constants(self.raw(name))).expandtabs(4).splitlines()
         return textwrap.dedent("\n".join(line.rstrip() for line in lines)).strip("\n")
 
     def write(
@@ -155,6 +155,9 @@ class Part(Settings):
         If it `prints` them, their date patterns count too.
         """
         wanted = self.fields() if wanted is None else wanted
+        for field in wanted:
+            if field.name in self.row and self.row[field.name].pattern and field.type != self.row[field.name].type:
+                self.refuse("SCHEMA", f"{field.name} comes as a Date, which Talend would print in its machine's zone")
         if self.inputs and wanted:
             self.inputs[0] = self.fitted(self.input, wanted, "in", prints=prints)
         return self.input.fields
@@ -221,6 +224,23 @@ class Part(Settings):
         if dies and self.links("REJECT"):
             self.refuse(name)
         return "fail" if dies or self.links("REJECT") else "skip"
+
+    def gives_one_row(self) -> None:
+        """For a component that makes no rows here. In Talend, one blank row leaves it when it has run."""
+        for wire in self.outputs:
+            fields = tuple(map(lax, self.wanted(wire))) or (Field("n", "int"),)
+            name = self.add("row", "tFixedFlowInput", [], map(blank, fields))
+            self.trigger("OnComponentOk", self.name, name)
+            self.draft.feeds[wire] = Feed(Input(name), fields, wire.name)
+
+    def expression(self, java: str) -> str:
+        return super().expression(self._with_constants(java))
+
+    def _with_constants(self, java: str) -> str:
+        """Talend compiles these names into each job."""
+        item = self.draft.item
+        known = {"projectName": item.project.name.upper(), "jobVersion": ".".join(map(str, item.version))}
+        return with_names(java, known) if "projectName" in java or "jobVersion" in java else java
 
     def for_each_row(self) -> None:
         """For a component of ours that takes no rows: a loop over them runs it, and it sees each by its link's name."""

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
+from talend_nb.compiler.graph import NOT_IMPORTED
 from talend_nb.components import registry
 from talend_nb.model.values import Input, Option
 from talend_nb.studio.draft import Draft, Feed, identifier
@@ -33,8 +34,10 @@ def imported(node: Node, draft: Draft, importer: Importer | None = None) -> Part
     else:
         part = Part(node, draft)
     (importer or importers().get(part.node.type, _kept))(part)
-    if part.outputs:
+    if part.inputs:
         part.gives(part.input.fields)
+    elif not all(wire in draft.feeds for wire in part.outputs):
+        part.gives_one_row()
     _loop(part)
     refused = part.leftovers()
     label = (Option("label", part.label),) if part.label else ()
@@ -62,10 +65,9 @@ def _loop(part: Part) -> None:
 def _kept(part: Part) -> None:
     """Its type is unknown to the check, which fails there. Its settings stand under it."""
     feeds = [*part.inputs, *part.lookups]
-    known = registry.find(part.node.type) is not None
     lines = "\n".join(_settings(part))
     part.ignore(" ".join(part.parameters))
-    part.write(lines, [feed.named for feed in feeds], becomes=identifier(part.node.type) + "_of_Talend" * known)
+    part.write(lines, [feed.named for feed in feeds], becomes=identifier(part.node.type) + NOT_IMPORTED)
     for wire in part.outputs:
         port = None if wire.connector == "FLOW" and len(part.outputs) == 1 else identifier(wire.name)
         part.draft.feeds[wire] = Feed(Input(part.name, port), part.wanted(wire), wire.name)

@@ -40,8 +40,29 @@ def working_parts(process: Process) -> tuple[dict[str, Node], list[Wire]]:
         }
         kept = [wire for wire in wires if wire.source in nodes and wire.target in nodes]
         if len(kept) == len(wires) and len(nodes) == len(known):
-            return nodes, wires
+            return nodes, _as_triggers(nodes, wires)
         known, wires = nodes, kept
+
+
+def _as_triggers(nodes: dict[str, Node], wires: list[Wire]) -> list[Wire]:
+    """People chain child jobs and statements by row links that have no columns. One row passes, so each runs once."""
+    watched = {wire.source for wire in wires if wire.role.endswith("Error")}
+    fed = {wire.target for wire in wires if wire.role == "main"}
+    found = list(wires)
+    pending = [name for name, node in nodes.items() if name not in fed | watched and _acts_once(node)]
+    while pending:
+        source = pending.pop()
+        for place, wire in enumerate(found):
+            if wire.source == source and wire.role == "main" and _acts_once(nodes[wire.target]):
+                found[place] = replace(wire, role="OnComponentOk", order=-1)
+                pending.append(wire.target)
+    return found
+
+
+def _acts_once(node: Node) -> bool:
+    is_statement = node.type.endswith(("Row", "Commit")) and "CONNECTION" in node.parameters
+    is_child = node.type == "tRunJob" and node.text("PROPAGATE_CHILD_RESULT") != "true"
+    return (is_statement or is_child) and not any(table.columns for table in node.tables if table.connector == "FLOW")
 
 
 def in_running_order(draft: Draft) -> Iterator[list[Node]]:

@@ -38,10 +38,11 @@ class Implicit:
         return Node(unused(name, self._draft.taken), type, (Input(input.name),) if input else (), given)
 
     def _loading(self, settings: Settings) -> Iterator[Node]:
-        if not settings.flag("IMPLICIT_TCONTEXTLOAD"):
+        sources = [settings.flag(f"FROM_{kind}_FLAG_IMPLICIT_CONTEXT") for kind in ("FILE", "DATABASE")]
+        if not settings.flag("IMPLICIT_TCONTEXTLOAD") or not any(sources):
             return
         separator = re.sub(r"\\(\W)", r"\1", settings.literal("FIELDSEPARATOR"))
-        if settings.flag("FROM_DATABASE_FLAG_IMPLICIT_CONTEXT") or not separator:
+        if sources[1] or not separator:
             self.refused.append(Option("IMPLICIT_TCONTEXTLOAD", True))
             return
         yield (start := self._node("before_all", "tPrejob"))

@@ -85,7 +85,7 @@ class FileDelete(FileAction):
 
     path: str = option("What to remove", kind="path")
     folder: bool = option("Whether it may be a folder", False)
-    on_missing: Literal["skip", "fail"] = option("What a missing file does", "skip")
+    on_missing: Literal["skip", "warn", "fail"] = option("What a missing file does", "skip")
 
     def action(self, site: Site) -> files.DeleteFile:
         return files.DeleteFile(site.name, path=self.path, folder=self.folder, on_missing=self.on_missing)

@@ -25,6 +25,7 @@ _NOT_SUPPORTED = {
     "try_with_resources_statement": "try with resources", "array_creation_expression": "this kind of array",
 }  # fmt: skip
 _SAME_TYPES = {"StringBuffer": "StringBuilder", "DateFormat": "SimpleDateFormat", "NumberFormat": "DecimalFormat"}
+_SAME_TYPES |= dict.fromkeys(("FileWriter", "BufferedWriter", "PrintWriter"), "Writer")
 
 
 def unsupported(node: Syntax) -> DefinitionError:
@@ -123,8 +124,10 @@ class Expression:
             hint = hint * hint.startswith("Did")
             hint = f'{hint} Declare one of your own with "routine {owner.text}.{name.text}(...) -> type:".'.strip()
             raise DefinitionError(f"there is no class or routine {owner.text}", owner.span, hint)
-        value = self.value(owner)
-        result = calls.call(self.work, value.type, name.text, value, self._arguments(node), name.span)
+        value, arguments = self.value(owner), self._arguments(node)
+        if done := self.names.stateful_call(f"{value.type}.{name.text}", [value, *arguments]):
+            return done
+        result = calls.call(self.work, value.type, name.text, value, arguments, name.span)
         if calls.changes(value.type, name.text):
             while owner.kind == "method_invocation" and owner.get("object"):
                 owner = owner["object"]
@@ -138,7 +141,9 @@ class Expression:
     def _object_creation_expression(self, node: Syntax) -> Term:
         if node.children[-1].kind == "class_body":
             raise unsupported(node)
-        return calls.call(self.work, type_named(node["type"]), "new", None, self._arguments(node), node["type"].span)
+        return calls.call(
+            self.work, type_named(node["type"]), "new", None, self._arguments(node), node["type"].span, self.names
+        )
 
     def _array_creation_expression(self, node: Syntax) -> Term:
         if node["type"].text != "String" or not node.get("value"):

@@ -15,6 +15,7 @@ from talend_nb.expressions.java.terms import Term, constant, from_value, term
 from talend_nb.expressions.java.work import Work, fixed
 from talend_nb.expressions.library.calls import evaluate
 from talend_nb.expressions.scope import Scope, spelt
+from talend_nb.runtime.java.objects import EVERY_GLOBAL
 from talend_nb.runtime.sql import variable
 
 T = TypeVar("T")
@@ -137,11 +138,21 @@ class Names:
         tree = self.work.scope.binder.recall(key, "Object")
         return term(trees.fill(f"java_object({variable(key)})") if tree is None else tree, "Object")
 
+    def any_global(self, key: Term) -> Term:
+        """What a computed key finds."""
+        self.work.scope.binder.recall(EVERY_GLOBAL, "varchar")
+        pointer = "'/' || replace(replace($key, '~', '~0'), '/', '~1')"
+        found = f"json_extract_string(CAST({variable(EVERY_GLOBAL)} AS varchar), {pointer})"
+        return self.work.sql(found, "Object", key=evaluate(self.work, '"" + x', x=key))
+
     def service(self, owner: str, name: Syntax, arguments: Sequence[Term]) -> Term:
         """A call on globalMap, the context or the console."""
         call, work = (owner, name.text, len(arguments)), self.work
         if call in (("globalMap", "get", 1), ("globalMap", "containsKey", 1), ("globalMap", "getOrDefault", 2)):
-            value = self.global_value(_key_to_read(work.scope, str(fixed(arguments[0], "a key of globalMap"))))
+            key = arguments[0].constant
+            value = (
+                self.any_global(arguments[0]) if key is None else self.global_value(_key_to_read(work.scope, str(key)))
+            )
             text = {"get": "x", "containsKey": "x != null", "getOrDefault": "x == null ? other : x"}[name.text]
             return evaluate(work, text, x=value, other=cast(work, arguments[-1], "Object"))
         if owner == "context" and name.text.startswith("get") and len(arguments) == (name.text == "getProperty"):

@@ -19,8 +19,9 @@ from talend_nb.expressions.library.calls import changes, evaluate
 from talend_nb.expressions.library.formats import formatted
 from talend_nb.expressions.scope import Scope, Value, spelt
 from talend_nb.expressions.trees import Tree
+from talend_nb.runtime.java.objects import EVERY_GLOBAL
 from talend_nb.runtime.schema import Column, decimal_digits, sql_type
-from talend_nb.runtime.stateful import LOG_LEVELS
+from talend_nb.runtime.stateful import FILES, LOG_LEVELS, PUTS
 
 STATE, WRITTEN, PRINTED, INPUT, OUTPUT = "state ", "written ", "printed ", "input ", "output "
 """How the entries of `values` that are no local variables start."""
@@ -44,6 +45,8 @@ def written_keys(code: Syntax, scope: Scope) -> set[str]:
             if (this, call["name"].text) in (("globalMap", "put"), ("globalMap", "remove")):
                 keys.add(global_key(scope, unescaped(arguments[0])))
             names += [unescaped(arguments[0])] * (this == "context" and not call["name"].text.startswith("get"))
+        elif arguments and this == "globalMap" and call["name"].text in ("put", "remove"):
+            keys.add(EVERY_GLOBAL)
     return keys | {f"context.{spelt(name, scope.state['context'])}" for name in names}
 
 
@@ -192,7 +195,23 @@ class Program(Names):
         if self.work.has_secret:
             raise DefinitionError("a password can be given only to another password", hint="Use it in an option.")
 
+    def any_global(self, key: Term) -> Term:
+        self._require_settled(any(name.startswith(f"{STATE}global.") for name in self.values))
+        return super().any_global(key)
+
+    def _require_settled(self, pending: bool = False) -> None:
+        """What is put is stored when its statement ends. Only for keys that are written out is it known sooner."""
+        if pending or PRINTED + PUTS in self.values:
+            hint = "Put and read in separate statements, outside any block or loop."
+            raise DefinitionError("globalMap cannot be read after a put here, since a key is computed", hint=hint)
+
+    def _order(self, channel: str, *parts: Term) -> Term:
+        self.require_no_secret()
+        listed = trees.call("json_array", *(trees.cast(part.tree, "varchar") for part in parts))
+        return self._print(channel, self.work.sql("CAST($x AS varchar)", "String!", x=listed), "\n")
+
     def global_value(self, key: str) -> Term:
+        self._require_settled()
         self._readers[STATE + key] = lambda: Names.global_value(self, key)
         return self.values.get(STATE + key) or super().global_value(key)
 
@@ -206,7 +225,10 @@ class Program(Names):
         if owner == "log" and method in LOG_LEVELS and arguments:
             return self._print(method, arguments[0], "\n")
         if (owner, method, len(arguments)) in (("globalMap", "put", 2), ("globalMap", "remove", 1)):
-            return self._put(fixed(arguments[0], "a key of globalMap"), arguments[1] if arguments[1:] else None)
+            if arguments[0].constant is None:
+                value = cast(work, arguments[1], "Object") if arguments[1:] else blank("Object")
+                return self._order(PUTS, joined(work, [constant(""), arguments[0]]), value)
+            return self._put(str(arguments[0].constant), arguments[1] if arguments[1:] else None)
         if owner == "context" and method in ("setProperty", "put") and len(arguments) == 2:
             return self._set_variable(name, fixed(arguments[0], "the name"), arguments[1])
         if owner == "context" and method == "synchronizeContext":
@@ -232,6 +254,8 @@ class Program(Names):
         return previous
 
     def stateful_call(self, name: str, arguments: Sequence[Term]) -> Term | None:
+        if name.startswith("Writer.") and not self.work.scope.binder.per_row:
+            return self._writer(name.removeprefix("Writer."), arguments)
         counts = {"Numeric.sequence": 3, "Numeric.resetSequence": 2, "Numeric.removeSequence": 1}
         if self.work.scope.binder.per_row or counts.get(name) != len(arguments):
             return None
@@ -243,6 +267,26 @@ class Program(Names):
             last = self.values.get(STATE + key) or read()
             value = evaluate(self.work, "last == null ? start : last + step", last=last, start=value, step=numbers[1])
         return self._write(STATE + key, cast(self.work, value, "Integer"))
+
+    def _writer(self, method: str, arguments: Sequence[Term]) -> Term | None:
+        """A writer is the name of its file. Any method but `new` has it for its first argument."""
+        work, types = self.work, [one.primitive for one in arguments]
+        if method == "new" and types in (["Writer"], ["Writer", "boolean"], ["Writer", "int"]):
+            return arguments[0]
+        if method == "new" and types[:1] in (["String"], ["File"]) and types[1:] in ([], ["boolean"]):
+            path, folder = work.hold(work.required(arguments[0])), term(trees.state("job.workdir", "varchar"), "String")
+            fine = work.python("file_can_write", "boolean", folder, path)
+            work.fail("$x IS NOT TRUE", "FileNotFoundException: no file can be written at", path, x=fine)
+            mode = evaluate(work, 'x ? "a" : "w"', x=arguments[1]) if arguments[1:] else constant("w")
+            self._order(FILES, path, mode, constant(""))
+            return replace(path, type="Writer", constant=None)
+        if method in ("close", "flush") and len(arguments) == 1:
+            return VOID
+        ending = [constant("\n")] * (method in ("println", "newLine"))
+        if method in ("print", "println", "newLine") or (method in ("write", "append") and types[1:] == ["String"]):
+            text = joined(work, [constant(""), *arguments[1:2], *ending])
+            return self._order(FILES, work.required(arguments[0]), constant("a"), text)
+        return None
 
     def entries(self, kind: str) -> dict[str, Term]:
         return {name.removeprefix(kind): value for name, value in self.values.items() if name.startswith(kind)}

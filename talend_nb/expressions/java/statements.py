@@ -34,6 +34,7 @@ _DEEPEST_LOOP = 4
 _KINDS_OF = {
     "IllegalArgumentException": ("NumberFormatException", "PatternSyntaxException"),
     "IndexOutOfBoundsException": ("StringIndexOutOfBoundsException", "ArrayIndexOutOfBoundsException"),
+    "IOException": ("FileNotFoundException", "UnsupportedEncodingException"),
 }
 
 
@@ -303,7 +304,7 @@ def _catches(parameter: Syntax) -> str:
     if {"Exception", "Throwable"} & {*caught}:
         return "true"
     tests = [f"starts_with($x, '{name}:')" for one in caught for name in (one, *_KINDS_OF.get(one, ()))]
-    unchecked = "NOT regexp_matches($x, '^(Parse|IO|UnsupportedEncoding|)Exception:')"
+    unchecked = "NOT regexp_matches($x, '^(Parse|IO|FileNotFound|UnsupportedEncoding|)Exception:')"
     return " OR ".join([*tests, *[unchecked] * ("RuntimeException" in caught)])
 
 

@@ -22,7 +22,7 @@ PRIMITIVES = {box: primitive for primitive, box in BOXES.items()}
 SQL_TYPES = {
     "byte": "tinyint", "short": "smallint", "int": "int", "long": "bigint", "float": "float", "double": "double",
     "char": "char", "boolean": "boolean", "String": "varchar", "Date": "timestamp", "String[]": "varchar[]",
-    "BigDecimal": "varchar", "Object": "varchar", "Calendar": "timestamp", "null": "null",
+    "BigDecimal": "varchar", "Object": "varchar", "Calendar": "timestamp", "Writer": "varchar", "null": "null",
 }  # fmt: skip
 """A BigDecimal is a SQL decimal where its scale is known beforehand, and text elsewhere. For Object, see objects.py."""
 _JAVA_TYPES = {SQL_TYPES[type]: type for type in (*BOXES, "String", "String[]", "null")} | {

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
 from talend_nb.expressions.java.conversions import joined, text_of
 from talend_nb.expressions.java.terms import VOID, Term, constant
@@ -203,6 +204,18 @@ file.add(
 system = Class("System", static=True)
 system.add("String lineSeparator()", lambda work: constant("\n"), "A line feed")
 system.add("void gc()", lambda work: VOID, "Does nothing")
+
+
+_PROPERTIES = {"user.dir": "job.workdir", "user.home": "env.HOME", "user.name": "env.USER"}
+
+
+@system("String? getProperty(String name)", "user.dir, user.home, user.name, line.separator or file.separator")
+def _property(work: Work, name: Term) -> Term:
+    if text := {"line.separator": "\n", "file.separator": "/"}.get(key := fixed(name, "the name")):
+        return constant(text)
+    if key not in _PROPERTIES:
+        raise DefinitionError(f'there is no property "{key}" here', hint="Use a context variable.")
+    return work.sql("$x", "String", x=trees.state(_PROPERTIES[key], "varchar"))
 
 
 @system("String? getenv(String name)", "An environment variable")

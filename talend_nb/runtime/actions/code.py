@@ -22,7 +22,7 @@ from talend_nb.runtime.pump import Worker
 from talend_nb.runtime.schema import Column, carrier, exact_digits
 from talend_nb.runtime.session import Session
 from talend_nb.runtime.state import State
-from talend_nb.runtime.stateful import Effects
+from talend_nb.runtime.stateful import FILES, Effects
 
 _SOURCE = "<job>"
 
@@ -39,6 +39,9 @@ class Line:
 @dataclass(frozen=True)
 class Script(Harmless):
     lines: tuple[Line, ...] = ()
+
+    def harmless(self) -> bool:
+        return not any(FILES in line.effects.printed for line in self.lines)
 
     def writes(self) -> tuple[str, ...]:
         return tuple(key for line in self.lines for key in line.effects.keys)

@@ -145,6 +145,8 @@ class DeleteFile(Action):
             raise DataError(f"{self.path} does not exist", hint=hint)
         if path.is_dir() and not path.is_symlink() and not self.folder:
             raise DataError(f"{self.path} is a folder", hint="To remove it with all that it holds, set folder=true.")
+        if not found and self.on_missing == "warn":
+            job.session.warn(self.node, f"{self.path} was not there to remove")
         if found:
             require_removable(path, job)
             remove(path, job)

@@ -18,7 +18,7 @@ from talend_nb.errors import JobError
 from talend_nb.runtime import arrays
 from talend_nb.runtime.java.macros import definitions
 
-_MODULES = {"regex": "regex", "date": "dates", "number": "numbers", "text": "texts", "user": "user"}
+_MODULES = {"regex": "regex", "date": "dates", "number": "numbers", "text": "texts", "user": "user", "file": "files"}
 _SQL_TYPES = {str: "varchar", int: "bigint", float: "double", bool: "boolean", datetime: "timestamp"}
 _installed: set[tuple[int, str]] = set()
 _installing = threading.RLock()

@@ -140,4 +140,5 @@ def run_job(part: Part) -> None:
         transmit_context=part.flag("TRANSMIT_WHOLE_CONTEXT"),
         die_on_child_error=part.flag("DIE_ON_CHILD_ERROR", True),
     )
-    _by_place(part, _buffered(child) if child else part.fields())
+    if returned := _buffered(child) if child else part.fields():
+        _by_place(part, returned)

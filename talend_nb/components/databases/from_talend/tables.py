@@ -39,7 +39,7 @@ def table_input(part: Part) -> None:
     """A decimal with more places than its column's precision fails the job."""
     part.ignore(_SPEED)
     server, (body, query), fields = server_of(part), query_of(part), tuple(map(stored_field, part.columns()))
-    schema = part.schema(fields) if fields else None
+    schema = part.schema(fields := fields or (Field("column1", "varchar"),))
     part.write(
         body,
         becomes="tDBInput",
@@ -58,8 +58,8 @@ def table_input(part: Part) -> None:
 def statement(part: Part) -> None:
     part.ignore(_SPEED)
     server, (body, query) = server_of(part), query_of(part)
-    if part.links("REJECT") or (part.outputs and not part.inputs):
-        part.refuse("ROWS", "given out")
+    if part.links("REJECT"):
+        part.refuse("REJECT", "linked")
     part.write(body, becomes="tDBRow", connection=server.connection, query=query, on_error=part.on_error())
 
 

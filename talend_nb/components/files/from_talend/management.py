@@ -59,11 +59,13 @@ def file_copy(part: Part) -> None:
 
 @imports("tFileDelete")
 def file_delete(part: Part) -> None:
+    """Where Talend fails since the file is already gone, this warns, unless an error trigger acts on the failure."""
+    handled = part.draft.out_of(part.node.name, "OnComponentError", "OnSubjobError")
     either, folder = part.flag("FOLDER_FILE"), part.flag("FOLDER")
     part.write(
         path=part.text("PATH" if either else "DIRECTORY" if folder else "FILENAME"),
         folder=either or folder,
-        on_missing="fail" if part.flag("FAILON") else "skip",
+        on_missing=("fail" if handled else "warn") if part.flag("FAILON") else "skip",
     )
 
 

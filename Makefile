@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo lab test lint
+.PHONY: demo lab test lint docs
 
 demo: .venv/has-base
 	$(BIN)/tjob run notebooks/quickstart.ipynb
@@ -18,6 +18,9 @@ lint: .venv/has-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+docs: .venv/has-dev
+	for page in docs/*.py; do $(BIN)/python $$page || exit; done
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

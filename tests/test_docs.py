@@ -44,6 +44,11 @@ def test_python_runs(code):
     assert result.returncode == 0, result.stderr
 
 
+def test_the_list_of_differences_is_current():
+    generator = runpy.run_path(str(ROOT / "docs" / "differences.py"))
+    assert generator["PAGE"].read_text(encoding="utf-8") == generator["page"](), "run make docs"
+
+
 def test_the_component_reference_is_current():
     generator = runpy.run_path(str(ROOT / "docs" / "generate.py"))
     assert generator["PAGE"].read_text(encoding="utf-8") == generator["reference"](), "run python docs/generate.py"

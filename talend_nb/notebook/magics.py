@@ -16,6 +16,7 @@ from IPython.core.magic import Magics, cell_magic, line_magic, magics_class, no_
 from talend_nb.errors import JobError, suggest
 
 if TYPE_CHECKING:
+    from talend_nb.job import Job
     from talend_nb.notebook.cells import Cells
 
 _CELL = re.compile(r"\s*%%tjob\b")
@@ -79,14 +80,26 @@ class JobMagics(Magics):
         print(f"Wrote {jobs[flags.name].export(flags.path)}")
 
     def _load(self, line: str) -> None:
-        from talend_nb.job import open_job
+        from talend_nb.job import is_item, open_job
 
         place, choices, run = self._read_line("%tjob load", "PATH", line)
         if ".ipynb" in Path(place).suffix.lower():
             raise JobError("%tjob load edits a .tjob file", hint="Open the notebook to edit its jobs.")
         job = open_job(Path(place).expanduser())
-        job.choices |= choices
-        self.cells.open_file(job, re.sub(r"\W|^(?=\d)", "_", job.name), run)
+        name = re.sub(r"\W|^(?=\d)", "_", job.name)
+        if is_item(place):
+            self._adopt(job, name, choices, run)
+        else:
+            job.choices |= choices
+            self.cells.open_file(job, name, run)
+
+    def _adopt(self, job: Job, name: str, choices: dict[str, Any], run: bool) -> None:
+        """As with `%load`, the cell takes the job's text. Talend's file is never written to."""
+        if children := {key: child for key, child in job.choices["inputs"].items() if child is not job}:
+            self.shell.user_ns.update(children)
+            print(f"It runs {', '.join(children)}, which last as long as this kernel. `tjob import` keeps them all.")
+        self.shell.set_next_input(f"%%tjob {name}\n{job.text}", replace=True)
+        self.cells.open_cell(name, name, job.text, choices, run)
 
     def _log(self, query: str) -> Any:
         from talend_nb.results import runs

@@ -16,7 +16,7 @@ from talend_nb.studio.draft import Draft, Feed, identifier
 from talend_nb.studio.items import Node
 from talend_nb.studio.part import IMPORTERS, Importer, Part
 from talend_nb.studio.secrets import WITHHELD, is_secret, scrubbed
-from talend_nb.talend.flow import as_passage
+from talend_nb.talend.flow import as_passage, clears_the_way
 
 _UNWANTED = ("", '""', "false")
 
@@ -33,6 +33,8 @@ def imported(node: Node, draft: Draft, importer: Importer | None = None) -> Part
         part.remarks.append(f"A deactivated {node.type}, which only passes on what comes to it.")
     else:
         part = Part(node, draft)
+    if clears_the_way(draft, node.name):
+        part.remarks.append("Nothing triggers this, so it is put before the component that writes the same file.")
     (importer or importers().get(part.node.type, _kept))(part)
     if part.inputs:
         part.gives(part.input.fields)

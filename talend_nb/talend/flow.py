@@ -9,7 +9,8 @@ from dataclasses import replace
 from talend_nb.studio.draft import Draft
 from talend_nb.studio.items import Node, Process, Wire
 
-_STARTS = {"tPrejob": 0, "tPostjob": 2}
+_TURNS = {"tPrejob": 0, "tCreateTable": 3, "tPostjob": 4}
+"""Subjobs that nothing triggers run in the order in which they were made, but for these. The others' turn is 2."""
 _NEEDS_ROWS = """
     tMap tXMLMap tLogRow tFilterRow tFilterColumns tSortRow tUniqRow tUnite tReplicate tAggregateRow tJavaRow tJoin
     tConvertType tNormalize tDenormalize tReplace tSampleRow tSplitRow tFlowToIterate tContextLoad
@@ -87,7 +88,11 @@ def in_running_order(draft: Draft) -> Iterator[list[Node]]:
 
     def turn(group: str) -> tuple[bool, int, int]:
         start = draft.head(draft.tail(groups[group][0]), "main")
-        return group in triggered, _STARTS.get(draft.nodes[start].type, 1), places[start]
+        return (
+            group in triggered,
+            1 if clears_the_way(draft, start) else _TURNS.get(draft.nodes[start].type, 2),
+            places[start],
+        )
 
     pending, seen = sorted(groups, key=turn, reverse=True), set()
     while pending:
@@ -95,6 +100,21 @@ def in_running_order(draft: Draft) -> Iterator[list[Node]]:
             seen.add(group)
             yield _fed_first(draft, groups[group])
             pending += reversed(following[group])
+
+
+def clears_the_way(draft: Draft, name: str) -> bool:
+    """Whether it is a tFileDelete, linked to nothing, of a file that the job writes and does not read.
+
+    Talend promises no order for such a subjob. Before the writer it harms nothing; after it, the result is lost.
+    """
+    node = draft.nodes[name]
+    if node.type != "tFileDelete" or draft.into(name) or draft.out_of(name):
+        return False
+    path = "".join(node.text("FILENAME").split())
+    others = [
+        one.type for one in draft.nodes.values() if one is not node and "".join(one.text("FILENAME").split()) == path
+    ]
+    return bool(others) and all("Output" in type for type in others)
 
 
 def _fed_first(draft: Draft, names: list[str]) -> list[Node]:

@@ -418,3 +418,54 @@ def test_a_tmap_variable_can_set_state():
     """
     assert column(text, "m.out", 0) == [None, *VALUES[:-1]]
     assert column(text, "m.out") == list(accumulate(VALUES, lambda total, n: 0 if n > 8 else total + n))
+
+
+def test_computed_keys_of_global_map(capsys):
+    write("in.csv", "n,s\n1,a/b\n2,c\n")
+    text = """
+        keep = tJavaRow(row1):
+            globalMap.put("name" + row1.n, row1.s);
+        show = tJava():
+            for (int i = 1; i < 4; i++) System.out.println(globalMap.get("name" + i));
+            globalMap.put("" + globalMap.get("name1"), 1.5);
+            System.out.println((Double) globalMap.get("a/b") * 2 + " " + globalMap.get("row1_" + "nb_line".toUpperCase()));
+        OnSubjobOk row1 -> show
+    """
+    job(SOURCE + text).run()
+    assert capsys.readouterr().out == "a/b\nc\nnull\n3.0 2\n"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'x = tJava():\n            for (int i = 0; i < 2; i++) { globalMap.get("k" + i); globalMap.put("k" + (i + 1), i); }',
+        'x = tJavaRow(row1):\n            output_row.old = "" + globalMap.get("a"); globalMap.put(row1.s, 1);',
+        'x = tJavaRow(row1):\n            output_row.old = "" + globalMap.get(row1.s); globalMap.put("a", 1);',
+    ],
+)
+def test_a_computed_key_is_refused_where_it_could_read_a_stale_value(code):
+    assert "a key is computed" in errors(f"{SOURCE}        {code}\n")
+
+
+def test_tjava_writes_files_only_in_a_run(capsys):
+    text = """
+        job(expressions="java")
+        x = tJava():
+            BufferedWriter out = new BufferedWriter(new FileWriter("a.txt"));
+            for (int i = 0; i < 2; i++) { out.write("é" + i); out.newLine(); }
+            out.close();
+            try {
+                new PrintWriter(new FileWriter("a.txt", true)).println(1.5f);
+                new FileWriter("none/b.txt").write("lost");
+            } catch (IOException e) {
+                System.out.println("no folder");
+            }
+        after = tFixedFlowInput():
+            n = 1
+        OnSubjobOk x -> after
+    """
+    write("a.txt", "old")
+    job(text).preview("after")
+    assert read("a.txt") == "old"
+    job(text).run()
+    assert (read("a.txt"), capsys.readouterr().out) == ("é0\né1\n1.5\n", "no folder\n")

@@ -155,7 +155,7 @@ class Item:
 
     def outcome(self):
         """Its line of the report, and its text."""
-        [outcome] = import_jobs(self.store(), Path("imported"), overwrite=True).jobs
+        outcome = import_jobs(self.store(), Path("imported"), overwrite=True).jobs[0]
         return outcome, Path("imported", outcome.file).read_text(encoding="utf-8")
 
     def blockers(self):

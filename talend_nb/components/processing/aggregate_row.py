@@ -126,10 +126,10 @@ def _aggregated(
         if not aggregates.is_aggregate(node, NULL_IN_NULL_OUT):
             return None
         call = aggregates.map_arguments(expression.resolve(node), expression.argument)
-        if exact and isinstance(call, exp.Sum | exp.Avg) and type_of(call.this) in FLOATS:
-            call.set(
-                "this", expression.argument(trees.fill(f"CAST(CAST($x AS varchar) AS {ANY_DECIMAL})", x=call.this))
-            )
+        values = aggregates.core(call).expressions if trees.called(aggregates.core(call)) in ("sum", "avg") else ()
+        if exact and values and not isinstance(values[0], exp.Distinct) and type_of(values[0]) in FLOATS:
+            printed = trees.fill(f"CAST(CAST($x AS varchar) AS {ANY_DECIMAL})", x=values[0].copy())
+            values[0].replace(expression.argument(printed))
             return trees.fill("CAST(CAST($x AS varchar) AS double)", x=reduced(call))
         return reduced(call)
 

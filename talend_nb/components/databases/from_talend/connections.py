@@ -170,7 +170,7 @@ def server_of(part: Part, vendor: str = "", holder_setting: str = "CONNECTION") 
 
 @imports(*named("Connection"))
 def connection(part: Part) -> None:
-    """Types are those of our drivers, and a job that ends with uncommitted work fails."""
+    """A job that ends with uncommitted work fails. SQL Server, Oracle and the like go through SQLAlchemy."""
     part.write(becomes="tDBConnection", connection=server_of(part).connection, auto_commit=part.flag("AUTO_COMMIT"))
 
 

@@ -44,7 +44,9 @@ def filter_row(part: Part) -> None:
     part.write([Clause("where", Code(test)) for test in wheres])
     failures = " +\n".join(f'(({test}) ? "" : {quoted(f"|{words} failed")})' for test, words in tests) or '"|"'
     message = quoted(f"{tests[0][1]} failed") if len(tests) == 1 else f"({failures}).substring(1)"
-    part.gives(part.input.fields, "REJECT", "reject", {"errorMessage": message})
+    part.gives(
+        part.input.fields, "REJECT", "reject", {"errorMessage": message.replace(f"{part.input.link}.", "input_row.")}
+    )
     part.gives(part.input.fields, port="filter")
 
 

@@ -1,0 +1,21 @@
+from playwright.sync_api import expect
+
+from tests.browser.jupyter import write_notebook
+from tests.support import read
+from tests.talend.studio import Item, q
+
+
+def test_an_item_is_loaded_into_its_cell_with_what_could_not_be_imported(server, folder):
+    item = Item()
+    item.save(item.add("tMongoDBInput", "name", COLLECTION=q("people")))
+    item.add("tLogRow", after=item.rows("name", "Ada"))
+    before = read(path := item.store())
+    with server.open(write_notebook(folder / "load.ipynb", "%load_ext talend_nb", f"%tjob load {path}")) as notebook:
+        notebook.run_all()
+        editor = notebook.editor(1)
+        assert editor.at("tMongoDBInput_1")[0] < editor.at("tFileOutputDelimited_1")[0]
+        expect(editor.root).to_contain_text("could not be imported")
+        editor.click("tLogRow_1")
+        assert editor.rows("tLogRow_1") == [["Ada"]]
+        assert notebook.save().cells[1].source.startswith("%%tjob job\njob(")
+    assert read(path) == before

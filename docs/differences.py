@@ -12,7 +12,9 @@ MARK = "<!-- The rest is written by differences.py. -->"
 
 
 def generic(type: str) -> str:
-    return re.sub(rf"^t(ELT)?({'|'.join(sorted(VENDORS, key=len, reverse=True))})(?=[A-Z])", lambda m: f"t{m[1] or 'DB'}", type)
+    return re.sub(
+        rf"^t(ELT)?({'|'.join(sorted(VENDORS, key=len, reverse=True))})(?=[A-Z])", lambda m: f"t{m[1] or 'DB'}", type
+    )
 
 
 def page() -> str:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path, PurePosixPath
 
 from talend_nb.compiler.build import compile_job, in_text_order
@@ -19,6 +21,7 @@ from talend_nb.talend.jobs import job_text
 from talend_nb.talend.report import Outcome, Problem, Report, problem_of
 from talend_nb.talend.repository import Alone, Shared
 
+_JOBS_FOR_A_PROCESS = 25
 _WINDOWS_ROOT = re.compile(r'"([A-Za-z]:[/\\]+(?:[^"/\\\n]+[/\\]+){0,3})')
 
 
@@ -43,21 +46,20 @@ def import_jobs(source: Path, folder: Path, paths: Sequence[tuple[str, str]] = (
         wanted = [item for item in workspace.current if item.kind == "job"]
     if not wanted:
         raise JobError(f"there is no Talend job in {source}", hint="Jobs are the .item files under a folder process.")
-    repository = Shared(workspace, PathMap(paths), lambda text: not _errors(Document("shared", text), None, folder))
+    repository = Shared(workspace, PathMap(paths), lambda text: not _errors(Document("shared", text)))
     texts = dict(_texts(wanted, repository))
     if source.suffix.lower() != ".item":
         repository.everything()
     files = {repository.place(item): text for item, text in texts.items() if isinstance(text, str)} | repository.files
     _write(files, folder, overwrite)
-    report = Report(folder)
+    report, written = Report(folder), [item for item, text in texts.items() if isinstance(text, str)]
+    checked = dict(zip(written, _check_all([folder / repository.place(item) for item in written]), strict=True))
     for item, text in texts.items():
-        origin, place = os.path.relpath(item.path, top).replace(os.sep, "/"), repository.place(item)
+        origin = os.path.relpath(item.path, top).replace(os.sep, "/")
         if isinstance(text, JobError):
             report.jobs.append(Outcome(origin, None, (Problem("an item that cannot be read", origin, text.message),)))
         else:
-            errors = _errors(Document(place.stem, text), folder / place, folder)
-            problems = tuple(dict.fromkeys(problem_of(error, place.stem) for error in errors))
-            report.jobs.append(Outcome(origin, str(place), problems))
+            report.jobs.append(Outcome(origin, str(repository.place(item)), checked[item]))
     for text in files.values():
         report.secrets.update(re.findall(r"`env\('(\w+)'", text))
         roots = _WINDOWS_ROOT.findall(text) if os.name != "nt" else ()
@@ -92,11 +94,24 @@ def _write(files: Mapping[PurePosixPath, str], folder: Path, overwrite: bool) ->
             path.write_bytes(content)
 
 
-def _errors(document: Document, path: Path | None, folder: Path) -> list[JobError]:
+def _check_all(paths: Sequence[Path]) -> list[tuple[Problem, ...]]:
+    """Checking is most of the work, so many jobs are shared out between processes."""
+    workers = min(os.cpu_count() or 1, len(paths) // _JOBS_FOR_A_PROCESS)
+    if workers < 2:
+        return list(map(_problems, paths))
+    with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
+        return list(pool.map(_problems, paths))
+
+
+def _problems(path: Path) -> tuple[Problem, ...]:
+    errors = _errors(Document(path.stem, path.read_text(encoding="utf-8")), path)
+    return tuple(dict.fromkeys(problem_of(error, path.stem) for error in errors))
+
+
+def _errors(document: Document, path: Path | None = None) -> list[JobError]:
     """It looks at no file and no server: a job that would need to is not ready."""
     model, errors = parse(document)
     try:
-        environment = Environment(workdir=folder.absolute(), blind=True)
-        return in_text_order([*errors, *compile_job(Graph(model, path, folder), environment).errors])
+        return in_text_order([*errors, *compile_job(Graph(model, path), Environment(blind=True)).errors])
     except JobError as error:
         return in_text_order([*errors, error])

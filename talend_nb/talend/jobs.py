@@ -26,6 +26,8 @@ from talend_nb.talend.flow import in_running_order, triggers_of, working_parts
 from talend_nb.talend.joblets import joblet_importer
 from talend_nb.talend.project import Implicit
 
+_KEY = re.compile(r'\(\((?:Boolean|Integer)\) ?globalMap\.get\("(t[A-Z][A-Za-z]*_\d+)_(EXISTS|NB_LINE)"\)\)')
+"""The usual conditions of a RunIf, which have a shorter spelling here."""
 _SCALE = 1.25
 """Our components take more room than Studio's icons."""
 _OWN = ("path", "label", "schema", "connection", "job", "table", "directory", "enabled")
@@ -85,10 +87,15 @@ class Writer:
                 source = draft.loops.get(wire.source, wire.source) or wire.source
                 kind = kind if draft.loops.get(wire.source, source) else "OnComponentOk"
             written = wire.parameters["CONDITION"].value if "CONDITION" in wire.parameters else ""
-            condition = Code(tidy(draft.shelf.paths.java(written)) or "false") if kind == "RunIf" else None
+            condition = (
+                Code(_KEY.sub(self._key, tidy(draft.shelf.paths.java(written))) or "false") if kind == "RunIf" else None
+            )
             target = draft.starts.get(wire.target, wire.target)
             found.append(model.Trigger(kind, identifier(source), identifier(target), condition))
         return list(dict.fromkeys([*draft.triggers, *found]))
+
+    def _key(self, read: re.Match[str]) -> str:
+        return f"{read[1]}.{read[2]}" if read[1] in self.parts else read[0]
 
     def layout(self) -> model.Layout:
         """What was added to a component stands under it."""

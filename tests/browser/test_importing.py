@@ -14,8 +14,10 @@ def test_an_item_is_loaded_into_its_cell_with_what_could_not_be_imported(server,
         notebook.run_all()
         editor = notebook.editor(1)
         assert editor.at("tMongoDBInput_1")[0] < editor.at("tFileOutputDelimited_1")[0]
+        editor.tab("Problems")
         expect(editor.root).to_contain_text("could not be imported")
         editor.click("tLogRow_1")
+        editor.tab("Rows")
         assert editor.rows("tLogRow_1") == [["Ada"]]
         assert notebook.save().cells[1].source.startswith("%%tjob job\njob(")
     assert read(path) == before

@@ -428,7 +428,8 @@ def test_computed_keys_of_global_map(capsys):
         show = tJava():
             for (int i = 1; i < 4; i++) System.out.println(globalMap.get("name" + i));
             globalMap.put("" + globalMap.get("name1"), 1.5);
-            System.out.println((Double) globalMap.get("a/b") * 2 + " " + globalMap.get("row1_" + "nb_line".toUpperCase()));
+            System.out.print((Double) globalMap.get("a/b") * 2 + " ");
+            System.out.println(globalMap.get("row1_" + "nb_line".toUpperCase()));
         OnSubjobOk row1 -> show
     """
     job(SOURCE + text).run()
@@ -438,7 +439,7 @@ def test_computed_keys_of_global_map(capsys):
 @pytest.mark.parametrize(
     "code",
     [
-        'x = tJava():\n            for (int i = 0; i < 2; i++) { globalMap.get("k" + i); globalMap.put("k" + (i + 1), i); }',
+        'x = tJava():\n            for (int i = 0; i < 2; i++) globalMap.put("k" + i, globalMap.get("k0"));',
         'x = tJavaRow(row1):\n            output_row.old = "" + globalMap.get("a"); globalMap.put(row1.s, 1);',
         'x = tJavaRow(row1):\n            output_row.old = "" + globalMap.get(row1.s); globalMap.put("a", 1);',
     ],

@@ -3,6 +3,7 @@
 const NAMES = ["text", "muted", "canvas", "box", "border", "accent", "link", "lookup", "danger", "success", "trace"];
 export const TILE = 44;
 const [WIDTH, HEIGHT] = [180, 120];
+const LONGEST_TYPE = 22;
 const MARKS = {
   FAULTY: ["danger", "M0 -4v4.5M0 4v.1"],
   FAILED: ["danger", "M-3 -3l6 6M3 -3l-6 6"],
@@ -42,9 +43,15 @@ export function face(node, mark, theme) {
     <g transform="translate(${WIDTH / 2} ${HEIGHT / 2})">
     <path transform="scale(1.08) translate(-12 -12)" d="${node.drawing}" ${pen} stroke-width="1.6"/>
     <text y="53" text-anchor="middle" font-size="10" font-family="${theme.font}"
-      fill="${theme.muted}">${node.type.replace(/[^\p{L}\p{N}_?]/gu, "")}</text>
+      fill="${theme.muted}">${caption(node.type)}</text>
     ${path ? badge : ""}</g></svg>`;
   return `data:image/svg+xml;utf8,${encodeURIComponent(image)}`;
+}
+
+/** @param {string} type */
+function caption(type) {
+  const name = type.replace(/_of_Talend$/, "").replace(/[^\p{L}\p{N}_?]/gu, "");
+  return name.length > LONGEST_TYPE ? `${name.slice(0, LONGEST_TYPE - 2)}…` : name;
 }
 
 /** @param {Record<string, string>} theme */

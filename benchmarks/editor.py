@@ -13,7 +13,7 @@ import duckdb
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from benchmarks.harness import flags
+from benchmarks.harness import flags, row
 from tests.browser.jupyter import Notebook, serving, write_notebook
 
 SUBJOB = """
@@ -112,7 +112,8 @@ def main() -> None:
             for title, (case, aim) in cases.items():
                 if given.only in title:
                     times = case(notebook, given.rounds)
-                    print(f"{title:48}{statistics.median(times):6.0f} ms (worst {max(times):.0f}, aim {aim})")
+                    figures = {"ms": statistics.median(times), "Worst": max(times), "Aim": aim}
+                    row({"Case": title, **{name: f"{figure:.0f}" for name, figure in figures.items()}})
 
 
 if __name__ == "__main__":

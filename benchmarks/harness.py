@@ -11,12 +11,15 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import chdir, contextmanager
 from pathlib import Path
 
 Contender = Sequence[str] | Callable[[], object]
 """A command, timed as a whole process, or a function, timed in this one. Either writes its results under out/."""
+Measured = tuple[float, float | None, dict[str, object]]
+
+_headings: list[str] = []
 
 # A process starts with its parent's peak memory, so commands are launched from a small one.
 _LAUNCHER = """
@@ -38,10 +41,14 @@ def tjob(*words: str) -> list[str]:
 
 def flags(description: str | None, rows: int) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--rows", type=int, default=rows)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rows", type=int, help=f"default: {rows:,}")
+    parser.add_argument("--rounds", type=int, help="default: 3")
+    parser.add_argument("--quick", action="store_true", help="a tenth of the rows, and one round")
     parser.add_argument("--only", default="", help="run only the cases whose names hold this text")
-    return parser.parse_args()
+    given = parser.parse_args()
+    given.rows = given.rows or (rows // 10 if given.quick else rows)
+    given.rounds = given.rounds or (1 if given.quick else 3)
+    return given
 
 
 @contextmanager
@@ -50,7 +57,12 @@ def scratch_folder() -> Iterator[Path]:
         yield Path(folder)
 
 
-def measure(contender: Contender) -> tuple[float, float | None, dict[str, str]]:
+def exact(path: Path) -> object:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha1").hexdigest()
+
+
+def measure(contender: Contender, digest: Callable[[Path], object] = exact) -> Measured:
     """Seconds, peak megabytes of a process, and a digest of each file under out/."""
     shutil.rmtree("out", ignore_errors=True)
     os.mkdir("out")
@@ -63,25 +75,32 @@ def measure(contender: Contender) -> tuple[float, float | None, dict[str, str]]:
         if result.returncode:
             sys.exit(result.stderr)
         seconds, megabytes = map(float, result.stdout.split())
-    digests = {}
-    for path in Path("out").iterdir():
-        with path.open("rb") as file:
-            digests[path.name] = hashlib.file_digest(file, "sha1").hexdigest()
-    return seconds, megabytes, digests
+    return seconds, megabytes, {path.name: digest(path) for path in Path("out").iterdir()}
 
 
-def compare(title: str, contenders: Mapping[str, Contender], rounds: int, unlike: Collection[str] = ()) -> None:
-    """The first contender is the yardstick. All must write its files, except those that are `unlike` by design."""
-    runs: dict[str, list[tuple[float, float | None, dict[str, str]]]] = {name: [] for name in contenders}
+def row(cells: Mapping[str, str]) -> None:
+    """Prints a row of a Markdown table, and starts a new table if its headings are not those of the last row."""
+    if list(cells) != _headings:
+        _headings[:] = cells
+        print(f"\n| {' | '.join(cells)} |\n|---|{'--:|' * (len(cells) - 1)}")
+    print(f"| {' | '.join(cells.values())} |", flush=True)
+
+
+def compare(
+    title: str, contenders: Mapping[str, Contender], rounds: int, digest: Callable[[Path], object] = exact
+) -> None:
+    """The first contender is the yardstick. All must write files with the same digests as its own."""
+    runs: dict[str, list[Measured]] = {name: [] for name in contenders}
     base = next(iter(contenders))
     for _ in range(rounds):
         for name, contender in contenders.items():
-            runs[name].append(measure(contender))
-            if name not in unlike and runs[name][-1][2] != runs[base][0][2]:
+            runs[name].append(measure(contender, digest))
+            if runs[name][-1][2] != runs[base][0][2]:
                 sys.exit(f"{title}: {name} wrote other files than {base} did")
-    print(title)
+    cells = {"Case": title}
     for name, own in runs.items():
         ratio = statistics.median(run[0] / other[0] for run, other in zip(own, runs[base], strict=True))
         peak = max(run[1] or 0 for run in own)
-        memory = f"{peak:7.0f} MB" if peak else ""
-        print(f"  {name:16}{statistics.median(run[0] for run in own):8.3f} s {ratio:7.2f}x {base}{memory}", flush=True)
+        cells[name] = f"{statistics.median(run[0] for run in own):.2f} s" + f", **{ratio:.2f}x**" * (name != base)
+        cells[name] += f", {peak:.0f} MB" if peak else ""
+    row(cells)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from harness import compare, flags, measure, python, scratch_folder, tjob
+from harness import compare, flags, measure, python, row, scratch_folder, tjob
 
 JOB = """\
 files = tFileList(directory="in", mask="*.csv")
@@ -45,8 +45,8 @@ def main() -> None:
         for count in (chosen.rows // 4, chosen.rows):
             write_files(count)
             seconds, megabytes, _ = measure(run)
-            print(f"{count:6} files: {seconds / count * 1000:5.2f} ms a file, start-up included; {megabytes:.0f} MB")
-        compare(f"{chosen.rows} files", {"talend_nb": run, "pandas": python(PANDAS)}, chosen.rounds)
+            row({"Files": f"{count:,}", "ms a file": f"{seconds / count * 1000:.2f}", "Peak MB": f"{megabytes:.0f}"})
+        compare(f"{chosen.rows} files", {"pandas": python(PANDAS), "`tjob run`": run}, chosen.rounds)
 
 
 if __name__ == "__main__":

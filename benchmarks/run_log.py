@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import duckdb
-from harness import flags, scratch_folder
+from harness import flags, row, scratch_folder
 
 from talend_nb import Job
 from talend_nb.notebook.monitor.views import details, overview
@@ -24,6 +24,10 @@ def milliseconds(action: Callable[[], object], rounds: int) -> float:
         action()
         times.append(1000 * (time.perf_counter() - start))
     return statistics.median(times)
+
+
+def show(case: str, time: float) -> None:
+    row({"Case": case, "ms": f"{time:.0f}"})
 
 
 def grow(log: Path, run: str, runs: int) -> None:
@@ -48,9 +52,9 @@ def main() -> None:
             grow(log, run, size)
             logged = milliseconds(lambda: execute(plan, environment), 5 * given.rounds)
             unlogged = milliseconds(lambda: execute(plan, replace(environment, dry=True)), 5 * given.rounds)
-            print(f"With {size:,} earlier runs, logging adds {logged - unlogged:.0f} ms to a run (goal: 30)")
-        print(f"The console's history takes {milliseconds(lambda: overview(log), given.rounds):.0f} ms (goal: 1000)")
-        print(f"One run's details take {milliseconds(lambda: details(log, [run]), given.rounds):.0f} ms")
+            show(f"What logging adds to a run, with {size:,} earlier runs", logged - unlogged)
+        show("The console's history", milliseconds(lambda: overview(log), given.rounds))
+        show("One run's details", milliseconds(lambda: details(log, [run]), given.rounds))
 
 
 if __name__ == "__main__":

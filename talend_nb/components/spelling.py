@@ -21,6 +21,10 @@ def encoding_errors_option() -> Any:
     return option("With replace, a mark stands in for what the encoding has no character for", "fail")
 
 
+def on_empty_option() -> Any:
+    return option("With delete, no rows leave no file, unless it is added to", "write")
+
+
 def require_columns(site: Site, option: str, names: Iterable[str], columns: Sequence[Column], what: str) -> None:
     known = [column.name for column in columns]
     for name in (name for name in names if name not in known):
@@ -36,10 +40,7 @@ class ReadsValues:
 
 
 @dataclass(frozen=True, kw_only=True)
-class PrintsValues:
-    decimal_separator: Literal[".", ","] = option("The decimal mark", ".")
-    thousands_separator: str = option("The text between thousands", "")
-    floats: Floats = floats_option()
+class RoundsValues:
     scales: tuple[str, ...] = option(
         'Decimal places to round or pad columns to, such as ["amount:2"]', (), check=scale_of, fixed=True
     )
@@ -47,6 +48,13 @@ class PrintsValues:
     def check_scales(self, site: Site, columns: Sequence[Column]) -> None:
         exact = [column for column in columns if kind(column.type) == "number" and column.type not in FLOATS]
         require_columns(site, "scales", dict(map(scale_of, self.scales)), exact, "decimal column")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PrintsValues(RoundsValues):
+    decimal_separator: Literal[".", ","] = option("The decimal mark", ".")
+    thousands_separator: str = option("The text between thousands", "")
+    floats: Floats = floats_option()
 
 
 @dataclass(frozen=True, kw_only=True)

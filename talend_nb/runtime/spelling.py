@@ -24,6 +24,8 @@ ISO_DATE = r"\d{4}-\d\d?-\d\d?"
 ISO_TIME = r"(?:[01]?\d|2[0-3]):\d\d(?::\d\d(?:\.\d{1,6}0*)?)?"
 ISO_PATTERNS = {"date": "yyyy-MM-dd", "timestamp": "yyyy-MM-dd HH:mm:ss"}
 ISO_OFFSET = r" ?(?:Z|[+-]\d\d(?::?\d\d)?)"
+NATIVE_DATE = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}"
+"""A date that a format holds as such, and that no lenient pattern may get at."""
 AMBIGUOUS_COMMA = r"[+-]?[1-9]\d{0,2},\d{3}"
 GROUP_MARKS = " '\u00a0\u202f\u2019"
 NEGATIVE = r"^\(([^-+].*)\)$|^([^-+].*)-$"
@@ -133,6 +135,8 @@ def _as_java_reads(text: str, column: Column, spelling: Spelling) -> str | None:
             if column.pattern in ISO_PATTERNS.values():  # which Talend reads by position
                 usual = f"CASE WHEN strlen({text}) = {len(column.pattern)} THEN {usual} END"
             value = f"coalesce({usual}, {value})"
+        if spelling.iso_too:
+            value = f"coalesce({_shaped(text, NATIVE_DATE, f'TRY_CAST({text} AS timestamp)')}, {value})"
         return f"TRY_CAST({value} AS {type})"
     if spelling.decimal_mark == ",":
         text = f"replace({text}, ',', '.')"

@@ -6,7 +6,7 @@ from typing import Literal
 from talend_nb.components.files.output import FileOutput
 from talend_nb.components.inputs import LinesInput, encoding_option
 from talend_nb.components.options import option
-from talend_nb.components.spelling import TextOutput, encoding_errors_option
+from talend_nb.components.spelling import TextOutput, encoding_errors_option, on_empty_option
 from talend_nb.runtime.connectors.delimited.options import quote_of, separator_of
 from talend_nb.runtime.connectors.delimited.read import ReadDelimited
 from talend_nb.runtime.connectors.delimited.write import WriteDelimited
@@ -77,5 +77,5 @@ class FileOutputDelimited(TextOutput, FileOutput):
     line_end: str = option("The text that ends a row", r"\n", kind="separator")
     null: str = option("The text that stands for null", "")
     on_exists: Literal["write", "fail"] = option("What happens if the file is already there", "write")
-    on_empty: Literal["write", "delete"] = option("With delete, no rows leave no file, unless it is added to", "write")
+    on_empty: Literal["write", "delete"] = on_empty_option()
     split_every: int | None = option("Rows in each of several files: out0.csv, out1.csv and so on", None)

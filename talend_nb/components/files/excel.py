@@ -1,13 +1,15 @@
 """Workbooks."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from talend_nb.components.base import ANY_NUMBER, Component, Ports, Site
 from talend_nb.components.inputs import TextInput
 from talend_nb.components.options import option
+from talend_nb.components.spelling import RoundsValues, on_empty_option
 from talend_nb.errors import DefinitionError
 from talend_nb.runtime.connectors.excel.read import ReadExcel, range_of
+from talend_nb.runtime.connectors.excel.texts import date_text_of
 from talend_nb.runtime.connectors.excel.write import WriteSheet, sheet_name_of
 
 
@@ -26,19 +28,25 @@ class FileInputExcel(TextInput):
     suffixes = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
     example = 'orders = tFileInputExcel(path="orders.xlsx", sheet="Orders")'
 
-    sheet: tuple[str, ...] = option('A name, a place from 1, a pattern such as "*", or a list; else the first', ())
+    sheet: tuple[str, ...] = option('A name, a place from 1, "*", a "/regex/", or a list; else the first', ())
     range: str | None = option("The cells to read, such as B3:F100 or A:D", None, check=range_of)
     header: int | None = option("Rows before the data, the last with the names; 0 for none; found if not given", None)
     footer: int | None = option("Filled rows to leave out at the end; if not given, a total is a bad row", None)
+    skip: int = option("Rows to pass over unread at the start", 0)
+    stacked: bool = option("Whether skip and footer take the sheets for one long sheet", False)
+    blank_rows: Literal["skip", "keep", "stop"] = option("What a blank row does; unless skipped, it counts", "skip")
+    date_texts: tuple[str, ...] = option(
+        'With spelling="java", how dates go into text columns, such as ["day:dd/MM/yyyy"]', (), check=date_text_of
+    )
 
     def writer_among(self, sinks: list[Any]) -> Any:
         named = [sink for sink in sinks if self.sheet == (sink.sheet,) or not (self.sheet or sink.keep_sheets)]
-        return named[0] if named and not self.range else None
+        return named[0] if named and not (self.range or self.skip or named[0].first_cell) else None
 
 
 @dataclass(frozen=True, kw_only=True)
-class FileOutputExcel(Component):
-    """Write an xlsx workbook, with a sheet for each input, named as the input is.
+class FileOutputExcel(RoundsValues, Component):
+    """Write an xlsx or xls workbook, with a sheet for each input, named as the input is.
 
     Numbers and dates are real ones, and text stays text even if it starts with `=`. What a spreadsheet cannot hold
     exactly is written as text: more than 15 digits, or a date before March 1900. The first input's rows are passed on.
@@ -58,10 +66,15 @@ class FileOutputExcel(Component):
     sheet: tuple[str, ...] = option("Other names for the sheets, in the inputs' order", (), check=sheet_name_of)
     header: bool = option("Whether each sheet starts with the column names", True)
     keep_sheets: bool = option("Keep the other sheets of a workbook that is already there", False)
+    append: bool = option("Keep the cells of the sheet itself too, and add the rows below them", False)
+    first_cell: str | None = option("Where the rows start, such as B3, whatever is there", None, check=range_of)
+    format: Literal["xlsx", "xls"] | None = option("That of a new workbook; by default, as its path ends", None)
+    on_empty: Literal["write", "delete"] = on_empty_option()
 
     def build(self, site: Site) -> Ports:
         if self.sheet and len(self.sheet) != len(site.inputs):
             raise DefinitionError(f"give one sheet for each of the {len(site.inputs)} inputs", site.span_of("sheet"))
+        self.check_scales(site, [column for flow in site.inputs.values() for column in flow.columns])
         sheets = self.sheet or [alias[:31] for alias in site.inputs]
         for sheet, flow in zip(sheets, site.inputs.values(), strict=True):
             if not site.job.previewing:

@@ -130,7 +130,7 @@ class TextReader(FileReader):
         pairs = [(c, text[:_GLANCE_ROWS]) for c, text in zip(self.columns, self._bound(sample), strict=True)]
         spelling = stated_spelling(self.spelling, self.dates, self.decimal_separator, self.thousands_separator)
         if spelling.java:
-            return Reading(self.columns, spelling)
+            return Reading(self.columns, replace(spelling, iso_too=self.native_dates))
         mark = spelling.decimal_mark or self.decimal_mark([text for c, text in pairs if kind(c.type) == "number"])
         spelling = replace(spelling, decimal_mark=mark, iso_too=self.native_dates)
         return Reading([with_date_pattern(column, text) for column, text in pairs], spelling)

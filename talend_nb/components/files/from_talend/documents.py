@@ -6,55 +6,9 @@ from dataclasses import replace
 
 from talend_nb.components.files.from_talend import spelling
 from talend_nb.language.printer import print_value
-from talend_nb.model.values import Code, Field, Value
+from talend_nb.model.values import Code, Field
 from talend_nb.studio.java import literal_text
 from talend_nb.studio.part import Part, imports
-
-
-def _letters(number: int) -> str:
-    return (_letters((number - 1) // 26) if number > 26 else "") + chr(65 + (number - 1) % 26)
-
-
-@imports("tFileInputExcel")
-def excel_input(part: Part) -> None:
-    part.ignore("VERSION_2007 INCLUDE_PHONETICRUNS NOVALIDATE_ON_CELL SUPPRESS_WARN READ_REAL_VALUE")
-    columns, schema = spelling.declared(part)
-    first, last = part.number("FIRST_COLUMN") or 1, part.number("LAST_COLUMN")
-    sheets: tuple[Value, ...] = tuple(part.as_text(row.get("SHEETNAME", "")) or "" for row in part.rows("SHEETLIST"))
-    if not isinstance(first, int) or not isinstance(last, int | None):
-        part.refuse("FIRST_COLUMN")
-        first, last = 1, None
-    part.flag("AFFECT_EACH_SHEET")
-    part.write(
-        columns,
-        path=part.text("FILENAME"),
-        **schema,
-        sheet="*" if part.flag("ALL_SHEETS") else sheets,
-        range=f"{_letters(first)}:{_letters(last)}" if last else f"{_letters(first)}1" if first > 1 else None,
-        header=part.number("HEADER") or 0,
-        footer=part.number("FOOTER"),
-        limit=spelling.limit(part),
-        columns="position",
-        **spelling.trimming(part),
-        **spelling.reading(part),
-        on_error=part.on_error(),
-    )
-    spelling.has_rows(part)
-
-
-@imports("tFileOutputExcel")
-def excel_output(part: Part) -> None:
-    part.ignore("VERSION_2007 IS_ALL_AUTO_SZIE KEEP_CELL_FORMATING RECALCULATE_FORMULA STREAMING_APPEND")
-    part.fit(prints=True)
-    keeps = part.flag("APPEND_FILE")
-    if not keeps:
-        part.ignore("APPEND_SHEET")
-    part.write(
-        path=spelling.target(part),
-        sheet=part.text("SHEETNAME"),
-        header=part.flag("INCLUDEHEADER"),
-        keep_sheets=keeps,
-    )
 
 
 def _queried(part: Part, table: str) -> list[Field]:

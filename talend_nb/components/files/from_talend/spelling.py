@@ -83,12 +83,19 @@ def limit(part: Part) -> Value:
     return None if isinstance(found, int) and found < 0 else found
 
 
+def scales(part: Part) -> tuple[str, ...]:
+    return tuple(f"{c.name}:{c.precision}" for c in part.columns() if c.type == "BigDecimal" and c.precision >= 0)
+
+
+def on_empty(part: Part) -> Value:
+    return "delete" if part.flag("DELETE_EMPTYFILE") else None
+
+
 def printing(part: Part, floats: str = "java") -> Options:
     """How values become text. It gives the input the component's own columns first."""
     fields, grouped = part.fit(prints=True), marks(part)
-    places = (f"{c.name}:{c.precision}" for c in part.columns() if c.type == "BigDecimal" and c.precision >= 0)
     floating = any(field.type in FLOATS for field in fields)
-    return {"floats": ("java_plain" if grouped else floats) if floating else None, "scales": tuple(places), **grouped}
+    return {"floats": ("java_plain" if grouped else floats) if floating else None, "scales": scales(part), **grouped}
 
 
 def target(part: Part) -> Value:

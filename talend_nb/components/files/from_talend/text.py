@@ -76,7 +76,7 @@ def delimited_output(part: Part) -> None:
         append=append,
         check_append=not append,
         on_exists="fail" if must_be_new and not append else None,
-        on_empty="delete" if part.flag("DELETE_EMPTYFILE") else None,
+        on_empty=spelling.on_empty(part),
         split_every=part.number("SPLIT_EVERY") if part.flag("SPLIT") else None,
         **printing,
     )

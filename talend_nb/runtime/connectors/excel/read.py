@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
-from decimal import Decimal
 from fnmatch import fnmatchcase
-from functools import reduce
+from functools import partial, reduce
 from itertools import islice
 from typing import Any
 
@@ -18,8 +16,14 @@ from talend_nb.errors import DataError, JobError, suggest
 from talend_nb.runtime import arrays
 from talend_nb.runtime.connectors.cells import CellReader, Cells
 from talend_nb.runtime.connectors.excel.sheets import Grid, sheets_of
+from talend_nb.runtime.connectors.excel.texts import JAVA_DATE, date_text_of, java_text_of, text_of
 from talend_nb.runtime.connectors.files import InputFile
 from talend_nb.runtime.connectors.headers import Header, Line, find_header
+from talend_nb.runtime.java.regex import regex
+from talend_nb.runtime.schema import MOMENTS, Column, name_key
+
+Rows = list[tuple[int, list[Any]]]
+"""Each with its number in the sheet."""
 
 _RANGE = re.compile(r"\$?([A-Z]{1,3})\$?([1-9]\d*)?(?::\$?([A-Z]{1,3})\$?([1-9]\d*)?)?", re.IGNORECASE)
 _HEAD_ROWS = 100
@@ -49,6 +53,10 @@ class ReadExcel(CellReader):
     range: str | None = None
     header: int | None = None
     footer: int | None = None
+    skip: int = 0
+    stacked: bool = False
+    blank_rows: str = "skip"
+    date_texts: tuple[str, ...] = ()
 
     def decimal_mark(self, numbers: Sequence[pa.Array]) -> None:
         """Real numbers come with a point, so text among them must never vote for a comma."""
@@ -71,6 +79,8 @@ class ReadExcel(CellReader):
             self.footer,
             self.decimal_separator == ",",
             names,
+            (self.skip, self.stacked, self.blank_rows),
+            self.spelling == "java" and (self.columns, self.binding, self.date_texts),
         )
         found = _remembered.get(key)
         if found is None:
@@ -81,9 +91,11 @@ class ReadExcel(CellReader):
         progress(1)
 
     def _sheets(self, content: bytes, origin: str, names: Sequence[str]) -> Iterator[Cells]:
-        sheets = sheets_of(content, origin)
+        sheets = sheets_of(content, origin, hidden_last=self.spelling != "java")
         chosen = list(dict.fromkeys(name for wish in self.sheet for name in _matching(wish, list(sheets), origin)))
-        tables = ((name, self._table(sheets[name](), f"{origin}, sheet {name}", names)) for name in chosen or sheets)
+        parts = self._parts((self._rows(sheets[name]()) for name in chosen or sheets), self.stacked and bool(chosen))
+        named = zip(chosen or sheets, parts, strict=False)
+        tables = ((name, self._table(rows, f"{origin}, sheet {name}", names)) for name, rows in named)
         filled = ((name, cells) for name, cells in tables if cells)
         if chosen or len(sheets) == 1:
             yield from (cells for _, cells in filled)
@@ -95,38 +107,53 @@ class ReadExcel(CellReader):
             note = f'{origin} has {len(sheets)} sheets, of which "{name}" is read. Choose with sheet=.'
             yield replace(cells, notices=[*cells.notices, note], detected={"sheet": name, **cells.detected})
 
-    def _table(self, grid: Grid, origin: str, names: Sequence[str]) -> Cells | None:
+    def _rows(self, grid: Grid) -> Rows:
         rows, columns = range_of(self.range or "A1")
         top = rows.start + max(0, (self.header or 0) - 1)
-        table = [
-            (number, part)
-            for number, row in enumerate(grid[top : rows.stop], top + 1)
-            if (part := row[columns]).count(None) + part.count("") < len(part)
-        ]
-        table = table[: max(0, len(table) - (self.footer or 0))]
+        table = [(number, row[columns]) for number, row in enumerate(grid[top : rows.stop], top + 1)]
+        return [row for row in table if not _is_blank(row[1])] if self.blank_rows == "skip" else table
+
+    def _parts(self, sheets: Iterable[Rows], stacked: bool) -> Iterator[Rows]:
+        """What is read of each sheet."""
+        sheets = list(sheets) if stacked else sheets
+        before, total = 0, sum(map(len, sheets)) if stacked else 0
+        for rows in sheets:
+            end = (total - before if stacked else len(rows)) - (self.footer or 0)
+            part = rows[max(0, self.skip - before) : max(0, end)]
+            before += len(rows) * stacked
+            if self.blank_rows == "stop":
+                width = len(self.columns) if self.binding == "position" and self.columns else None
+                for place in (place for place, (_, cells) in enumerate(part) if _is_blank(cells[:width])):
+                    yield part[:place]
+                    return
+            yield part
+
+    def _table(self, table: Rows, origin: str, names: Sequence[str]) -> Cells | None:
         if not table:
             return None
         header = self._header(table, origin, names)
         body = table[header.index + 1 :] if header else table
-        texts = [self._texts(column) for column in zip(*(cells for _, cells in body), strict=True)]
-        texts = texts or [arrays.texts([])] * len(table[0][1])
-        labels = [_text(cell) or "" for cell in table[header.index][1]] if header else None
+        labels = [text_of(cell) or "" for cell in table[header.index][1]] if header else None
+        columns = list(zip(*(cells for _, cells in body), strict=True)) or [()] * len(table[0][1])
+        if self.spelling == "java" and not labels and self.columns:  # a sheet may be narrower than the schema
+            columns = [*columns, *[(None,) * len(body)] * len(self.columns)][: len(self.columns)]
+        texts = [self._texts(cells, self._declared(place, labels)) for place, cells in enumerate(columns)]
         used = [i for i, text in enumerate(texts) if text.null_count < len(text) or (labels and labels[i])]
-        used = used if labels else list(range(max(used[-1] + 1, min(len(texts), len(self.columns)))))
+        used = used if labels else list(range(max(max(used, default=-1) + 1, min(len(texts), len(self.columns)))))
         cells = Cells(
             origin, labels and [labels[i] for i in used], [texts[i] for i in used], [n for n, _ in body].__getitem__
         )
         if header and self.footer is None:
             cells.doubt_total()
         if header and header.index:
-            cells.detected = {"header": table[header.index][0] - rows.start}
+            cells.detected = {"header": table[header.index][0] - range_of(self.range or "A1")[0].start}
             cells.notices = [f"{origin}: the header is on row {table[header.index][0]}; the text above it is left out"]
         return cells
 
-    def _header(self, table: Sequence[tuple[int, list[Any]]], origin: str, names: Sequence[str]) -> Header | None:
+    def _header(self, table: Rows, origin: str, names: Sequence[str]) -> Header | None:
         if self.header is not None:
             return Header(0) if self.header else None
-        head = [(number, [(_text(cell) or "").strip() for cell in cells]) for number, cells in table[:_HEAD_ROWS]]
+        head = [(number, [(text_of(cell) or "").strip() for cell in cells]) for number, cells in table[:_HEAD_ROWS]]
         left = min(next((i for i, cell in enumerate(cells) if cell), len(cells)) for _, cells in head)
         before = [head[0][0] - 1, *(number for number, _ in head)]
         lines = [Line(tuple(cells[left:]), n, n > last + 1) for (n, cells), last in zip(head, before, strict=False)]
@@ -137,33 +164,36 @@ class ReadExcel(CellReader):
             raise DataError(f"{origin}: the rows above row {row} could be a title or the header", hint=hint)
         return found
 
-    def _texts(self, column: Sequence[object]) -> pa.Array:
+    def _declared(self, place: int, labels: Sequence[str] | None) -> Column | None:
+        if labels and self.binding == "name":
+            return next((one for one in self.columns if name_key(one.name) == name_key(labels[place])), None)
+        return self.columns[place] if place < len(self.columns) else None
+
+    def _texts(self, cells: Sequence[object], column: Column | None) -> pa.Array:
+        spelt: Callable[[Any], str | None] = text_of
+        if self.spelling == "java" and column:
+            pattern = dict(map(date_text_of, self.date_texts)).get(column.name, JAVA_DATE)
+            spelt = partial(java_text_of, pattern=None if column.type in MOMENTS else pattern)
         if self.decimal_separator == ",":
-            column = [str(_text(cell)).replace(".", ",") if isinstance(cell, float) else cell for cell in column]
-        return arrays.texts([cell or None if type(cell) is str else _text(cell) for cell in column])
+            cells = [str(spelt(cell)).replace(".", ",") if isinstance(cell, float) else cell for cell in cells]
+        return arrays.texts([cell or None if type(cell) is str else spelt(cell) for cell in cells])
+
+    def _cleaned(self, text: pa.Array, name: str) -> pa.Array:
+        text = super()._cleaned(text, name)
+        return arrays.without_empties(text) if self.spelling == "java" else text
+
+
+def _is_blank(cells: list[Any]) -> bool:
+    return cells.count(None) + cells.count("") == len(cells)
 
 
 def _matching(wish: str, names: Sequence[str], origin: str) -> list[str]:
-    """By name, by a pattern, or by its place from 1."""
+    """By name, by a pattern, by a regular expression between slashes, or by its place from 1."""
+    if len(wish) > 2 and wish[0] == wish[-1] == "/" and (found := [*filter(regex(wish[1:-1]).python.fullmatch, names)]):
+        return found
     found = [name for name in names if name.strip().casefold() == wish.strip().casefold()]
     found = found or [name for name in names if fnmatchcase(name.casefold(), wish.casefold())]
     found = found or (list(names[int(wish) - 1 : int(wish)]) if wish.isdecimal() else [])
     if not found:
         raise DataError(f'{origin} has no sheet "{wish}"', hint=suggest(wish, names, "sheets"))
     return found
-
-
-def _text(cell: Any) -> str | None:
-    if type(cell) is float:
-        if cell.is_integer() and abs(cell) < 2**53:
-            return str(int(cell))
-        text = f"{cell:.15g}"  # all that a spreadsheet keeps of a number: its 0.1 + 0.2 is 0.3
-        return format(Decimal(text), "f") if "e" in text and 1e-20 < abs(cell) < 1e30 else text
-    if cell is None or cell == "":
-        return None
-    if isinstance(cell, bool):
-        return str(cell).lower()
-    if isinstance(cell, timedelta):
-        minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
-        return f"{'-' * (cell < timedelta())}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
-    return str(getattr(cell, "value", cell))  # an error, such as #DIV/0!, is read as its text

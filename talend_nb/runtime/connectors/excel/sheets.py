@@ -15,13 +15,13 @@ from talend_nb.runtime.connectors.files import LARGEST_WHOLE, too_large
 Grid = list[list[Any]]
 """Rows from row 1, with cells from column A."""
 
-_OLD_FORMAT = b"\xd0\xcf\x11\xe0"
+OLD_FORMAT = b"\xd0\xcf\x11\xe0"
 _MOST_CELLS = 200_000_000
 
 
-def sheets_of(content: bytes, origin: str) -> Mapping[str, Callable[[], Grid]]:
-    """The visible sheets first. The format is told from the content, since Talend writes .xls under either name."""
-    return _xls(content, origin) if content.startswith(_OLD_FORMAT) else _zipped(content, origin)
+def sheets_of(content: bytes, origin: str, hidden_last: bool) -> Mapping[str, Callable[[], Grid]]:
+    """The format is told from the content, since Talend writes .xls under either name."""
+    return (_xls if content.startswith(OLD_FORMAT) else _zipped)(content, origin, hidden_last)
 
 
 def _unreadable(origin: str, error: Exception) -> DataError:
@@ -29,7 +29,7 @@ def _unreadable(origin: str, error: Exception) -> DataError:
     return DataError(f"{origin} cannot be read as a workbook: {error}", hint=hint)
 
 
-def _zipped(content: bytes, origin: str) -> Mapping[str, Callable[[], Grid]]:
+def _zipped(content: bytes, origin: str, hidden_last: bool) -> Mapping[str, Callable[[], Grid]]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     def grid(name: str) -> Grid:
@@ -49,11 +49,11 @@ def _zipped(content: bytes, origin: str) -> Mapping[str, Callable[[], Grid]]:
     except (CalamineError, zipfile.BadZipFile) as error:
         raise _unreadable(origin, error) from None
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    sheets.sort(key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)
+    sheets.sort(key=lambda sheet: hidden_last and sheet.visible != SheetVisibleEnum.Visible)
     return {sheet.name: partial(grid, sheet.name) for sheet in sheets}
 
 
-def _xls(content: bytes, origin: str) -> Mapping[str, Callable[[], Grid]]:
+def _xls(content: bytes, origin: str, hidden_last: bool) -> Mapping[str, Callable[[], Grid]]:
     """calamine cannot open the .xls files that Talend writes."""
     import xlrd
 
@@ -72,4 +72,5 @@ def _xls(content: bytes, origin: str) -> Mapping[str, Callable[[], Grid]]:
         book = xlrd.open_workbook(file_contents=content, logfile=io.StringIO())
     except Exception as error:  # xlrd raises whatever a damaged file leads it to
         raise _unreadable(origin, error) from None
-    return {sheet.name: partial(grid, sheet) for sheet in sorted(book.sheets(), key=lambda sheet: sheet.visibility > 0)}
+    sheets = sorted(book.sheets(), key=lambda sheet: hidden_last and sheet.visibility > 0)
+    return {sheet.name: partial(grid, sheet) for sheet in sheets}

@@ -15,15 +15,16 @@ from typing import Any
 import pyarrow as pa
 
 from talend_nb.errors import DataError, JobError
-from talend_nb.runtime.connectors.excel.books import Book, EditedBook, NewBook
+from talend_nb.runtime.connectors.excel.books import Book, EditedBook, Layout, NewBook
+from talend_nb.runtime.connectors.excel.read import range_of
+from talend_nb.runtime.connectors.excel.sheets import OLD_FORMAT
 from talend_nb.runtime.connectors.services.stores import draft_of
 from talend_nb.runtime.convert import to_text
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Sink, Writer
 from talend_nb.runtime.schema import Column, decimal_digits, kind
+from talend_nb.runtime.spelling import Printing
 
-_MOST_ROWS = 1_048_576
-_MOST_COLUMNS = 16_384
 _LONGEST_TEXT = 32_767
 _MEASURED_ROWS = 1000
 _FORMATS = {"date": "yyyy-mm-dd", "timestamp": "yyyy-mm-dd hh:mm:ss", "time": "hh:mm:ss"}
@@ -42,54 +43,86 @@ class WriteSheet(Sink):
     columns: tuple[Column, ...]
     header: bool = True
     keep_sheets: bool = False
+    append: bool = False
+    first_cell: str | None = None
+    format: str | None = None
+    on_empty: str = "write"
+    scales: tuple[str, ...] = ()
 
     def open(self, job: Pass) -> Writer:
-        if len(self.columns) > _MOST_COLUMNS:
-            raise DataError(f"a sheet has room for {_MOST_COLUMNS:,} columns")
         if (key := (self.node, "workbook")) not in job.notes:
             job.notes[key] = _Shared(self, job)
         return _SheetWriter(self, job.notes[key])
 
 
+def format_of(path: str, format: str | None) -> str:
+    if not format and not path.lower().endswith((".xlsx", ".xls")):
+        raise JobError(f"{path} cannot be written", hint="End the path in .xlsx or .xls, or state the format.")
+    return format or path.lower().rpartition(".")[2]
+
+
 class _Shared:
     def __init__(self, sink: WriteSheet, job: Pass):
-        if not sink.path.lower().endswith(".xlsx"):
-            raise JobError(f"{sink.path} cannot be written", hint="Workbooks are written as .xlsx; end the path so.")
-        draft = draft_of(job, sink.path, sink.node, edits=sink.keep_sheets)
+        is_old, edits = format_of(sink.path, sink.format) == "xls", sink.keep_sheets or sink.append
+        self.draft = draft = draft_of(job, sink.path, sink.node, edits=edits)
+        original = draft.target if edits and draft.target.exists() else None
+        if original:
+            with original.open("rb") as file:
+                is_old = file.read(len(OLD_FORMAT)) == OLD_FORMAT
+        draft.unwanted = sink.on_empty == "delete" and not original
         self.book: Book
-        if sink.keep_sheets and draft.target.exists():
-            self.book = EditedBook(draft.target, draft.file)
+        if is_old:
+            from talend_nb.runtime.connectors.excel.old_books import OldBook
+
+            self.book = OldBook(original, draft.file)
+        elif original:
+            self.book = EditedBook(original, draft.file)
         else:
             self.book = NewBook(draft.file, job.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="tjob-")))
             job.cleanup.callback(self.book.abandon)
         self.lock = threading.Lock()
-        self.open_sheets = 0
+        self.open_sheets: set[str] = set()
 
 
 class _SheetWriter(Writer):
     def __init__(self, sink: WriteSheet, shared: _Shared):
         self._sink = sink
         self._shared = shared
-        self._rows = int(sink.header)
         self._widths = [len(column.name) + 2 for column in sink.columns]
-        names = [column.name for column in sink.columns] if sink.header else None
-        self._sheet = shared.book.sheet(sheet_name_of(sink.sheet), names, list(map(_format, sink.columns)))
-        shared.open_sheets += 1
+        self._measured = 0
+        top, left = (part.start for part in range_of(sink.first_cell or "A1"))
+        if left + len(sink.columns) > shared.book.most_columns:
+            raise DataError(f"a sheet has room for {shared.book.most_columns:,} columns")
+        if sink.sheet.casefold() in shared.open_sheets:
+            raise DataError(f'two inputs go to the sheet "{sink.sheet}"')
+        shared.open_sheets.add(sink.sheet.casefold())
+        layout = Layout(list(map(_format, sink.columns)), left, sink.append)
+        self._sheet = shared.book.sheet(sheet_name_of(sink.sheet), layout)
+        self._rows: int = top if sink.first_cell else self._sheet.height
+        if sink.header and (sink.first_cell or not self._rows):
+            self._make_room(1)
+            self._sheet.add_header(self._rows, [column.name for column in sink.columns])
+            self._rows += 1
+
+    def _make_room(self, rows: int) -> None:
+        if self._rows + rows > (most := self._shared.book.most_rows):
+            raise DataError(f"a sheet has room for {most:,} rows", hint="Write a delimited or Parquet file.")
 
     def write(self, encoded: pa.Table) -> None:
-        columns, texts = self._sink.columns, to_text(encoded, self._sink.columns)
-        if self._rows + len(encoded) > _MOST_ROWS:
-            raise DataError(f"a sheet has room for {_MOST_ROWS:,} rows", hint="Write a delimited or Parquet file.")
-        for place, text in enumerate(texts if self._rows < _MEASURED_ROWS else ()):
+        columns, texts = self._sink.columns, to_text(encoded, self._sink.columns, Printing(scales=self._sink.scales))
+        self._make_room(len(encoded))
+        for place, text in enumerate(texts if self._measured < _MEASURED_ROWS else ()):
             self._widths[place] = max([self._widths[place], *map(len, text[:_MEASURED_ROWS].drop_null().to_pylist())])
         cells = [_cells(*parts) for parts in zip(encoded.columns, texts, columns, strict=True)]
         with self._shared.lock:
             self._sheet.add_rows(self._rows, zip(*cells, strict=True))
+            self._shared.draft.unwanted &= not len(encoded)
         self._rows += len(encoded)
+        self._measured += len(encoded)
 
     def close(self) -> None:
         self._sheet.finish([min(60, max(8, width + 2)) for width in self._widths])
-        self._shared.open_sheets -= 1
+        self._shared.open_sheets.remove(self._sink.sheet.casefold())
         if not self._shared.open_sheets:
             self._shared.book.save()
 

@@ -32,6 +32,8 @@ class Setting:
     field: Field
     texts: Mapping[str, str | None]
     group: str = ""
+    required: bool = False
+    """Whether it was withheld only for its looks. It may be no password, and then empty text would go unnoticed."""
 
     def line(self, context: str, declares: bool) -> Field:
         value = self._value(self.texts.get(context))
@@ -44,7 +46,7 @@ class Setting:
 
     def _value(self, text: str | None) -> Value:
         if self.field.type == "password":
-            return from_environment(self.field.name, required=False)
+            return from_environment(self.field.name, required=self.required)
         return Code(quoted(text)) if text and (not text.isprintable() or "${" in text) else text
 
 
@@ -61,7 +63,7 @@ def _setting(variables: Mapping[str, Variable], paths: PathMap) -> Setting:
     type, values = _TYPES.get(first.type, "varchar"), [one.value for one in variables.values()]
     hidden = (is_secret(first.name) and any(value.strip('"') for value in values)) or any(map(holds_secret, values))
     if first.type == "Password" or (type == "varchar" and hidden):
-        return Setting(Field(first.name, "password"), dict.fromkeys(variables), first.group)
+        return Setting(Field(first.name, "password"), dict.fromkeys(variables), first.group, first.type != "Password")
     pattern = (
         next((v.strip('"').partition(";")[0] for v in values if ";" in v), _MOMENT) if type == "timestamp" else None
     )

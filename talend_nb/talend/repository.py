@@ -24,7 +24,7 @@ from talend_nb.studio.settings import Settings
 from talend_nb.studio.workspace import Item, Workspace, shared_depth
 from talend_nb.talend import contexts
 from talend_nb.talend.jobs import comment
-from talend_nb.talend.routines import routines_of
+from talend_nb.talend.routines import has_plain_types, routines_of
 
 _PRODUCTS = {"MYSQL": "Mysql", "POSTGRESQL": "Postgresql", "SQLITE": "SQLite", "MSSQL": "MSSql", "SQL_SERVER": "MSSql"}
 _PRODUCTS |= {"ORACLE": "Oracle", "IBM_DB2": "DB2", "REDSHIFT": "Redshift", "TERADATA": "Teradata"}
@@ -78,7 +78,8 @@ class Alone:
                 if not item:
                     continue
                 path, shared = self.shared(user, item, model.Routine)
-                for routine in (one for one in self._routines(item) if one.name == f"{owner}.{method}"):
+                overloads = [one for one in self._routines(item) if one.name == f"{owner}.{method}"]
+                for routine in [one for one in overloads if has_plain_types(one)] or overloads:
                     files |= {path: None} if routine in shared else {}
                     own += [] if routine in shared else [routine]
                     pending.append(routine.body.text)

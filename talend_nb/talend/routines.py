@@ -27,6 +27,10 @@ def routines_of(source: str) -> list[Routine]:
     return []
 
 
+def has_plain_types(routine: Routine) -> bool:
+    return all(field.type in TYPES.values() for field in (*routine.parameters, routine.result))
+
+
 def _methods(owner: Syntax, source: str) -> Iterator[Routine]:
     members = [one for one in owner["body"].children if one.children and "static" in one.children[0].text.split()]
     constants = {

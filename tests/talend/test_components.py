@@ -210,3 +210,10 @@ def test_a_lone_delete_comes_before_the_writer_of_its_file():
     item.add("tFileDelete", FILENAME=q("out.csv"), FAILON=True)
     assert any("was not there" in message.text for message in item.run().messages)
     assert Path("out.csv").exists()
+
+
+def test_a_java_row_that_reads_a_link_further_up_is_not_ready():
+    item = Item()
+    shown = item.add("tLogRow", after=item.rows("n:Integer", "1"))
+    item.save(item.add("tJavaRow", after=shown, CODE="row3.n = row1.n;"))
+    assert item.blockers() == ["tJavaRow: CODE"]

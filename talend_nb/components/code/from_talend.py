@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+
+from talend_nb.language.outline import without_comments
 from talend_nb.language.printer import block
 from talend_nb.studio.columns import lax
 from talend_nb.studio.part import Part, imports
@@ -12,8 +15,20 @@ def java(part: Part) -> None:
     part.write(part.code("CODE"))
 
 
+def _distant_links(part: Part, code: str) -> set[str]:
+    """Talend's code can read any link of its subjob. Ours would take such a name for that of the output."""
+    draft, named = (
+        part.draft,
+        set(re.findall(r"(?<![\w.])(\w+)\s*\.", re.sub(r'"(?:\\.|[^"\\\n])*"', "", without_comments(code, java=True)))),
+    )
+    distant = (wire for wire in draft.wires if wire.carries_rows and part.node.name not in (wire.source, wire.target))
+    return named & {wire.name for wire in distant if draft.nodes[wire.target].type != "tFlowToIterate"}
+
+
 def _rows(part: Part, code: str, propagate: bool) -> None:
     fields = tuple(map(lax, part.fields()))
+    if distant := _distant_links(part, code):
+        part.refuse("CODE", f"reads the link {min(distant)}, which is not its own")
     if propagate and fields == part.input.fields:
         part.write(code)
     else:

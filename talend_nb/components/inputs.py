@@ -72,8 +72,6 @@ class Input(Component):
     body: ClassVar[Literal["none", "lines", "verbatim"]] = "lines"
     reader: ClassVar[type[Reader]]
     """Its step, which takes every option of the same name."""
-    check_query: ClassVar[Callable[[str], object] | None] = None
-    """For a format whose columns are found by paths."""
 
     schema: str | None = option(
         "A named schema. With none, and no columns below, types are inferred", None, kind="schema"
@@ -84,6 +82,10 @@ class Input(Component):
     @abstractmethod
     def infer(self, step: Any, site: Site) -> Inferred:
         """Looks at the data through its step, whose options have been filled in."""
+
+    def query_check(self) -> Callable[[str], object] | None:
+        """For a format whose columns are found by paths."""
+        return None
 
     def look(self, step: Any, site: Site) -> Inferred:
         try:
@@ -108,7 +110,7 @@ class Input(Component):
         return ()
 
     def build(self, site: Site) -> Ports:
-        check = type(self).check_query
+        check = self.query_check()
         given: dict[str, Any] = {"queries": declared_queries(site, check)} if check else {}
         given["columns"] = declared_schema(site, self.schema, queried=bool(check))
         step = self.step(site, node=site.name, on_error="reject" if "reject" in site.linked else self.on_error, **given)

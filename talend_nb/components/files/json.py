@@ -3,27 +3,26 @@
 from dataclasses import dataclass
 
 from talend_nb.components.files.output import FileOutput
+from talend_nb.components.files.paths import JsonPaths
 from talend_nb.components.inputs import TextInput, encoding_option
 from talend_nb.components.options import option
 from talend_nb.components.spelling import Floats, floats_option
 from talend_nb.runtime.connectors.json.read import ReadJson
-from talend_nb.runtime.connectors.json.records import path_of
 from talend_nb.runtime.connectors.json.write import WriteJson
 
 
 @dataclass(frozen=True, kw_only=True)
-class FileInputJson(TextInput):
+class FileInputJson(JsonPaths, TextInput):
     """Read JSON or JSON Lines.
 
     A column takes the member of its name, or what the JSONPath after its `=` finds in the row's item. A nested object
-    gives columns such as `"address.city"`, and an array stays JSON text.
+    gives columns such as `"address.city"`, and an array stays JSON text. With no `loop`, the top-level items are rows.
     """
 
     talend_name = "tFileInputJSON"
     icon = "braces-in"
     reader = ReadJson
     written_by = (WriteJson,)
-    check_query = path_of
     suffixes = (".json", ".jsonl", ".ndjson")
     example = """
         orders = tFileInputJSON(path="orders.json", loop="$.orders[*]"):
@@ -31,7 +30,6 @@ class FileInputJson(TextInput):
             city: varchar = "$.address.city"
     """
 
-    loop: str | None = option("The JSONPath of the items that are rows; else the top-level ones", None, check=path_of)
     encoding: str = encoding_option()
 
 

@@ -49,6 +49,11 @@ class FileOutputPositional(TextOutput, FileOutput):
     """
 
     widths: str = option('Characters in each field, such as "5,10,*"; the star sets no limit', check=lines.widths_of)
+    align: tuple[str, ...] = option("left, right or center, for all fields or for each", (), check=lines.side_of)
+    padding: tuple[str, ...] = option("The character that fills fields, for all or each", (), check=lines.padding_of)
+    keep: tuple[str, ...] = option(
+        "What stays of a value that is too long: all, left, right or center", (), check=lines.part_of
+    )
     header: bool = option("Whether a new file starts with the column names", False)
     encoding: str = encoding_option()
     encoding_errors: Literal["fail", "replace"] = encoding_errors_option()

@@ -1,33 +1,43 @@
 """XML files."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from talend_nb.components.base import Ports, Site
 from talend_nb.components.columns import computed_columns
 from talend_nb.components.files.output import FileOutput
+from talend_nb.components.files.paths import XmlPaths
 from talend_nb.components.inputs import TextInput, declared_fields, encoding_option
 from talend_nb.components.options import option
-from talend_nb.components.spelling import PrintsValues, TextOutput
+from talend_nb.components.spelling import PrintsValues, TextOutput, on_empty_option
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions.sql import placed
 from talend_nb.model.values import Code
+from talend_nb.runtime.connectors.delimited.options import codec_of
 from talend_nb.runtime.connectors.xml.read import ReadXml
 from talend_nb.runtime.connectors.xml.records import path_of
-from talend_nb.runtime.connectors.xml.write import WriteXml, WriteXmlTree, element_name_of, steps_of
+from talend_nb.runtime.connectors.xml.write import (
+    WriteXml,
+    WriteXmlTree,
+    element_name_of,
+    elements_of,
+    steps_of,
+    tag_of,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
-class FileInputXml(TextInput):
+class FileInputXml(XmlPaths, TextInput):
     """Read XML.
 
     A column takes the attribute or child of its name, or what the XPath after its `=` finds from the row's element.
-    Namespaces are ignored, and external entities are never read.
+    Namespaces are ignored, and external entities are never read. With `spelling="java"`, the first
+    of several values counts.
     """
 
     talend_name = "tFileInputXML"
     icon = "tags-in"
     reader = ReadXml
-    check_query = path_of
     suffixes = (".xml",)
     example = """
         orders = tFileInputXML(path="orders.xml", loop="/orders/order"):
@@ -37,10 +47,19 @@ class FileInputXml(TextInput):
     """
 
     loop: str | None = option("The XPath of the elements that are rows; else the root's children", None, check=path_of)
+    check_loop: bool = option("Whether it is an error if other elements stand where the loop's should", True)
+    encoding: str | None = option("The character encoding, whatever the file says of itself", None, check=codec_of)
 
 
 @dataclass(frozen=True, kw_only=True)
-class FileOutputXml(TextOutput, FileOutput):
+class _XmlOutput(FileOutput):
+    encoding: str = encoding_option()
+    nulls: Literal["omit", "empty"] = option("With empty, a null is written as an element with no text", "omit")
+    on_empty: Literal["write", "delete"] = on_empty_option()
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileOutputXml(TextOutput, _XmlOutput):
     """Write XML with an element for each row, and one in that for each value that is not null.
 
     In a column's name, `_` takes the place of what XML does not allow.
@@ -54,13 +73,20 @@ class FileOutputXml(TextOutput, FileOutput):
         save = tFileOutputXML(orders, path="out/orders.xml", root="orders", row="order")
     """
 
-    root: str = option("The name of the outermost element", "root", check=element_name_of)
+    root: str = option("The name of the outermost element, or a path of several", "root", check=elements_of)
     row: str = option("The name of each row's element", "row", check=element_name_of)
-    encoding: str = encoding_option()
+    tags: tuple[str, ...] = option(
+        'Other names for all the columns, in order; "@id" is an attribute', (), check=tag_of, fixed=True
+    )
+
+    def build(self, site: Site) -> Ports:
+        if self.tags and len(self.tags) != len(site.input.columns):
+            raise DefinitionError(f"give a tag for each of the {len(site.input.columns)} columns", site.span_of("tags"))
+        return super().build(site)
 
 
 @dataclass(frozen=True, kw_only=True)
-class AdvancedFileOutputXml(PrintsValues, FileOutput):
+class AdvancedFileOutputXml(PrintsValues, _XmlOutput):
     """Write nested XML. Each line gives a path in double quotes, and the value that goes there.
 
     Each row makes one `loop` element. Rows share an element above it if they agree on all that element's values, so
@@ -80,7 +106,7 @@ class AdvancedFileOutputXml(PrintsValues, FileOutput):
     """
 
     loop: str = option("The path of the element that each row makes", check=steps_of, fixed=True)
-    encoding: str = encoding_option()
+    groups: Literal["all", "runs"] = option("With runs, only neighbours share an element, and all the root", "all")
 
     def build(self, site: Site) -> Ports:
         fields, (root, *below) = declared_fields(site), steps_of(self.loop)

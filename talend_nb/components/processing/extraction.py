@@ -1,13 +1,14 @@
 """Components that cut one column into several, or pack several into one."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from typing import ClassVar
+from typing import Any, ClassVar, Literal
 
 from talend_nb.components.base import Component, Ports, Site
 from talend_nb.components.columns import require_distinct
+from talend_nb.components.files.paths import JsonPaths, XmlPaths
 from talend_nb.components.inputs import declared_fields, declared_queries
 from talend_nb.components.options import option
 from talend_nb.components.processing.conversion import converted, fields_of
@@ -26,13 +27,13 @@ from talend_nb.expressions.types import type_of
 from talend_nb.flows.frame import Flow
 from talend_nb.flows.rows import Rows
 from talend_nb.model.values import Code, Field
-from talend_nb.runtime.connectors.extract import FAULT, Extract, piece_name
-from talend_nb.runtime.connectors.json import records as json_records
+from talend_nb.runtime.connectors.extract import FAULT, Extract, ExtractMatches, piece_name
 from talend_nb.runtime.connectors.json.read import ExtractJson
 from talend_nb.runtime.connectors.json.write import object_sql
 from talend_nb.runtime.connectors.lines import regex_of, widths_of
 from talend_nb.runtime.connectors.xml import records as xml_records
 from talend_nb.runtime.connectors.xml.read import ExtractXml
+from talend_nb.runtime.java.regex import regex
 from talend_nb.runtime.schema import Column, kind
 from talend_nb.runtime.spelling import stated_spelling
 
@@ -57,6 +58,21 @@ class _Extracting(ReadsValues, Rejecting):
         witness = Witness(Code(self.column, span=site.span_of("column")), {"its value": source})
         fail_where(trees.fill("$x IS TRUE", x=condition), scope, witness.message(scope, cause))
 
+    def parse(self, site: Site, step: type[Extract], **given: Any) -> Ports:
+        """For work that is done in Python, and may give several rows for one."""
+        fields, (name, source) = self.fields(site), site.column(self.column, "column")
+        if kind(source.type) not in ("text", "json"):
+            raise DefinitionError(f'"{name}" is {source.type}, not text', site.span_of("column"))
+        names = tuple(field.name for field in fields)
+        given |= {"input": site.wiring.tap(site.input), "output": site.wiring.names.new(f"{site.name} rows")}
+        made = self.as_step(step, node=site.name, column=name, names=names, **given)
+        flow = site.wiring.start(made, [*site.input.columns, Column(FAULT), *(Column(piece_name(n)) for n in names)])
+        rows, scope = site.work(flow)
+        table, count = flow.table, len(site.input.columns)
+        self.reject(site, scope, table[name], trees.fill("$x IS NOT NULL", x=table[FAULT].tree), table[FAULT].tree)
+        input = replace(flow, columns=flow.columns[:count], trees=flow.trees[:count])
+        return self.finish(site, rows, scope, input, [(field, table[piece_name(field.name)].tree) for field in fields])
+
     def finish(self, site: Site, rows: Rows, scope: Scope, input: Flow, pieces: Sequence[tuple[Field, Tree]]) -> Ports:
         changes = []
         scope = replace(
@@ -74,6 +90,9 @@ class _Cutting(_Extracting):
     @abstractmethod
     def cut(self, source: Value, names: list[str], rows: Rows) -> tuple[list[Tree], Tree, str]:
         """The text of each new column, the condition under which the value cannot be cut, and why that is."""
+
+    def trimmed(self, text: Tree) -> Tree:
+        return trees.call("java_trim" if self.spelling == "java" else "trim", text)
 
     def build(self, site: Site) -> Ports:
         fields, (_, source) = self.fields(site), site.column(self.column, "column")
@@ -100,10 +119,19 @@ class ExtractDelimitedFields(_Cutting):
 
     separator: str = option("The text between pieces", ";", kind="separator")
     regex: bool = option("Whether the separator is a regular expression", False, fixed=True)
+    ragged: Literal["reject", "exact", "pad"] = option(
+        "Another number of pieces: reject allows fewer, exact none; pad cuts, or fills with empty text", "reject"
+    )
+    trim: bool = option("Take white space off both ends of each piece", False, fixed=True)
 
     def cut(self, source: Value, names: list[str], rows: Rows) -> tuple[list[Tree], Tree, str]:
         items = rows.bind(split_tree(source, self.separator, self.regex), "varchar[]", f"{rows.node} pieces")
         pieces = [trees.fill(f"list_extract($x, {place})", x=items) for place in range(1, len(names) + 1)]
+        pieces = [self.trimmed(piece) if self.trim else piece for piece in pieces]
+        if self.ragged != "reject":
+            uneven = f"coalesce(len($x), 1) <> {len(names)}" if self.ragged == "exact" else "false"
+            filled = [trees.fill("coalesce($x, '')", x=piece) for piece in pieces]
+            return filled, trees.fill(uneven, x=items), f"it does not have {len(names)} pieces"
         extra = trees.fill(f"array_to_string(list_slice($x, {len(names) + 1}, -1), '') <> ''", x=items)
         return pieces, extra, f"it has more than {len(names)} pieces"
 
@@ -121,17 +149,24 @@ class ExtractRegexFields(_Cutting):
             domain: varchar
     """
 
-    regex: str = option("A regular expression with a group for each new column", check=regex_of, fixed=True)
+    regex: str = option("A regular expression with a group for each new column", fixed=True)
+    every_match: bool = option("Give a row for each match, by Java's syntax, and none for a null", False, fixed=True)
+    no_match: Literal["reject", "drop"] = option("With every_match, what becomes of a value that has none", "reject")
+
+    def build(self, site: Site) -> Ports:
+        with placed(Code(self.regex, span=site.span_of("regex"))):
+            (regex if self.every_match else regex_of)(self.regex)
+        return self.parse(site, ExtractMatches) if self.every_match else super().build(site)
 
     def cut(self, source: Value, names: list[str], rows: Rows) -> tuple[list[Tree], Tree, str]:
         if (groups := regex_of(self.regex).groups) != len(names):
             raise DefinitionError(f"there are {groups} groups for {len(names)} columns")
-        text, regex, keys = as_text(source), option_tree(self.regex), [f"g{n}" for n in range(groups)]
-        found = trees.call("regexp_extract", text, regex, trees.call("list_value", *map(trees.text, keys)))
+        text, pattern, keys = as_text(source), option_tree(self.regex), [f"g{n}" for n in range(groups)]
+        found = trees.call("regexp_extract", text, pattern, trees.call("list_value", *map(trees.text, keys)))
         with placed(Code("")):
             found = rows.bind(found, type_of(found), f"{rows.node} groups")
         pieces = [trees.call("struct_extract", found, trees.text(key)) for key in keys]
-        return pieces, trees.negated(trees.call("regexp_matches", text, regex)), "it does not match"
+        return pieces, trees.negated(trees.call("regexp_matches", text, pattern)), "it does not match"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -148,6 +183,9 @@ class ExtractPositionalFields(_Cutting):
     """
 
     widths: str = option('Characters in each piece, such as "5,10,*"', check=widths_of, fixed=True)
+    trim: bool = option("Take the padding off each piece", True, fixed=True)
+    long_lines: Literal["reject", "cut"] = option("What becomes of a value that is longer than its pieces", "reject")
+    empty_text: bool = option("Whether a blank piece is text, unless it lies past the end", False, fixed=True)
 
     def cut(self, source: Value, names: list[str], rows: Rows) -> tuple[list[Tree], Tree, str]:
         text, widths = as_text(source), widths_of(self.widths)
@@ -155,38 +193,31 @@ class ExtractPositionalFields(_Cutting):
             raise DefinitionError(f"there are {len(widths)} widths for {len(names)} columns")
         starts = list(accumulate((width or 0 for width in widths), initial=1))
         spans = [f"{start}, {width}" if width else str(start) for start, width in zip(starts, widths, strict=False)]
-        pieces = [trees.fill(f"nullif(trim(substr($x, {span})), '')", x=text) for span in spans]
-        long = f"length(rtrim($x)) >= {starts[-1]}" if widths[-1] else "false"
+        pieces = []
+        for start, span in zip(starts, spans, strict=False):
+            piece = trees.fill(f"substr($x, {span})", x=text)
+            kept = f"CASE WHEN length($x) >= {start - 1} THEN $piece END" if self.empty_text else "nullif($piece, '')"
+            pieces.append(trees.fill(kept, x=text, piece=self.trimmed(piece) if self.trim else piece))
+        long = f"length(rtrim($x)) >= {starts[-1]}" if widths[-1] and self.long_lines == "reject" else "false"
         return pieces, trees.fill(long, x=text), f"it is longer than {starts[-1] - 1} characters"
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Parsing(_Extracting):
+class _Parsing(XmlPaths, _Extracting):
     step: ClassVar[type[Extract]]
-    check_query: ClassVar[Callable[[str], object]]
+
+    no_match: Literal["keep", "drop"] = option("What becomes of a row in which nothing is found", "keep")
 
     def build(self, site: Site) -> Ports:
-        fields, (name, source) = self.fields(site), site.column(self.column, "column")
-        if kind(source.type) not in ("text", "json"):
-            raise DefinitionError(f'"{name}" is {source.type}, not text', site.span_of("column"))
-        names, queries = tuple(field.name for field in fields), declared_queries(site, type(self).check_query)
-        flows = {"input": site.wiring.tap(site.input), "output": site.wiring.names.new(f"{site.name} rows")}
-        step = self.as_step(self.step, node=site.name, column=name, names=names, queries=queries, **flows)
-        flow = site.wiring.start(step, [*site.input.columns, Column(FAULT), *(Column(piece_name(n)) for n in names)])
-        rows, scope = site.work(flow)
-        table, count = flow.table, len(site.input.columns)
-        self.reject(site, scope, table[name], trees.fill("$x IS NOT NULL", x=table[FAULT].tree), table[FAULT].tree)
-        input = replace(flow, columns=flow.columns[:count], trees=flow.trees[:count])
-        return self.finish(site, rows, scope, input, [(field, table[piece_name(field.name)].tree) for field in fields])
+        return self.parse(site, self.step, queries=declared_queries(site, self.query_check()))
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExtractJsonFields(_Parsing):
-    """Read the JSON that a column holds, as tFileInputJSON reads a file. A row in which nothing is found stays."""
+class ExtractJsonFields(JsonPaths, _Parsing):
+    """Read the JSON that a column holds, as tFileInputJSON reads a file."""
 
     talend_name = "tExtractJSONFields"
     step = ExtractJson
-    check_query = json_records.path_of
     example = """
         replies = tFixedFlowInput():
             body = '{"items": [{"sku": "a", "price": {"net": 1.5}}]}'
@@ -195,16 +226,13 @@ class ExtractJsonFields(_Parsing):
             net: decimal(6,2) = "$.price.net"
     """
 
-    loop: str | None = option("The JSONPath of the items that are rows", None, check=json_records.path_of)
-
 
 @dataclass(frozen=True, kw_only=True)
 class ExtractXmlField(_Parsing):
-    """Read the XML that a column holds, as tFileInputXML reads a file. A row in which nothing is found stays."""
+    """Read the XML that a column holds, as tFileInputXML reads a file."""
 
     talend_name = "tExtractXMLField"
     step = ExtractXml
-    check_query = xml_records.path_of
     example = """
         replies = tFixedFlowInput():
             body = '<items><item sku="a"><net>1.5</net></item></items>'

@@ -12,11 +12,13 @@ import pyarrow as pa
 from talend_nb.runtime import arrays
 from talend_nb.runtime.connectors.cells import Columns, case_merged, columns_of
 from talend_nb.runtime.connectors.reader import Fault
+from talend_nb.runtime.java.regex import matches
 from talend_nb.runtime.plan import Batches, Transform
 from talend_nb.runtime.pump import Worker
 from talend_nb.runtime.schema import name_key
 
 FAULT = "__fault"
+_UNMATCHED: dict[str, list[Any]] = {"keep": [{}], "drop": [], "reject": [Fault("nothing in it matches")]}
 
 
 def piece_name(name: str) -> str:
@@ -28,17 +30,21 @@ class Parser:
     rows: Callable[[str], list[Any]]
     """What a document holds for each row, or a Fault."""
     columns: Callable[[list[Any]], Columns] = columns_of
+    takes_blank: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class Extract(Transform):
-    """Adds each of `names` as text, and FAULT. A row in whose document nothing is found stays, with nulls."""
+    """Adds each of `names` as text, and FAULT. `no_match` says what becomes of a row in which nothing is found."""
 
     output: str
     column: str
     names: tuple[str, ...]
     loop: str | None = None
     queries: Mapping[str, str] = field(default_factory=dict)
+    markup: tuple[str, ...] = ()
+    spelling: str = "usual"
+    no_match: str = "keep"
 
     @abstractmethod
     def parser(self) -> Parser: ...
@@ -49,7 +55,8 @@ class Extract(Transform):
     def apply(self, batch: pa.Table, worker: Worker) -> Iterator[Batches]:
         parser, origins, rows = self.parser(), [], []
         for index, document in enumerate(batch[self.column].to_pylist()):
-            found = (document and document.strip() and parser.rows(document)) or [{}]
+            found = parser.rows(document) if document is not None and (document.strip() or parser.takes_blank) else []
+            found = found or (_UNMATCHED[self.no_match] if document is not None or self.no_match == "keep" else [])
             origins += [index] * len(found)
             rows += found
         faults = [row.reason if isinstance(row, Fault) else None for row in rows]
@@ -60,3 +67,18 @@ class Extract(Transform):
             text = columns.get(name, by_key.get(name_key(name), pa.nulls(len(rows), pa.string())))
             result = result.append_column(piece_name(name), text)
         yield {self.output: result}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExtractMatches(Extract):
+    """A row for each match of one of Java's regular expressions. Columns past the last group are empty."""
+
+    regex: str
+
+    def parser(self) -> Parser:
+        padding = ("",) * len(self.names)
+
+        def rows(text: str) -> list[Any]:
+            return [dict(zip(self.names, one.groups() + padding, strict=False)) for one in matches(text, self.regex)]
+
+        return Parser(rows, takes_blank=True)

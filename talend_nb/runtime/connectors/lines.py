@@ -27,6 +27,7 @@ from talend_nb.runtime.schema import Column, kind
 from talend_nb.runtime.spelling import Printing
 
 Cut = tuple[list[pa.Array], dict[int, Fault]]
+_PADS = {"left": "utf8_rpad", "right": "utf8_lpad", "center": "utf8_center"}
 
 
 def widths_of(text: str) -> list[int | None]:
@@ -34,6 +35,22 @@ def widths_of(text: str) -> list[int | None]:
     if not re.fullmatch(r"([1-9]\d{0,5},)*([1-9]\d{0,5}|\*)", plain := text.replace(" ", "")):
         raise JobError(f'"{text}" is not a list of widths', hint='Write one such as "5,10,*"; the star takes the rest.')
     return [None if width == "*" else int(width) for width in plain.split(",")]
+
+
+def side_of(text: str, others: Sequence[str] = ()) -> str:
+    if text not in (choices := (*_PADS, *others)):
+        raise JobError(f'"{text}" is not one of {", ".join(choices)}')
+    return text
+
+
+def part_of(text: str) -> str:
+    return side_of(text, ["all"])
+
+
+def padding_of(text: str) -> str:
+    if len(text) != 1:
+        raise JobError(f'"{text}" is not one character')
+    return text
 
 
 def regex_of(text: str) -> re.Pattern[str]:
@@ -155,6 +172,9 @@ class ReadRaw(CellReader):
 @dataclass(frozen=True, kw_only=True)
 class WritePositional(TextSink, Printing):
     widths: str
+    align: tuple[str, ...] = ()
+    padding: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
     header: bool = False
     line_end: str = r"\n"
 
@@ -165,8 +185,16 @@ class WritePositional(TextSink, Printing):
 class _PositionalWriter(TextWriter):
     def __init__(self, sink: WritePositional, job: Pass):
         self._sink, self._widths = sink, widths_of(sink.widths)
-        if len(self._widths) != len(sink.columns):
-            raise JobError(f"there are {len(self._widths)} widths for {len(sink.columns)} columns")
+        count = len(sink.columns)
+        if len(self._widths) != count:
+            raise JobError(f"there are {len(self._widths)} widths for {count} columns")
+        lists = [
+            given * count if len(given) == 1 else given or ("",) * count
+            for given in (sink.align, sink.padding, sink.keep)
+        ]
+        if any(len(given) != count for given in lists):
+            raise JobError(f"align, padding and keep each take one value, or one for each of the {count} columns")
+        self._ways = list(zip(*lists, strict=True))
         super().__init__(sink, job, line_end=unescaped(sink.line_end))
         if sink.header and not self.draft.appending:
             self.write(self._lines([arrays.texts([column.name]) for column in sink.columns]))
@@ -176,12 +204,22 @@ class _PositionalWriter(TextWriter):
 
     def _lines(self, texts: Sequence[pa.Array]) -> pa.Buffer:
         fields = []
-        for column, width, text in zip(self._sink.columns, self._widths, texts, strict=True):
+        for column, width, ways, text in zip(self._sink.columns, self._widths, self._ways, texts, strict=True):
+            side, padding, keep = ways
             text = text.fill_null(arrays.text(""))
             if arrays.holds_any(text, [b"\n", b"\r"]):
                 raise DataError(f'a value of "{column.name}" has a line break, which would split its row')
-            if width and (longest := pc.max(pc.utf8_length(text)).as_py() or 0) > width:
+            longest = pc.max(pc.utf8_length(text)).as_py() or 0
+            if width and longest > width and keep:
+                text = arrays.texts([_kept(value, width, keep) for value in text.to_pylist()])
+            elif width and longest > width:
                 hint = f"Widen it, or cut the values with left({column.name}, {width})."
                 raise DataError(f'"{column.name}" needs {longest} characters, and has {width}', hint=hint)
-            fields.append((pc.utf8_lpad if kind(column.type) == "number" else pc.utf8_rpad)(text, width or 0))
+            pad = getattr(pc, _PADS[side or ("right" if kind(column.type) == "number" else "left")])
+            fields.append(pad(text, width or 0, padding or " "))
         return arrays.text_bytes(joined([*fields, unescaped(self._sink.line_end)]))
+
+
+def _kept(value: str, width: int, part: str) -> str:
+    extra = max(0, len(value) - width)
+    return value if part == "all" else value[{"left": 0, "center": extra // 2, "right": extra}[part] :][:width]

@@ -137,3 +137,12 @@ def sql_format(pattern: str, number: str, is_double: bool, mode: int) -> str:
         digits = re.sub(rf"(?<=\d)(?=(\d{{{len(whole.rpartition(',')[2])}}})+$)", ",", digits)
     point = "." * bool(fraction or match["point"] == ".")
     return f"{before}{digits or '0' * (not fraction)}{point}{fraction}{after}"
+
+
+def double_text(number: float) -> str:
+    """As `Double.toString` gives it."""
+    exact = Decimal(repr(number)).normalize()
+    if not exact.is_finite() or not exact or -3 <= exact.adjusted() < 7:
+        return repr(number) if exact.is_finite() else str(exact)
+    digits, _, power = f"{exact:E}".partition("E")
+    return f"{digits if '.' in digits else f'{digits}.0'}E{int(power)}"

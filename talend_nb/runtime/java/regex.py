@@ -284,7 +284,7 @@ def replacement(pattern: str, text: str) -> tuple[str | int, ...]:
     return tuple(pieces)
 
 
-def _matches(text: str, pattern: str, most: int = 0) -> list[re.Match[str]]:
+def matches(text: str, pattern: str, most: int = 0) -> list[re.Match[str]]:
     """After an empty match Java moves on by a character, where Python would try a longer match in the same place."""
     found, at, search = list[re.Match[str]](), 0, regex(pattern).python.search
     while at <= len(text) and not 0 < most <= len(found) and (match := search(text, at)):
@@ -303,7 +303,7 @@ def sql_finds(text: str, pattern: str) -> str:
 
 def sql_replace(text: str, pattern: str, new: str, most: int) -> str:
     pieces, at = [], 0
-    for match in _matches(text, pattern, most):
+    for match in matches(text, pattern, most):
         pieces.append(text[at : match.start()])
         pieces += [piece if isinstance(piece, str) else match[piece] or "" for piece in replacement(pattern, new)]
         at = match.end()
@@ -311,7 +311,7 @@ def sql_replace(text: str, pattern: str, new: str, most: int) -> str:
 
 
 def sql_split(text: str, pattern: str, limit: int) -> str:
-    cuts = [match for match in _matches(text, pattern) if match.end()][: limit - 1 if limit > 0 else None]
+    cuts = [match for match in matches(text, pattern) if match.end()][: limit - 1 if limit > 0 else None]
     starts, ends = [0, *(cut.end() for cut in cuts)], [*(cut.start() for cut in cuts), len(text)]
     parts = [text[start:end] for start, end in zip(starts, ends, strict=True)]
     while cuts and not limit and parts and not parts[-1]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -39,10 +39,11 @@ def declared(part: Part, fields: Sequence[Field] | None = None) -> tuple[Fields,
     return ((), {"schema": part.schema(fields)}) if fields and part.schema_origin else (fields, {})
 
 
-def has_rows(part: Part) -> None:
+def has_rows(part: Part, fields: Sequence[Field] | None = None, sources: Mapping[str, str] | None = None) -> None:
     """Says what leaves a reader."""
-    part.rejects(part.fields(), *(Field(column.name, column.type) for column in REJECT_COLUMNS))
-    part.gives(part.fields())
+    fields = part.fields() if fields is None else fields
+    part.rejects(fields, *(Field(column.name, column.type) for column in REJECT_COLUMNS))
+    part.gives(fields, sources=sources)
 
 
 def marks(part: Part) -> Options:

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from talend_nb.components.files.from_talend import spelling
 from talend_nb.components.files.from_talend.spelling import Options
-from talend_nb.model.values import Field, Value
-from talend_nb.studio.java import literal_text
+from talend_nb.errors import JobError
+from talend_nb.model.values import Clause, Code, Field, Input, Value
+from talend_nb.runtime import sql
+from talend_nb.runtime.java.regex import regex
+from talend_nb.studio.java import literal_text, quoted
 from talend_nb.studio.part import Part, imports
 from talend_nb.studio.settings import joined
 
@@ -106,3 +111,116 @@ def properties_input(part: Part) -> None:
     if part.raw("FILE_FORMAT") not in ("", "PROPERTIES_FORMAT"):
         part.refuse("FILE_FORMAT")
     _write(part, 2, encoding=part.encoding("ISO-8859-1"))
+
+
+def widths(part: Part) -> Value:
+    if part.flag("ADVANCED_OPTION"):
+        return ",".join(row.get("SIZE", "").strip('" ') for row in part.rows("FORMATS"))
+    pattern = part.text("PATTERN")
+    return pattern.rstrip(", ") if isinstance(pattern, str) else pattern
+
+
+def unpadded(part: Part, fields: Sequence[Field], trims: bool) -> dict[str, str]:
+    """Java that takes off the padding that the advanced formats name. Only text can wait until it has been cut."""
+    sources = {}
+    for field, row in zip(fields, part.rows("FORMATS") if part.flag("ADVANCED_OPTION") else (), strict=False):
+        padding, side = row.get("PADDING_CHAR", "' '"), row.get("ALIGN", "-1")
+        if padding != "' '" or not trims:
+            if field.type != "varchar":
+                part.refuse("FORMATS")
+            side = {"'L'": "-1", "'C'": "0", "'R'": "1"}.get(side, side)
+            sources[field.name] = f"TalendString.talendTrim({field.name}, {padding}, {side})"
+    return sources
+
+
+@imports("tFileInputPositional")
+def positional_input(part: Part) -> None:
+    part.ignore("PROCESS_LONG_ROW UNCOMPRESS")
+    columns, schema = spelling.declared(part)
+    trimming = spelling.trimming(part)
+    part.write(
+        columns,
+        path=part.text("FILENAME"),
+        **schema,
+        widths=widths(part),
+        header=part.number("HEADER"),
+        long_lines="cut",
+        empty_text=True,
+        **lines(part, part.separator("ROWSEPARATOR")),
+        **trimming,
+        **spelling.reading(part),
+        on_error=part.on_error(),
+    )
+    spelling.has_rows(part, sources=unpadded(part, part.fields(), trimming["trim"]))
+
+
+@imports("tFileOutputPositional")
+def positional_output(part: Part) -> None:
+    """A value with a line break in it fails the job."""
+    printing, rows = spelling.printing(part), part.rows("FORMATS")
+    words = {"L": "left", "R": "right", "C": "center", "M": "center", "A": "all"}
+
+    def each(name: str, meanings: Mapping[str, str]) -> tuple[str, ...]:
+        given = [literal_text(row.get(name, "")) or row.get(name, "") for row in rows]
+        return tuple(meanings.get(one, one) for one in (given[:1] if len(set(given)) == 1 else given))
+
+    part.write(
+        path=spelling.target(part),
+        widths=",".join(row.get("SIZE", "").strip('" ') for row in rows),
+        align=each("ALIGN", words),
+        padding=each("PADDING_CHAR", {}),
+        keep=each("KEEP", words),
+        header=part.flag("INCLUDEHEADER"),
+        append=part.flag("APPEND"),
+        line_end=part.separator("ROWSEPARATOR"),
+        encoding=part.encoding(),
+        encoding_errors="replace",
+        **printing,
+    )
+
+
+@imports("tFileInputRegex")
+def regex_input(part: Part) -> None:
+    """A line gives one row at most."""
+    part.ignore("IGNORE_ERROR_MESSAGE")
+    columns, schema = spelling.declared(part)
+    pattern = part.literal("REGEX")
+    try:
+        pattern = "(?a)" + regex(pattern).python.pattern
+    except JobError:
+        part.refuse("REGEX")
+    part.write(
+        columns,
+        path=part.text("FILENAME"),
+        **schema,
+        regex=pattern if pattern.isprintable() else Code(quoted(pattern)),
+        header=part.number("HEADER"),
+        columns="position",
+        **lines(part, part.separator("ROWSEPARATOR")),
+        **spelling.reading(part),
+        on_error=part.on_error(),
+    )
+    spelling.has_rows(part)
+
+
+@imports("tFileOutputRaw")
+def raw_output(part: Part) -> None:
+    """A file that cannot be written always fails the job."""
+    part.ignore("DIE_ON_ERROR")
+    content = next(iter(part.input.fields), Field("content"))
+    if content.type != "varchar":
+        part.refuse("SCHEMA", "only text can be written")
+    filled = part.add("filled", "tFilterRow", [part.input.ref], [Clause("where", Code(f"{content.name} != null"))])
+    last = f"SELECT * FROM (SELECT last({sql.name(content.name)}) AS content FROM {filled}) WHERE content NOT NULL"
+    part.write(
+        inputs=[Input(part.add("last", "tSQL", [Input(filled)], last))],
+        becomes="tFileOutputDelimited",
+        path=part.text("FILENAME"),
+        header=False,
+        quoting="none",
+        line_end="",
+        encoding=part.encoding(),
+        encoding_errors="replace",
+    )
+    for wire in part.outputs:
+        part.draft.feeds[wire] = replace(part.input, link=wire.name)

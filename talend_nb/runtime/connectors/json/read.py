@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -16,6 +16,7 @@ from talend_nb.runtime.connectors.cells import CellReader, Cells, Record, record
 from talend_nb.runtime.connectors.delimited.blocks import TextFile, Utf8Input, open_text, text_lines, whole_text
 from talend_nb.runtime.connectors.extract import Extract, Parser
 from talend_nb.runtime.connectors.files import InputFile
+from talend_nb.runtime.connectors.json import talend
 from talend_nb.runtime.connectors.json.records import DECODER, Flattener, loads
 from talend_nb.runtime.connectors.reader import Fault
 
@@ -33,11 +34,16 @@ class ReadJson(CellReader):
     loop: str | None = None
     queries: Mapping[str, str] = field(default_factory=dict)
     encoding: str = "UTF-8"
+    markup: tuple[str, ...] = ()
+    root: str = "item"
 
     def decimal_mark(self, numbers: object) -> None:
         """JSON's own numbers have a point."""
 
     def chunks(self, file: InputFile, progress: Callable[[float], None]) -> Iterator[Cells]:
+        if rows := _talend_rows(self, [column.name for column in self.columns]):
+            yield from record_chunks(file.name, enumerate(rows(_document(file, self.encoding)), 1))
+            return
         flattener = Flattener(self.loop, self.queries, (column.name for column in self.columns))
         with open_text(file, TextFile(encoding=self.encoding)) as text:
             try:
@@ -68,6 +74,14 @@ class ReadJson(CellReader):
         if not flattener.has_place_for_rows(document):
             raise DataError(f"{file.name} has nothing at {self.loop}", hint="Check the path's spelling and case.")
         return enumerate(flattener.items(document), 1)
+
+
+def _talend_rows(step: ReadJson | ExtractJson, names: Sequence[str]) -> talend.Rows | None:
+    if talend.is_xpath(step.loop) and not names:
+        raise DataError("with an XPath as the loop, the columns must be declared")
+    if talend.is_xpath(step.loop) or (step.spelling == "java" and names):
+        return talend.rows_of(step.loop, names, step.queries, step.markup, step.root)
+    return None
 
 
 def _parsed(text: str) -> Any:
@@ -136,6 +150,10 @@ def _whole_items(text: str) -> tuple[list[Any], str]:
 
 @dataclass(frozen=True, kw_only=True)
 class ExtractJson(Extract):
+    root: str = "item"
+
     def parser(self) -> Parser:
+        if rows := _talend_rows(self, self.names):
+            return Parser(lambda text: [found] if isinstance(found := _parsed(text), Fault) else rows(found))
         flattener = Flattener(self.loop, self.queries, self.names)
         return Parser(lambda text: _items(text, flattener), flattener.columns)

@@ -21,7 +21,8 @@ loads = DECODER.decode
 @lru_cache(maxsize=256)
 def path_of(query: str) -> Callable[[Any], list[Any]]:
     """A function that gives all that a JSONPath finds. The `$.` at its start may be left out."""
-    query = "$" + query[1:] if query[:1] == "@" else query if query[:1] == "$" else f"$.{query}".replace("$.[", "$[")
+    query = "$" + query[1:] if query[:1] == "@" else query if query[:1] == "$" else f"$.{query}"
+    query = re.sub(r"(?<!\.)\.(?=\[|\Z)", "", query)  # as in $.[0], which Talend allows
     if re.fullmatch(r"\$(\.[^\W\d]\w*)*", query):  # by far the commonest kind, and many times faster so
         return partial(_follow, query.split(".")[1:])
     import jsonpath

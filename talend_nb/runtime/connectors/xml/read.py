@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from typing import IO, Any
 
 from talend_nb.errors import DataError, suggest
 from talend_nb.runtime.connectors.cells import CellReader, Cells, record_chunks
+from talend_nb.runtime.connectors.delimited.blocks import whole_text
 from talend_nb.runtime.connectors.extract import Extract, Parser
 from talend_nb.runtime.connectors.files import InputFile
 from talend_nb.runtime.connectors.reader import Fault
@@ -24,19 +26,25 @@ class ReadXml(CellReader):
 
     loop: str | None = None
     queries: Mapping[str, str] = field(default_factory=dict)
+    markup: tuple[str, ...] = ()
+    encoding: str | None = None
+    check_loop: bool = True
 
     def chunks(self, file: InputFile, progress: Callable[[float], None]) -> Iterator[Cells]:
         from lxml import etree
 
-        flattener, loop = Flattener(self.loop, self.queries), without_prefixes(self.loop or "/*/*")
+        names, loop = [column.name for column in self.columns], without_prefixes(self.loop or "/*/*")
+        flattener = Flattener(self.loop, self.queries, names, self.markup, self.spelling == "java")
         local = not any(re.search(r"\.\.|::|(?<![\w\].*)])/", query) for query in self.queries.values())
+        parsing = {**SAFE, "encoding": "utf-8"} if self.encoding else SAFE
         with file.open() as (content, share):
+            content = io.BytesIO(whole_text(file, self.encoding).encode()) if self.encoding else content
             try:
-                if local and re.fullmatch(r"(/([\w.-]+|\*))+", loop):
-                    elements = _streamed(content, loop.split("/")[1:], file.name)
+                if local and not self.markup and re.fullmatch(r"(/([\w.-]+|\*))+", loop):
+                    elements = _streamed(content, loop.split("/")[1:], file.name, parsing, self.check_loop)
                 else:
-                    root = etree.fromstring(file.read(), etree.XMLParser(**SAFE))
-                    elements = iter(flattener.elements(root))
+                    data = content.read() if self.encoding else file.read()
+                    elements = iter(flattener.elements(etree.fromstring(data, etree.XMLParser(**parsing))))
                 for cells in record_chunks(file.name, ((one.sourceline, flattener.row(one)) for one in elements)):
                     progress(share())
                     yield cells
@@ -48,14 +56,16 @@ def _reason(error: Any) -> str:
     return re.sub(r", line \d+, column \d+$", "", error.msg)
 
 
-def _streamed(content: IO[bytes], steps: list[str], origin: str) -> Iterator[Any]:
+def _streamed(
+    content: IO[bytes], steps: list[str], origin: str, parsing: Mapping[str, Any], checks: bool
+) -> Iterator[Any]:
     """Feeds the parser a block at a time, and takes the finished elements out of the tree as it grows."""
     from lxml import etree
 
     loop = etree.XPath("".join("/*" if step == "*" else f"/*[local-name() = '{step}']" for step in steps))
-    tag = next(element.tag for _, element in etree.iterparse(content, ("start",), **SAFE))
+    tag = next(element.tag for _, element in etree.iterparse(content, ("start",), **parsing))
     content.seek(0)
-    parser, count, block = etree.XMLPullParser(("start",), tag=tag, **SAFE), 0, b" "
+    parser, count, block = etree.XMLPullParser(("start",), tag=tag, **parsing), 0, b" "
     root: Any = None
     while block:
         if block := content.read(_BLOCK):
@@ -74,7 +84,7 @@ def _streamed(content: IO[bytes], steps: list[str], origin: str) -> Iterator[Any
                 element.clear()
                 element.getparent().remove(element)
         count += len(finished)
-    if not count and root is not None:
+    if checks and not count and root is not None:
         _explain_no_rows(root, steps, origin)
 
 
@@ -93,7 +103,8 @@ class ExtractXml(Extract):
     def parser(self) -> Parser:
         from lxml import etree
 
-        flattener, parser = Flattener(self.loop or "/*", self.queries), etree.XMLParser(encoding="utf-8", **SAFE)
+        flattener = Flattener(self.loop or "/*", self.queries, self.names, self.markup, self.spelling == "java")
+        parser = etree.XMLParser(encoding="utf-8", **SAFE)
 
         def rows(text: str) -> list[Any]:
             try:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from copy import deepcopy
 from typing import Any
 
 from talend_nb.errors import JobError
 from talend_nb.runtime.connectors.reader import Fault
+from talend_nb.runtime.java.numbers import double_text
 
 SAFE = {
     "resolve_entities": "internal",
@@ -42,20 +44,36 @@ def drop_namespaces(root: Any) -> None:
             if not name.startswith("{http://www.w3.org/2001/XMLSchema-instance}"):
                 element.set(name.partition("}")[2], value)
             elif name.endswith("}nil") and value == "true":
-                element.set(_NIL, value)
+                element.set(NIL, value)
 
 
-_NIL = "__nil"
+NIL = "__nil"
 
 
 class Flattener:
-    """Makes rows of elements. Attributes and children give columns, and nested ones such as `address.city`."""
+    """Makes rows of elements. Attributes and children give columns, and nested ones such as `address.city`.
 
-    def __init__(self, loop: str | None, queries: Mapping[str, str]):
+    With `java`, a path gives the first of several values, and an element that holds only others is empty.
+    """
+
+    def __init__(
+        self,
+        loop: str | None,
+        queries: Mapping[str, str],
+        names: Collection[str] = (),
+        markup: Collection[str] = (),
+        java: bool = False,
+    ):
         self._loop = path_of(loop or "/*/*")
         self._queries = {name: path_of(query) for name, query in queries.items()}
+        self._all_queried = bool(names) and all(name in queries for name in names)
+        self._markup, self._java = markup, java
+        self._originals: dict[Any, Any] = {}
+        """The elements as they were, with their namespaces."""
 
     def elements(self, root: Any) -> list[Any]:
+        if self._markup:
+            self._originals = dict(zip(root.iter("*"), deepcopy(root).iter("*"), strict=True))
         drop_namespaces(root)
         found = self._loop(root)
         if not isinstance(found, list) or any(isinstance(item, str) for item in found):
@@ -64,22 +82,32 @@ class Flattener:
 
     def row(self, element: Any) -> dict[str, str | None] | Fault:
         row: dict[str, str | None] = {}
-        _add(row, "", element)
-        if not len(element) and (element.text or "").strip():
-            row[element.tag] = element.text
+        if not self._all_queried:
+            _add(row, "", element)
+            if not len(element) and (element.text or "").strip():
+                row[element.tag] = element.text
         for name, path in self._queries.items():
             found = path(element)
-            if isinstance(found, list) and len(found) > 1:
+            if isinstance(found, list) and len(found) > 1 and not self._java:
                 return Fault(
                     f'the path of "{name}" finds {len(found)} values; end it with [1], or loop over them', name
                 )
-            row[name] = _text((found[0] if found else None) if isinstance(found, list) else found)
+            found = (found[0] if found else None) if isinstance(found, list) else found
+            if name in self._markup and found in self._originals:
+                row[name] = self.written(self._originals[found])
+            else:
+                row[name] = _java_text(found) if self._java else _text(found)
         return row
+
+    def written(self, element: Any) -> str | None:
+        from lxml import etree
+
+        return str(etree.tostring(element, encoding="unicode", with_tail=False))
 
 
 def _add(row: dict[str, str | None], prefix: str, element: Any) -> None:
     for name, value in element.items():
-        if name != _NIL:
+        if name != NIL:
             row[prefix + name] = value
     repeats: dict[str, int] = {}
     for child in element:
@@ -93,7 +121,7 @@ def _add(row: dict[str, str | None], prefix: str, element: Any) -> None:
             if (child.text or "").strip() or any((inner.tail or "").strip() for inner in child):
                 row[name] = "".join(child.itertext())
         elif child.keys():
-            row[name] = None if child.get(_NIL) else child.text or ""
+            row[name] = None if child.get(NIL) else child.text or ""
             _add(row, name + ".", child)
         else:
             row[name] = child.text or ""
@@ -106,4 +134,12 @@ def _text(found: Any) -> str | None:
         return str(found).lower()
     if isinstance(found, float):
         return None if found != found else f"{found:.15g}"
-    return None if found.get(_NIL) else "".join(found.itertext())
+    return None if found.get(NIL) else "".join(found.itertext())
+
+
+def _java_text(found: Any) -> str | None:
+    if isinstance(found, float):
+        return double_text(found)
+    if hasattr(found, "tag") and len(found) and not found.text and not any(child.tail for child in found):
+        return ""
+    return _text(found)

@@ -1,0 +1,29 @@
+"""Options of the components that find values in JSON or XML by paths."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from talend_nb.components.options import option
+from talend_nb.runtime.connectors.json import records as json_records
+from talend_nb.runtime.connectors.json.talend import check_loop, is_xpath
+from talend_nb.runtime.connectors.xml import records as xml_records
+
+
+@dataclass(frozen=True, kw_only=True)
+class XmlPaths:
+    markup: tuple[str, ...] = option("Columns that take all of what their XPath finds, not its text", (), fixed=True)
+
+    def query_check(self) -> Callable[[str], object]:
+        return xml_records.path_of
+
+
+@dataclass(frozen=True, kw_only=True)
+class JsonPaths(XmlPaths):
+    loop: str | None = option(
+        "The JSONPath of the items that are rows; if it starts with /, all paths are XPaths", None, check=check_loop
+    )
+    root: Literal["item", "document"] = option("""With spelling="java", what $ is in a column's path""", "item")
+
+    def query_check(self) -> Callable[[str], object]:
+        return xml_records.path_of if is_xpath(self.loop) else json_records.path_of

@@ -1,5 +1,6 @@
 """Properties, LDIF and EDIFACT files."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from talend_nb.components.inputs import TextInput, encoding_option
@@ -44,7 +45,6 @@ class FileInputEdifact(TextInput):
 
     talend_name = "tFileInputEDIFACT"
     reader = ReadEdifact
-    check_query = place_of
     suffixes = (".edi", ".edifact")
     example = """
         items = tFileInputEDIFACT(path="order.edi", loop="LIN"):
@@ -55,3 +55,6 @@ class FileInputEdifact(TextInput):
 
     loop: str | None = option("The tag of the segment that starts each row, such as LIN", None)
     encoding: str = encoding_option()
+
+    def query_check(self) -> Callable[[str], object]:
+        return place_of

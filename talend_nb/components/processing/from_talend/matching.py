@@ -42,6 +42,5 @@ def replace_list(part: Part) -> None:
         old = f"rows.{sql.name(name)}"
         value = f"list_reduce(list_prepend([{old}], texts.pairs), lambda a, b: [{step}])[1]"
         lines.append(Field(name, value=Code(value)) if name in names else Clause("", Code(old)))
-    body = [Section("lookup", Input("texts"), (), ()), Section("output", Input("out"), (), tuple(lines))]
-    inputs = [Input(part.input.ref.node, part.input.ref.port, "rows"), Input(pairs, None, "texts")]
-    part.write(body, inputs, "tMap", expressions="sql")
+    body = [Section("lookup", Input(pairs, None, "texts")), Section("output", Input("out"), (), tuple(lines))]
+    part.write(body, [Input(part.input.ref.node, part.input.ref.port, "rows")], "tMap", expressions="sql")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sqlglot import exp
 
@@ -14,7 +14,7 @@ from talend_nb.expressions.trees import Tree, to_sql
 from talend_nb.flows.frame import ROW_NUMBER, Flow, Frame
 from talend_nb.flows.layout import select
 from talend_nb.runtime import sql
-from talend_nb.runtime.queries import Query
+from talend_nb.runtime.queries import Query, Shortcut
 from talend_nb.runtime.schema import carrier
 from talend_nb.runtime.sql import ROW
 
@@ -80,8 +80,12 @@ class Lookup:
             )
         if self.match == "unique" and not self.has_condition:
             refusal = self._refusal(source + _where(present), ", ".join(keys) or "()", ", ".join(every))
-        query = select({name: to_sql(self.values[name]) for name in self.offered}, source + _where(tests))
-        return Query(self.node, (input,), self.name, query, refusal)
+        columns = {name: to_sql(self.values[name]) for name in self.offered}
+        query = Query(self.node, (input,), self.name, select(columns, source + _where(tests)), refusal)
+        if not keys or tests == present:
+            return query
+        repeat = f"SELECT 1 {source}{_where(present)}\nGROUP BY {', '.join(keys)} HAVING count(*) > 1 LIMIT 1"
+        return replace(query, shortcut=Shortcut(unless=repeat, sql=select(columns, source + _where(present))))
 
     @property
     def complaint(self) -> Tree:

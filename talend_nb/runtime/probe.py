@@ -17,6 +17,8 @@ from talend_nb.runtime.sql import ROW
 
 _SLOTS = 4_000_000
 """Integer keys in a range this wide, or not much wider than their number, index an array directly."""
+_LARGEST = 16
+"""How many times the memory of a spool a lookup may take."""
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,12 @@ class Probe(Transform):
         yield {self.output: _beside(batch, index.rows.take(places))}
 
     def apply_to_all(self, job: Pass) -> Iterator[Task] | None:
-        large = job.kept[self.lookup].count > job.settings.large_lookup_rows
-        return self._all_at_once(job) if large else None
+        """Even a large lookup is best probed, if it has a direct index and memory can be spared."""
+        lookup, settings = job.kept[self.lookup], job.settings
+        if lookup.count <= settings.large_lookup_rows:
+            return None
+        fits = not settings.memory_limit and lookup.bytes <= _LARGEST * settings.spool_bytes
+        return None if fits and _dense_range(lookup, self.lookup_key) else self._all_at_once(job)
 
     def _all_at_once(self, job: Pass) -> Iterator[Task]:
         key = f"input.{sql.name(self.key)}"
@@ -72,20 +78,30 @@ def _beside(left: pa.Table, right: pa.Table) -> pa.Table:
     return pa.Table.from_arrays(left.columns + right.columns, left.column_names + right.column_names)
 
 
+def _dense_range(lookup: Spool, key: str) -> tuple[int, int] | None:
+    """The least and the greatest key, if they are integers that lie close enough to index an array."""
+    ends = []
+    for batch in lookup.batches():
+        if not pa.types.is_integer(batch[key].type) or not len(batch):
+            return None
+        ends += pc.min_max(batch[key].cast(pa.int64())).as_py().values()
+    least, most = min(ends), max(ends)
+    return (least, most) if most - least < min(_SLOTS, 64 * lookup.count + 1024) + 4 * lookup.count else None
+
+
 class _Index:
     def __init__(self, lookup: Spool, key: str):
-        self.rows = unnumbered(pa.concat_tables(lookup.batches())).combine_chunks()
+        self.rows = pa.concat_tables(map(unnumbered, lookup.batches())).combine_chunks()
         self._keys = arrays.flat(self.rows[key])
         self.find: Callable[[pa.Array], pa.Array] = self._hashed
         self.is_direct = False
         if pa.types.is_integer(self._keys.type):
             self._keys = self._keys.cast(pa.int64())
-            self._least, self._most = pc.min_max(self._keys).values()
-            span = self._most.as_py() - self._least.as_py() if len(self._keys) else None
-            if span is not None and span < min(_SLOTS, 64 * len(self._keys) + 1024) + 4 * len(self._keys):
-                offsets = pc.subtract(self._keys, self._least)
-                self._slots = pc.inverse_permutation(offsets, max_index=span, output_type=pa.int32())
-                self.find, self.is_direct = self._direct, True
+        if ends := _dense_range(lookup, key):
+            self._least, self._most = map(arrays.integer, ends)
+            offsets = pc.subtract(self._keys, self._least)
+            self._slots = pc.inverse_permutation(offsets, max_index=ends[1] - ends[0], output_type=pa.int32())
+            self.find, self.is_direct = self._direct, True
 
     def _hashed(self, keys: pa.Array) -> pa.Array:
         return pc.index_in(keys.cast(self._keys.type), self._keys, skip_nulls=True)

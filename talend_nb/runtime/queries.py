@@ -31,6 +31,14 @@ class _Blocking(SerialSource):
 
 
 @dataclass(frozen=True)
+class Shortcut:
+    """A cheaper query that gives the same rows, and needs no refusal, `unless` another finds any."""
+
+    unless: str
+    sql: str
+
+
+@dataclass(frozen=True)
 class Query(_Blocking):
     """A generated query. It sees each input, with its rows numbered, under the flow's name."""
 
@@ -39,11 +47,15 @@ class Query(_Blocking):
     """A query that gives a message and a hint if the inputs cannot be used."""
     serial: bool = False
     """Whether it needs one thread to give the same result each time, as sums of doubles do."""
+    shortcut: Shortcut | None = None
 
     def batches(self, job: Pass) -> Iterator[pa.Table]:
         tables = {flow: job.kept[flow] for flow in self.inputs}
         few = sum(rows.count for rows in tables.values()) <= job.settings.batch_rows
         with job.session.cursor("batch" if self.serial or few else "whole") as cursor:
+            if self.shortcut and not cursor.rows(self.shortcut.unless, tables):
+                yield from cursor.stream(self.shortcut.sql, tables, job.settings.batch_rows)
+                return
             for message, hint in cursor.rows(self.refusal, tables) if self.refusal else ():
                 raise DataError(message, hint=hint)
             yield from cursor.stream(self.sql, tables, job.settings.batch_rows)

@@ -29,6 +29,7 @@ class Spool(Writer):
 
     def __init__(self, memory_bytes: int):
         self.count = 0
+        self.bytes = 0
         self._room = memory_bytes
         self._held: list[pa.RecordBatch] = []
         self._schema: pa.Schema | None = None
@@ -42,8 +43,8 @@ class Spool(Writer):
             self._schema = batch.schema
         self.count += len(batch)
         for part in (batch if batch.schema == self._schema else batch.cast(self._schema)).to_batches():
-            self._room -= part.nbytes
-            if self._room >= 0:
+            self.bytes += part.nbytes
+            if self.bytes <= self._room:
                 self._held.append(part)
             else:
                 self._spill(part)

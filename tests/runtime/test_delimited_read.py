@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from talend_nb import DataError, JobError, Settings
 from talend_nb.runtime import arrays
+from talend_nb.runtime.connectors.delimited.records import grammar
 from talend_nb.runtime.convert import carefully, quickly
 from talend_nb.runtime.schema import Column
 from talend_nb.runtime.spelling import Spelling
@@ -262,3 +263,17 @@ def test_a_row_of_units_is_a_bad_row(units):
 
 def test_a_nul_in_the_header_is_no_part_of_a_name():
     assert copied("a,bcde\0\n1,2\n") == "a,bcde\n1,2\n"
+
+
+@settings(max_examples=1000, deadline=None, derandomize=True)
+@given(st.text('a,""\n', max_size=10))
+def test_a_block_is_sound_just_if_each_record_is(text):
+    data, rules = f"{text}\n".encode(), grammar(",")
+    assert rules.is_sound(data) == all(sound for _, sound in rules.scan(data, final=True))
+
+
+def test_large_blocks_lose_no_line():
+    content = "n,text\r\n" + "".join(f'{n},"a\r\n{n}"\r\n' for n in range(200_000))
+    write("a.csv", content)
+    found = rows('a = tFileInputDelimited(path="a.csv")', "a", settings=Settings(batch_bytes=1_100_000))
+    assert found == [(n, f"a\r\n{n}") for n in range(200_000)]

@@ -16,6 +16,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from talend_nb import DataError, JobError, Settings
+from talend_nb.runtime import arrays
+from talend_nb.runtime.connectors.delimited.write import Style
 from tests.support import TINY, job, read, rows, tjob, wait_for, write
 
 ENDLESS = """
@@ -193,3 +195,14 @@ def test_frames_keep_their_values():
     back = job('a = tDataFrameInput(name="df")').df("a", inputs={"df": frame})
     assert back.iloc[0].tolist()[:4] == [5, 2**62 + 1, "a", pd.Timestamp("2024-01-01 10:00")]
     assert back.iloc[1].isna().tolist() == [False, True, True, True, True]
+
+
+@settings(max_examples=300, deadline=None, derandomize=True)
+@given(
+    st.lists(st.tuples(*[st.none() | st.text('a;"\n', max_size=2)] * 2), max_size=3),
+    st.sampled_from(["minimal", "all", "fields", "none"]),
+    st.sampled_from(["\n", "\r\n"]),
+)
+def test_arrow_writes_the_same_lines_as_we_do(table, quoting, line_end):
+    style, texts = Style(";", quoting, line_end), [arrays.texts([row[place] for row in table]) for place in (0, 1)]
+    assert style.block(texts, [False, False]).to_pybytes() == arrays.text_bytes(style.lines(texts)).to_pybytes()

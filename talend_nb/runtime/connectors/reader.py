@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import count
 
 import pyarrow as pa
@@ -62,10 +63,11 @@ def parse_texts(texts: Sequence[pa.Array], columns: Sequence[Column], spelling: 
             found = zip(
                 pc.indices_nonzero(converted.bad).to_pylist(), text.filter(converted.bad).to_pylist(), strict=True
             )
+            reason = cache(partial(misfit, column=column))
             for index, raw in found:
                 if index not in faults:
                     shown = MASK if column.type == "password" else raw
-                    faults[index] = Fault(f'column "{column.name}" {misfit(raw, column)}', column.name, shown)
+                    faults[index] = Fault(f'column "{column.name}" {reason(raw)}', column.name, shown)
     return Parsed(pa.Table.from_arrays(values, [column.name for column in columns]), faults)
 
 

@@ -80,11 +80,11 @@ class TextWriter(Writer):
     def close(self) -> None:
         self._packing.close()
 
-    def existing_start(self) -> str:
+    def existing_start(self, size: int) -> str:
         """The start of the file that is being appended to."""
         opener = gzip.open if self._suffix == ".gz" else open
         with opener(self.draft.target, "rt", encoding=self._encoding, errors="replace", newline="") as file:
-            return str(file.read(1 << 20)).removeprefix("\ufeff")
+            return str(file.read(size)).removeprefix("\ufeff")
 
     def _packed(self, file: IO[bytes], name: str) -> IO[bytes]:
         """With no timestamp, so that the same rows give the same bytes."""

@@ -49,22 +49,16 @@ class Style:
         return joined([*fields[:-1], joined([fields[-1], self.line_end])], self.separator)
 
     def block(self, texts: Sequence[pa.Array], plain: Sequence[bool]) -> pa.Buffer:
-        """The lines end to end. Arrow's writer is twice as fast, and refuses any value that needs quotes."""
-        standard = (self.quote, self.escape) == ('"', "double") and self.line_end in ("\n", "\r\n")
-        fits = (
-            standard and self.quoting in ("minimal", "none") and len(self.separator) == 1 and self.separator.isascii()
-        )
-        if fits and self.quoting == "minimal":
-            doubtful = (text for text, safe in zip(texts, plain, strict=True) if not safe)
-            fits = not all(text.null_count for text in texts) and not any(map(arrays.has_empty, doubtful))
-        if fits:
+        """The lines end to end. Arrow's writer is twice as fast. Told not to quote, it refuses what needs quotes."""
+        if self._suits_arrow(texts, plain):
             options = pyarrow.csv.WriteOptions(
                 include_header=False,
                 batch_size=len(texts[0]) or 1,
                 delimiter=self.separator,
-                quoting_style="none",
+                quoting_style="all_valid" if self.quoting in ("all", "fields") else "none",
                 eol=self.line_end,
             )
+            texts = [text.fill_null(arrays.text("")) for text in texts] if self.quoting == "fields" else texts
             with suppress(pa.ArrowInvalid), pa.BufferOutputStream() as lines:
                 pyarrow.csv.write_csv(pa.Table.from_arrays(texts, [""] * len(texts)), lines, options)
                 return lines.getvalue()
@@ -73,6 +67,15 @@ class Style:
     def header(self, columns: Sequence[Column]) -> pa.Array:
         style = replace(self, quoting="minimal") if self.quoting == "fields" else self
         return style.lines([arrays.texts([column.name]) for column in columns])
+
+    def _suits_arrow(self, texts: Sequence[pa.Array], plain: Sequence[bool]) -> bool:
+        standard = (self.quote, self.escape) == ('"', "double") and self.line_end in ("\n", "\r\n")
+        if not standard or len(self.separator.encode()) > 1:
+            return False
+        if self.quoting in ("fields", "none"):
+            return True
+        doubtful = (text for text, safe in zip(texts, plain, strict=True) if not safe and self.quoting == "minimal")
+        return not all(text.null_count for text in texts) and not any(map(arrays.has_empty, doubtful))
 
     def _escaped(self, text: pa.Array) -> pa.Array:
         escape = "\\" if self.escape == "backslash" else self.quote
@@ -174,7 +177,8 @@ class _Writer(Writer):
         if sink.header and not file.draft.appending:
             file.write(arrays.text_bytes(self._style.header(sink.columns)))
         elif sink.header and sink.check_append:
-            self._require_same_columns(file.existing_start().replace(line_end or "\n", "\n"), sink.path)
+            start = file.existing_start(sum(2 * len(column.name) + 64 for column in sink.columns) + 200)
+            self._require_same_columns(start.replace(line_end or "\n", "\n"), sink.path)
         return file
 
     def _require_same_columns(self, first: str, path: str) -> None:

@@ -64,6 +64,14 @@ class Companion(anywidget.AnyWidget):
     progress = traitlets.Dict().tag(sync=True)
 
 
+class _Canvas(CytoscapeWidget):
+    @traitlets.observe("graph")
+    def _close_replaced(self, change: traitlets.Bunch) -> None:
+        """ipycytoscape makes a second graph as it starts, and would leave the first open for good."""
+        if isinstance(change.old, ipywidgets.Widget):
+            change.old.close()
+
+
 class EditorView(ipywidgets.Box):
     def __init__(self, editor: Editor, variable: str, still: Still):
         self.editor = editor
@@ -73,7 +81,7 @@ class EditorView(ipywidgets.Box):
         setup = {"name": editor.job.name, "variable": variable, "mark": still.mark, "catalog": catalog(), **where}
         self.companion = Companion(setup=setup, scene=editor.scene())
         # Its Node and Edge widgets cannot carry an editor, so its graph stays empty and the companion fills the canvas.
-        self.canvas = CytoscapeWidget(
+        self.canvas = _Canvas(
             cytoscape_layout={"name": "preset", "fit": False},
             cytoscape_style=[],
             box_selection_enabled=True,

@@ -1,18 +1,23 @@
 import base64
+import gc
+import os
 import re
 import subprocess
 import sys
+import threading
 from pathlib import Path
 from xml.etree import ElementTree
 
+import duckdb
 import nbclient
 import nbformat
 import pytest
 from IPython.core.completer import provisionalcompleter
 from IPython.utils.capture import capture_output
+from ipywidgets.widgets import widget
 
 from talend_nb import JobError
-from tests.support import python, read, write
+from tests.support import python, read, wait_for, write
 
 JOB = """\
 context:
@@ -149,3 +154,20 @@ def test_run_all_stops_at_a_failed_run():
         nbclient.NotebookClient(notebook).execute()
     assert "good COMPLETED" in notebook.cells[1].outputs[-1].data["text/plain"]
     assert notebook.cells[3].outputs == []
+
+
+def test_a_thousand_executions_leak_nothing(shell):
+    def held():
+        gc.collect()
+        connections = sum(isinstance(one, duckdb.DuckDBPyConnection) for one in gc.get_objects())
+        return len(widget._instances), threading.active_count(), connections, len(os.listdir("/dev/fd"))
+
+    def repeat(times):
+        for number in range(times):
+            line = "%%tjob demo --run" if number % 50 == 0 else "%%tjob demo"
+            assert execute(shell, f"{line}\n{JOB.replace('100', str(number))}")[0] is None
+
+    repeat(50)
+    before = held()
+    repeat(1000)
+    wait_for(lambda: all(now <= earlier + 2 for now, earlier in zip(held(), before, strict=True)))

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Self
 
 _EXCERPT_WIDTH = 160
@@ -27,6 +28,10 @@ class Document:
     name: str
     text: str = field(repr=False)
     first_line: int = 1
+
+    @cached_property
+    def secret_names(self) -> list[str]:
+        return ["password", "token", *re.findall(r"\b(\w+)\s*:\s*password\b", self.text, re.IGNORECASE)]
 
 
 @dataclass(frozen=True)
@@ -56,9 +61,7 @@ class Span:
         """The span's first line, with carets under the span. Passwords on it are hidden."""
         offset = self.column - 1
         line = self.document.text[self.start - offset :].partition("\n")[0].rstrip().replace("\t", " ")
-        names = "|".join(
-            ["password", "token", *re.findall(r"\b(\w+)\s*:\s*password\b", self.document.text, re.IGNORECASE)]
-        )
+        names = "|".join(self.document.secret_names)
         secret = rf"""(?i)\b((?:{names})\s*=\s*)((?:"[^"]*"?|'[^']*'?|[^\s,)`])+)"""
         line = re.sub(secret, lambda match: match[1] + "*" * len(match[2]), line)
         line = _NAMED_SECRET.sub(lambda match: match[1] + "*" * len(match[2]), line)

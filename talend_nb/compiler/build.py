@@ -36,6 +36,8 @@ _DEEPEST_CHILD = 16
 Port = tuple[str, str]
 StandIns = Mapping[str, Mapping[str, FixedRows]]
 
+_MOST_ERRORS = 500
+
 
 @dataclass
 class Compiled:
@@ -76,7 +78,7 @@ def compile_job(graph: Graph, environment: Environment, aim: Aim | None = None) 
 
 def in_text_order(errors: list[JobError]) -> list[JobError]:
     shown = {_identity(error): error for error in errors if not isinstance(error, Unusable)}
-    return sorted(shown.values(), key=lambda error: error.span.start if error.span else -1)
+    return sorted(shown.values(), key=lambda error: error.span.start if error.span else -1)[:_MOST_ERRORS]
 
 
 def _identity(error: JobError) -> object:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import py_compile
-import tempfile
 import zipfile
 from collections.abc import Iterator
 from importlib.metadata import files
@@ -12,10 +11,11 @@ from pathlib import Path
 import filelock
 
 import talend_nb
+from talend_nb.runtime import temporary
 
 
 def bundle(script: str, target: Path) -> None:
-    with target.open("wb") as file, tempfile.TemporaryDirectory(prefix="tjob-") as folder:
+    with target.open("wb") as file, temporary.folder() as folder:
         file.write(b"#!/usr/bin/env python3\n")
         with zipfile.ZipFile(file, "w") as archive:
             _add(archive, "__main__.py", script.encode())

@@ -30,7 +30,10 @@ class Commit:
             raise JobError(f"{path} is {'a folder' if target.is_dir() else 'not a regular file'}")
         if target.exists() and not os.access(target, os.W_OK):
             raise JobError(f"{path} is read-only")
-        return self.add(target, node, lambda: Draft(target, node, append, self._cleanup, guarded))
+        try:
+            return self.add(target, node, lambda: Draft(target, node, append, self._cleanup, guarded))
+        except OSError as error:  # it would name a side file
+            raise JobError(f"{path} cannot be written: {error.strerror}") from error
 
     def add(self, target: Path | str, node: str, make: Callable[[], Draft]) -> Draft:
         if target in self._drafts:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from typing import Any, Literal, Protocol
 import duckdb
 import pyarrow as pa
 
-from talend_nb.runtime import arrays, sql
+from talend_nb.runtime import arrays, sql, temporary
 from talend_nb.runtime.java.install import install
 from talend_nb.runtime.schema import Column, type_name
 
@@ -45,7 +44,7 @@ class _Stream:
 
 def connect(**config: Any) -> duckdb.DuckDBPyConnection:
     """A new instance that downloads nothing, spills outside the working directory and sees no Python variable."""
-    spill = os.path.join(tempfile.gettempdir(), f"tjob-{os.urandom(8).hex()}")
+    spill = str(temporary.home() / os.urandom(8).hex())
     safe: dict[str, Any] = {
         "autoinstall_known_extensions": False,
         "python_enable_replacements": False,

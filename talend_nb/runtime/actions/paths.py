@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 import posixpath
 import shutil
-import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from talend_nb.errors import DataError, JobError
+from talend_nb.runtime import temporary
 from talend_nb.runtime.connectors.files import existing_file
 from talend_nb.runtime.connectors.services.places import Place, RemotePath
 from talend_nb.runtime.locks import try_lock
@@ -51,7 +51,7 @@ def on_disk(path: AnyPath) -> Iterator[Path]:
     if isinstance(path, Path):
         yield path
         return
-    with tempfile.TemporaryDirectory(prefix="tjob-") as folder:
+    with temporary.folder() as folder:
         path.download(copy := Path(folder, path.name or "all"))
         yield copy
 
@@ -78,7 +78,7 @@ def is_within_by_another_name(target: AnyPath, source: AnyPath) -> bool:
         mark.parent.mkdir(parents=True, exist_ok=True)
         mark.touch()
     else:
-        with tempfile.TemporaryDirectory(prefix="tjob-") as folder:
+        with temporary.folder() as folder:
             (empty := Path(folder, "empty")).touch()
             mark.send(empty)
     try:
@@ -90,7 +90,7 @@ def is_within_by_another_name(target: AnyPath, source: AnyPath) -> bool:
 @contextmanager
 def staged(folder: AnyPath, job: Pass, overwrite: bool = True) -> Iterator[Path]:
     """Gives an empty folder to fill. If that succeeds, its files move to the same places under `folder`."""
-    with _stage(folder, job) if isinstance(folder, Path) else tempfile.TemporaryDirectory(prefix="tjob-") as made:
+    with _stage(folder, job) if isinstance(folder, Path) else temporary.folder() as made:
         yield (stage := Path(made))
         pairs = [(new, folder / new.relative_to(stage)) for new in sorted(stage.rglob("*"))]
         for new, target in pairs:

@@ -12,6 +12,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
+from stat import S_ISREG
 from typing import IO, cast
 
 from talend_nb.errors import DataError, suggest
@@ -34,7 +35,7 @@ class InputFile:
     """Those to read of a Parquet file, if not all."""
 
     def raw(self) -> AbstractContextManager[IO[bytes]]:
-        return self.path.open("rb")
+        return _unchanging(self.path, self.name)
 
     def size(self) -> int:
         return self.path.stat().st_size
@@ -66,6 +67,25 @@ class InputFile:
         if sum(map(len, pieces)) > LARGEST_WHOLE:
             raise too_large(self.name)
         return b"".join(pieces)
+
+
+@contextmanager
+def _unchanging(path: Path, name: str) -> Iterator[IO[bytes]]:
+    """Rows from a file that changed meanwhile are neither the old nor the new. One that is replaced whole is fine."""
+
+    def require_same() -> None:
+        now = os.fstat(file.fileno())
+        if S_ISREG(now.st_mode) and (now.st_size, now.st_mtime_ns) != (before.st_size, before.st_mtime_ns):
+            raise DataError(f"{name} changed while it was being read", hint="Run the job again once it is complete.")
+
+    with path.open("rb") as file, open(file.fileno(), "rb", closefd=False) as given:  # a reader may close what it gets
+        before = os.fstat(file.fileno())
+        try:
+            yield given
+        except DataError:
+            require_same()
+            raise
+        require_same()
 
 
 def too_large(name: str) -> DataError:

@@ -6,7 +6,6 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -15,7 +14,7 @@ from pathlib import Path
 
 import duckdb
 
-from talend_nb.runtime import sql
+from talend_nb.runtime import sql, temporary
 from talend_nb.runtime.database import connect
 
 _opening = threading.Lock()
@@ -67,7 +66,7 @@ def open_to_read(log: Path, stack: ExitStack) -> duckdb.DuckDBPyConnection:
             pass
         return stack.enter_context(_attached(log, read_only=True))
     except (duckdb.IOException, duckdb.ResourceInUseException) as error:
-        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="tjob-"))
+        folder = stack.enter_context(temporary.folder())
         if isinstance(error, duckdb.IOException):
             shutil.copy(log, folder)
         else:  # the client is in this process, and must keep its lock

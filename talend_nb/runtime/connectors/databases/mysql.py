@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -12,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 
 from talend_nb.errors import JobError
-from talend_nb.runtime import arrays, sql
+from talend_nb.runtime import arrays, sql, temporary
 from talend_nb.runtime.connectors.databases import mysql_rows
 from talend_nb.runtime.connectors.databases.base import (
     Batches,
@@ -219,7 +218,7 @@ class MySQL(Database):
 
     def _load(self, target: str, rows: pa.Table, lines: pa.Buffer) -> None:
         """LOAD DATA only warns of a value that it has cut or zeroed, so any warning counts as a refusal."""
-        with tempfile.TemporaryDirectory(prefix="tjob-") as folder:
+        with temporary.folder() as folder:
             with open(path := os.path.join(folder, "rows.csv"), "wb") as file:
                 file.write(lines)
             layout = "CHARACTER SET utf8mb4 FIELDS TERMINATED BY ',' ENCLOSED BY '\"' ESCAPED BY ''"

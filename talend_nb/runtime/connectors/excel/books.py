@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import zipfile
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -72,7 +73,8 @@ class NewBook(_Xlsx):
 
     def abandon(self) -> None:
         for sheet in self._book.worksheets():
-            sheet._opt_close()
+            with suppress(OSError):  # on a full disk, closing fails again and would hide the first error
+                sheet._opt_close()
 
 
 class _NewSheet:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import tempfile
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from typing import Any
 import pyarrow as pa
 
 from talend_nb.errors import DataError, JobError
+from talend_nb.runtime import temporary
 from talend_nb.runtime.connectors.excel.books import Book, EditedBook, Layout, NewBook
 from talend_nb.runtime.connectors.excel.read import range_of
 from talend_nb.runtime.connectors.excel.sheets import OLD_FORMAT
@@ -78,7 +78,7 @@ class _Shared:
         elif original:
             self.book = EditedBook(original, draft.file)
         else:
-            self.book = NewBook(draft.file, job.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="tjob-")))
+            self.book = NewBook(draft.file, job.cleanup.enter_context(temporary.folder()))
             job.cleanup.callback(self.book.abandon)
         self.lock = threading.Lock()
         self.open_sheets: set[str] = set()

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from talend_nb.errors import DataError, JobError
+from talend_nb.runtime import temporary
 from talend_nb.runtime.commit import Draft
 from talend_nb.runtime.connectors.services.places import Place, RemotePath
 from talend_nb.runtime.session import Environment, is_remote
@@ -24,7 +25,7 @@ class Copies:
     """A folder that lasts for as long as anything refers to it."""
 
     def __init__(self) -> None:
-        self.folder = Path(tempfile.mkdtemp(prefix="tjob-"))
+        self.folder = Path(tempfile.mkdtemp(dir=temporary.home()))
         weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
 
 
@@ -69,7 +70,7 @@ class _Upload(Draft):
         self._place = place
         self._side: str | None = None
         with place.connect() as remote:
-            local = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="tjob-")), f"file{remote.suffix}")
+            local = Path(cleanup.enter_context(temporary.folder()), f"file{remote.suffix}")
             kind = remote.facts().get("type")
             if kind == "directory" or not remote.name:
                 raise JobError(f"{place.name} is a folder")

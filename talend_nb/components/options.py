@@ -22,6 +22,8 @@ from talend_nb.runtime.state import HOLE, spell
 T = TypeVar("T")
 
 _KINDS: dict[object, str] = {str: "text", int: "integer", bool: "boolean", float: "number", tuple: "list"}
+_TALENDS = ("SCHEMA", "CONNECTION", "LOOP", "ROOT", "VALUES", "LIMIT", "REGEX")
+"""Settings that an import keeps in capitals, and that are no misspelling of our options."""
 _SQL_TYPES = {"integer": "bigint", "boolean": "boolean", "number": "double"}
 _EXPECTED = {
     "integer": "a whole number from 0",
@@ -82,7 +84,7 @@ def configure(owner: type[T], title: str, given: Sequence[Option], scope: Scope,
     specs, values, problems = options_of(cast(type, owner)), {}, Collector()
     for one in given:
         with problems.attempt():
-            if one.name not in specs and one.name.isupper() and not spelt(one.name, specs):
+            if one.name not in specs and one.name.isupper() and (one.name in _TALENDS or not spelt(one.name, specs)):
                 advice = "Do what it did in another way, and then take it out."
                 error = DefinitionError(f"Talend's setting {one.name} of {title} has no twin here", one.span, advice)
                 raise error.about(f"{title}: {one.name}")

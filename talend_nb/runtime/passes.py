@@ -114,6 +114,19 @@ class Pass:
             with blame(action.node):
                 self._time((action.node,), self.session.state.resolve(action).act, self)
 
+    @contextmanager
+    def tolerating(self, node: str, on_error: str) -> Iterator[None]:
+        """An action's failure within it is only a warning, if that is what its option says."""
+        try:
+            with blame(node):
+                yield
+        except JobError as error:
+            if on_error == "fail":
+                raise
+            self.session.check_stop()
+            self.session.warn(node, f"skipped: {error.message}")
+            self.session.leave(node, ERROR_MESSAGE=self.session.state.redact(error.message))
+
     def batch_sizes(self, usual: int) -> Iterator[int]:
         """Sizes for the current source's batches. They never depend on the number of threads."""
         full = usual * self._growth

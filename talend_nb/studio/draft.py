@@ -11,7 +11,7 @@ from typing import Protocol
 from talend_nb.model.job import ConnectionDeclaration, Schema, Statement, Trigger
 from talend_nb.model.values import Input, Name, Value
 from talend_nb.studio.columns import Fields
-from talend_nb.studio.items import Node, Process, Wire
+from talend_nb.studio.items import Column, Node, Process, Wire, attribute, children
 from talend_nb.studio.java import PathMap
 from talend_nb.studio.workspace import Item, Workspace
 
@@ -93,6 +93,8 @@ class Draft:
     """Likewise for its Iterate triggers; empty where they fire just once."""
     taken: set[str] = field(default_factory=set)
     stops_at_failure: bool = False
+    secrets: dict[str, str] = field(default_factory=dict)
+    """For each password that was written out, the context variable that takes its place."""
 
     def __post_init__(self) -> None:
         self._into: defaultdict[str, list[Wire]] = defaultdict(list)
@@ -122,6 +124,34 @@ class Draft:
         while (wires := self.out_of(name, "main", "lookup")) and wires[0].target not in seen:
             seen.add(name := wires[0].target)
         return name
+
+    def columns_of(self, wire: Wire) -> tuple[Column, ...]:
+        tables = self.nodes[wire.source].tables
+        by_connector = [table for table in tables if table.connector == wire.connector]
+        by_name = [table for table in by_connector or tables if table.name == wire.table]
+        flows = [table for table in tables if table.connector == "FLOW"]
+        return next((table.columns for table in by_name or by_connector or flows or tables), ())
+
+    def is_unset(self, name: str, column: str) -> bool:
+        """Whether the component that feeds this one surely leaves a column null."""
+        source = self.nodes[(wire := self.into(name, "main")[0]).source]
+        if source.type == "tFixedFlowInput" and source.text("USE_SINGLEMODE") == "true":
+            rows = source.parameters["VALUES"].rows if "VALUES" in source.parameters else ()
+            given = [row.get("VALUE", "") for row in rows if row.get("SCHEMA_COLUMN") == column]
+        elif source.type == "tMap" and source.data is not None:
+            tables = (one for one in children(source.data, "outputTables") if attribute(one, "name") == wire.name)
+            entries = (entry for table in tables for entry in children(table, "mapperTableEntries"))
+            given = [attribute(entry, "expression") for entry in entries if attribute(entry, "name") == column]
+        else:
+            return source.type == "tWriteJSONField"
+        return all(java.strip() in ("", "null") for java in given)
+
+    def password(self, key: str, name: str) -> str:
+        """A context variable that is read from the environment. One `key` always gives the same."""
+        if key not in self.secrets:
+            self.secrets[key] = name = unused(identifier(name), {one.casefold() for one in self.variables})
+            self.variables[name] = "password"
+        return f"context.{self.secrets[key]}"
 
     def values_of(self, text: Value) -> set[str]:
         return values_in(text, self.values)

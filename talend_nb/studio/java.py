@@ -12,7 +12,8 @@ from talend_nb.expressions.java.syntax import Syntax, parse_expression, unescape
 from talend_nb.model.values import Code
 
 _STRING = r'"(?:\\.|[^"\\\n])*"'
-_TOKEN = re.compile(rf"(?P<literal>{_STRING}|'(?:\\.|[^'\\\n])*')|(?P<gap>(?:\s|//[^\n]*|/\*(?s:.*?)\*/)+)")
+TOKEN = re.compile(rf"(?P<literal>{_STRING}|'(?:\\.|[^'\\\n])*')|(?P<gap>(?:\s|//[^\n]*|/\*(?s:.*?)\*/)+)")
+_LONG_LITERALS = re.compile(r'//[^\n]*|/\*.*?\*/|\'(?:\\.|[^\'\\\n])\'|(?P<text>"(?:\\.|[^"\\])*")', re.DOTALL)
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _WIDTH = 100
 
@@ -36,17 +37,22 @@ def tidy(expression: str) -> str:
         literal = literal if literal.isprintable() else re.sub(r"[^ -~]", lambda c: quoted(c[0])[1:-1], literal)
         return literal.replace("`", "\\u0060") or ("\n" if breaks and "\n" in token[0] else " ")
 
-    line = _TOKEN.sub(lambda token: spaced(token, False), expression).strip().rstrip("; ")
+    line = TOKEN.sub(lambda token: spaced(token, False), expression).strip().rstrip("; ")
     if len(line) <= _WIDTH:
         return line
-    lines = _TOKEN.sub(lambda token: spaced(token, True), expression).strip().rstrip("; \n")
+    lines = TOKEN.sub(lambda token: spaced(token, True), expression).strip().rstrip("; \n")
     return re.sub(r" ?:\n", "\n: ", lines)  # a line that ends in a colon would open a body
+
+
+def on_one_line(java: str) -> str:
+    """In a query or a message, Studio lets a literal run over several lines."""
+    return _LONG_LITERALS.sub(lambda token: re.sub(r"\r\n?|\n", r"\\n", token[0]) if token["text"] else token[0], java)
 
 
 def with_names(code: str, texts: Mapping[str, str]) -> str:
     """The code with a literal in the place of each of some variables, unless it has its own of that name."""
     free = [name for name in texts if not re.search(rf"\b{name}\s*=(?!=)", code)]
-    pattern = rf"{_TOKEN.pattern}|(?<![\w.])(?P<name>{'|'.join(free) or '(?!)'})\b"
+    pattern = rf"{TOKEN.pattern}|(?<![\w.])(?P<name>{'|'.join(free) or '(?!)'})\b"
     return re.sub(pattern, lambda token: quoted(texts[token["name"]]) if token["name"] else token[0], code)
 
 
@@ -138,4 +144,4 @@ class PathMap:
             text = literal_text(token[0]) if token[0][0] == '"' else None
             return token[0] if text is None or self.text(text) == text else quoted(self.text(text))
 
-        return _TOKEN.sub(mapped, code) if self.prefixes else code
+        return TOKEN.sub(mapped, code) if self.prefixes else code

@@ -15,11 +15,14 @@ from talend_nb.studio.columns import BLANKS, Fields, assignment, blank, fields_o
 from talend_nb.studio.draft import Draft, Feed, identifier, unused
 from talend_nb.studio.items import Column, Node, Wire
 from talend_nb.studio.java import Computed, with_names
-from talend_nb.studio.secrets import is_secret, scrubbed
+from talend_nb.studio.secrets import is_secret, scrubbed, without_secrets
 from talend_nb.studio.settings import Settings
 
 Importer = Callable[["Part"], None]
 IMPORTERS: dict[str, Importer] = {}
+Reading = Callable[["Part"], str]
+_KEYS: dict[tuple[str, str], Reading] = {}
+_KEY = re.compile(r'globalMap\s*\.\s*get\s*\(\s*"(\w+?_\d+)_([A-Z_]+)"\s*\)')
 _SPELT_ALIKE = ("varchar", "password", "int", "bigint", "smallint")
 """The types whose text is the same in Java and in `${}`."""
 _JOB_VALUES = {"jobName": "job.name", "contextStr": "job.context", "pid": "job.run_id"}
@@ -30,6 +33,16 @@ def imports(*types: str) -> Callable[[Importer], Importer]:
 
     def register(function: Importer) -> Importer:
         IMPORTERS.update(dict.fromkeys(types, function))
+        return function
+
+    return register
+
+
+def key_of(type: str, key: str) -> Callable[[Reading], Reading]:
+    """Declares the function that gives Java for a key of Talend's component which ours lacks, or fills otherwise."""
+
+    def register(function: Reading) -> Reading:
+        _KEYS[type, key] = function
         return function
 
     return register
@@ -54,6 +67,8 @@ class Part(Settings):
         self.statements: list[model.Node] = []
         self.remarks: list[str] = []
         """Comments to stand above it."""
+        self._within: tuple[str, ...] = ()
+        """The keys that it is being read for, which its settings may name again."""
 
     @property
     def input(self) -> Feed:
@@ -89,9 +104,7 @@ class Part(Settings):
 
     def wanted(self, wire: Wire) -> Fields:
         """The columns of a link that leaves it."""
-        by_connector = [table for table in self.node.tables if table.connector == wire.connector]
-        by_name = [table for table in by_connector or self.node.tables if table.name == wire.table]
-        return fields_of(next((table.columns for table in by_name or by_connector), self.columns()))
+        return fields_of(self.draft.columns_of(wire)) if self.node.tables else ()
 
     def links(self, connector: str) -> list[Wire]:
         return [wire for wire in self.outputs if wire.connector == connector]
@@ -236,11 +249,32 @@ class Part(Settings):
     def expression(self, java: str) -> str:
         return super().expression(self._with_constants(java))
 
+    def withheld(self, secret: str, what: str = "secret") -> str:
+        """Java that stands for a password."""
+        return self.draft.password(secret, f"{self.name}_{what}")
+
     def _with_constants(self, java: str) -> str:
-        """Talend compiles these names into each job."""
-        item = self.draft.item
+        """Talend compiles these names into each job. Passwords are taken out."""
+        item, java = self.draft.item, _KEY.sub(self._key, without_secrets(java, self.withheld))
         known = {"projectName": item.project.name.upper(), "jobVersion": ".".join(map(str, item.version))}
         return with_names(java, known) if "projectName" in java or "jobVersion" in java else java
+
+    def _key(self, read: re.Match[str]) -> str:
+        node = self.draft.nodes.get(read[1])
+        reading = _KEYS.get((node.type, read[2])) if node and read[0] not in self._within else None
+        if not (node and reading):
+            return read[0]
+        owner = Part(node, self.draft)
+        owner._within = (*self._within, read[0])
+        return java if _KEY.fullmatch(java := reading(owner)) else f"({java})"
+
+    def holder(self) -> Part:
+        """The component whose connection it uses, which may be itself."""
+        if not self.flag("USE_EXISTING_CONNECTION"):
+            return self
+        if (node := self.draft.nodes.get(self.raw("CONNECTION"))) is None:
+            self.refuse("CONNECTION")
+        return Part(node, self.draft) if node else self
 
     def for_each_row(self) -> None:
         """For a component of ours that takes no rows: a loop over them runs it, and it sees each by its link's name."""

@@ -117,7 +117,10 @@ class Settings:
         if is_secret(name, parameter):
             return WITHHELD
         cells = (", ".join(f"{key}={value}" for key, value in row.items()) for row in parameter.rows)
-        rows = (WITHHELD if is_secret(row) or "authorization" in row.lower() else row for row in cells)
+        rows = (
+            WITHHELD if is_secret(row) or re.search(r"(?i)authorization|cookie|[\w-]key\"", row) else row
+            for row in cells
+        )
         return scrubbed(parameter.value or "; ".join(rows))
 
     def leftovers(self) -> tuple[Option, ...]:
@@ -134,7 +137,7 @@ class Settings:
 def as_java(value: Value) -> str:
     """Java for a value that `Settings.as_text` gave."""
     if isinstance(value, Code):
-        return f"({value.text})"
+        return value.text if re.fullmatch(r"[\w.]+", value.text) else f"({value.text})"
     pieces = HOLE.split(str(value or ""))
     names = (
         _JOB_VALUES.get(piece) or _reading(piece) if odd % 2 else quoted(piece) for odd, piece in enumerate(pieces)
@@ -154,3 +157,9 @@ def joined(*values: Value) -> Value:
     if any(isinstance(value, Code) for value in values):
         return Code(" + ".join(as_java(value) for value in values if value))
     return "".join(str(value or "") for value in values)
+
+
+def unescaped(value: Value) -> Value:
+    """For an option that escapes what fills its holes, as Talend does not. An expression is taken as it is."""
+    holes = list(HOLE.finditer(value)) if isinstance(value, str) else []
+    return Code(as_java(value)) if any(hole.start() for hole in holes) else value

@@ -50,6 +50,11 @@ class Setting:
         return Code(quoted(text)) if text and (not text.isprintable() or "${" in text) else text
 
 
+def password(name: str) -> Setting:
+    """A variable for one that was written out."""
+    return Setting(Field(name, "password"), {}, required=True)
+
+
 def settings_of(contexts: Contexts, paths: PathMap) -> dict[str, Setting]:
     found: dict[str, dict[str, Variable]] = {}
     for context, variables in contexts.items():

@@ -61,7 +61,7 @@ def import_jobs(source: Path, folder: Path, paths: Sequence[tuple[str, str]] = (
         else:
             report.jobs.append(Outcome(origin, str(repository.place(item)), checked[item]))
     for text in files.values():
-        report.secrets.update(re.findall(r"`env\('(\w+)'", text))
+        report.secrets.update(re.findall(r"""(?:`env\('|getenv\("(?=\w+_SECRET_\d))(\w+)""", text))
         roots = _WINDOWS_ROOT.findall(text) if os.name != "nt" else ()
         report.roots.update({re.sub(r"[/\\]+", "/", root).rstrip("/") for root in roots})
     return report

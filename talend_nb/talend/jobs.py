@@ -16,7 +16,6 @@ from talend_nb.model import job as model
 from talend_nb.model.values import Code, Option, Value
 from talend_nb.runtime.plan import DEFAULT_CONTEXT
 from talend_nb.studio.draft import Draft, Shelf, identifier
-from talend_nb.studio.java import tidy
 from talend_nb.studio.part import Part
 from talend_nb.studio.secrets import scrubbed
 from talend_nb.studio.workspace import Item
@@ -76,6 +75,7 @@ class Writer:
         else:
             self.draft.declarations += [one for one in statements if one not in self.draft.declarations]
         self.settings = inner.settings | self.settings
+        self.draft.secrets |= {f"{joblet.name} {key}": name for key, name in inner.draft.secrets.items()}
         self.joblet_texts += [*inner.joblet_texts, print_statement(joblet)]
 
     def triggers(self) -> list[model.Trigger]:
@@ -88,7 +88,9 @@ class Writer:
                 kind = kind if draft.loops.get(wire.source, source) else "OnComponentOk"
             written = wire.parameters["CONDITION"].value if "CONDITION" in wire.parameters else ""
             condition = (
-                Code(_KEY.sub(self._key, tidy(draft.shelf.paths.java(written))) or "false") if kind == "RunIf" else None
+                Code(_KEY.sub(self._key, self.parts[wire.source].expression(written)) or "false")
+                if kind == "RunIf"
+                else None
             )
             target = draft.starts.get(wire.target, wire.target)
             found.append(model.Trigger(kind, identifier(source), identifier(target), condition))
@@ -121,6 +123,8 @@ def job_text(item: Item, repository: Repository) -> str:
         blocks.append(_joined(_commented(part, notes[part.node.name], shortened) for part in parts))
     blocks += [_nodes(shortened[node.name] for node in implicit.last), _statements(writer.triggers())]
     files, routines = repository.routines(item, "\n".join([*blocks, *writer.joblet_texts]))
+    used = "\n".join([*blocks, *writer.joblet_texts, _statements(draft.declarations)])
+    writer.settings |= {name: contexts.password(name) for name in draft.secrets.values() if f"context.{name}" in used}
     variables = _contexts(writer)
     default = identifier(process.default_context)
     settings: dict[str, Value] = {"expressions": "java"}

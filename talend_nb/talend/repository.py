@@ -20,6 +20,7 @@ from talend_nb.studio import items
 from talend_nb.studio.draft import identifier, unused, values_in
 from talend_nb.studio.items import Column, Element, Parameter, Process, attribute, name_of
 from talend_nb.studio.java import PathMap, quoted
+from talend_nb.studio.secrets import environment_name, without_secrets
 from talend_nb.studio.settings import Settings
 from talend_nb.studio.workspace import Item, Workspace, shared_depth
 from talend_nb.talend import contexts
@@ -48,7 +49,7 @@ class Alone:
         self.children: dict[str, Item] = {}
         self._names: set[str] = set()
         self._process = cache(lambda item: items.read_process(item.read(), item.path.name))
-        self._routines = cache(lambda item: routines_of(paths.java(item.read().decode(errors="replace"))))
+        self._routines = cache(lambda item: routines_of(paths.java(_source(item))))
 
     def process(self, item: Item) -> Process:
         return self._process(item)
@@ -232,3 +233,14 @@ def _columns(table: Element) -> list[Column]:
         )
         for one in (*items.children(table, "feature"), *items.children(table, "columns"))
     ]
+
+
+def _source(routine: Item) -> str:
+    """A routine has no context, so its passwords come straight from the environment."""
+    names: dict[str, str] = {}
+
+    def stand_in(secret: str) -> str:
+        name = names.setdefault(secret, environment_name(routine.label, "SECRET", str(len(names) + 1)))
+        return f'System.getenv("{name}").toString()'  # which fails if it is not set
+
+    return without_secrets(routine.read().decode(errors="replace"), stand_in)

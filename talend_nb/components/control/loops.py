@@ -62,6 +62,7 @@ class FileList(Repeater):
     exclude: tuple[str, ...] = option("Patterns for names to leave out", ())
     regex: bool = option("Whether those patterns are regular expressions, each for a whole name", False)
     recursive: bool = option("Whether to look in the folders inside it too", False)
+    prefix: str = option("What paths must start with, counted from the folder", "")
     include: Literal["files", "folders", "both"] = option("What to list", "files")
     case_sensitive: bool = option("Whether letter case counts in patterns", True)
     order: Literal["path", "name", "size", "modified"] = option("What the list is sorted by", "path")
@@ -78,6 +79,7 @@ class FileList(Repeater):
                 excluded=self.exclude,
                 regex=self.regex,
                 recursive=self.recursive,
+                prefix=self.prefix,
                 include=self.include,
                 case_sensitive=self.case_sensitive,
                 order=self.order,

@@ -14,6 +14,7 @@ from talend_nb.runtime.schema import Column
 _FAMILY = "File management"
 _PATH = dict.fromkeys(("file", "filename", "source"), "path")
 _DESTINATION = dict.fromkeys(("to", "target", "directory"), "destination")
+_MASKS = 'If path is a folder, patterns for the files to take from it, such as "*.csv"'
 _PACKED = """
     pack = tFileArchive(path="data", destination="out/data.zip", mask="*.csv")
     unpack = tFileUnarchive(path="out/data.zip", destination="out/again")
@@ -48,12 +49,12 @@ class FileExist(FileAction):
 
 @dataclass(frozen=True, kw_only=True)
 class FileCopy(FileAction):
-    """Copy or move a file or a folder. The copy appears whole, or not at all."""
+    """Copy or move a file, a folder, or those files of a folder that match. Each copy appears whole, or not at all."""
 
     talend_name = "tFileCopy"
     keys = dict.fromkeys(
         ("DESTINATION_FILENAME", "DESTINATION_FILEPATH", "SOURCE_DIRECTORY", "DESTINATION_DIRECTORY"), "varchar"
-    )
+    ) | {"NB_FILE": "int"}
     spellings = {**_PATH, **_DESTINATION, "remove_source": "move", "replace": "overwrite", "name": "rename"}
     example = 'keep = tFileCopy(path="orders.csv", destination="archive", rename="orders-${job.context}.csv")'
 
@@ -62,16 +63,12 @@ class FileCopy(FileAction):
     rename: str | None = option("Its name in that folder", None)
     move: bool = option("Whether the original is removed", False)
     overwrite: bool = option("Whether a file that is there already is replaced; if not, it fails", True)
+    mask: tuple[str, ...] = option(_MASKS, ())
+    keep: Literal["existing", "same_size"] | None = option("Which files that are there already stay as they are", None)
+    on_error: Literal["fail", "skip"] = option("What a copy that fails does", "fail")
 
     def action(self, site: Site) -> files.CopyFile:
-        return files.CopyFile(
-            site.name,
-            path=self.path,
-            destination=self.destination,
-            rename=self.rename,
-            move=self.move,
-            overwrite=self.overwrite,
-        )
+        return self.as_step(files.CopyFile, node=site.name)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,16 +76,17 @@ class FileDelete(FileAction):
     """Remove a file, or a folder with all that it holds."""
 
     talend_name = "tFileDelete"
-    keys = {"DELETE_PATH": "varchar", "CURRENT_STATUS": "varchar"}
+    keys = {"DELETE_PATH": "varchar", "CURRENT_STATUS": "varchar", "NB_FILE": "int"}
     spellings = {**_PATH, "recursive": "folder"}
     example = 'clear = tFileDelete(path="out/all.csv")'
 
     path: str = option("What to remove", kind="path")
     folder: bool = option("Whether it may be a folder", False)
     on_missing: Literal["skip", "warn", "fail"] = option("What a missing file does", "skip")
+    mask: tuple[str, ...] = option(_MASKS, ())
 
     def action(self, site: Site) -> files.DeleteFile:
-        return files.DeleteFile(site.name, path=self.path, folder=self.folder, on_missing=self.on_missing)
+        return self.as_step(files.DeleteFile, node=site.name)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -35,7 +35,10 @@ class Mail(OnceOrEachRow, Login):
     subject: str = option("The subject", "")
     message: str = option("The text", "")
     html: bool = option("Whether the text is HTML. Values in it are then escaped", False, fixed=True)
-    attachments: tuple[str, ...] = option("Files to attach", ())
+    attachments: tuple[str, ...] = option("Files to attach; a folder stands for the files in it", ())
+    on_missing: Literal["fail", "skip"] = option("What a missing attachment does", "fail")
+    importance: Literal["high", "normal", "low"] = option("How the mail is marked", "normal")
+    on_error: Literal["fail", "skip"] = option("What a mail that cannot be sent does", "fail")
     port: int | None = option("The server's port; by default 587, 465 or 25, as security says", None)
     security: Literal["starttls", "ssl", "none"] | None = option(
         "The encryption; by default ssl on port 465, none to this machine, and else starttls", None

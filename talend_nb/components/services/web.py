@@ -53,6 +53,7 @@ class RestClient(Asking, Web):
     page_param: str | None = option("The parameter for the cursor, page or offset, if it has another name", None)
     first_page: int = option("The number of the first page", 1)
     max_pages: int | None = option("The most pages to ask for", None)
+    any_status: bool = option("With no columns: whether an answer such as 404 is a row, and no failure", False)
 
     def call(self, site: Site, columns: tuple[Column, ...]) -> Call:
         if self.paging == "cursor" and not self.next:
@@ -130,6 +131,9 @@ class FileFetch(OnceOrEachRow, Web):
     url: str = option("The address. Values after its start are percent-encoded")
     path: str | None = option("The file to write; by default, the last part of the URL", None, kind="path")
     directory: str = option("The folder to write it in", ".", kind="path")
+    method: Literal["GET", "POST"] = option("The HTTP method", "GET")
+    form: tuple[str, ...] = option('The fields of a form to send, such as ["name=Ada"]', ())
+    on_error: Literal["fail", "skip"] = option("What a failed call does", "fail")
 
     def action(self, site: Site) -> Fetch:
-        return self.as_step(Fetch, node=site.name, client=self.client(self.url))
+        return self.as_step(Fetch, node=site.name, client=self.client(self.url), form=with_secrets(self.form))

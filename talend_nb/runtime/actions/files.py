@@ -23,6 +23,7 @@ from talend_nb.runtime.actions.paths import (
     is_within,
     is_within_by_another_name,
     located,
+    matching,
     note_gone,
     on_disk,
     remove,
@@ -71,10 +72,30 @@ class CopyFile(Action):
     rename: str | None = None
     move: bool = False
     overwrite: bool = True
+    mask: tuple[str, ...] = ()
+    keep: str | None = None
+    on_error: str = "fail"
 
     def act(self, job: Pass) -> None:
-        source = existing(job, self.path)
-        target = self._target(source, located(job, self.destination))
+        job.session.leave(self.node, NB_FILE=0)
+        with job.tolerating(self.node, self.on_error):
+            sources = matching(job, self.path, self.mask, self.node) if self.mask else [existing(job, self.path)]
+            if self.rename and len(sources) > 1:
+                raise JobError(f"{len(sources)} files match, and cannot all be named {self.rename}")
+            count = 0
+            for source in sources:
+                with job.tolerating(self.node, self.on_error):
+                    target = self._target(source, located(job, self.destination))
+                    if not self._stays(source, target):
+                        self._transfer(source, target, job)
+                        job.session.leave(self.node, NB_FILE=(count := count + 1))
+
+    def _stays(self, source: AnyPath, target: AnyPath) -> bool:
+        if not (self.keep and target.is_file()):
+            return False
+        return self.keep == "existing" or source.stat().st_size == target.stat().st_size
+
+    def _transfer(self, source: AnyPath, target: AnyPath, job: Pass) -> None:
         if is_within(target, source) or (self.move and is_within_by_another_name(target, source)):
             raise JobError(f"{self.path} cannot be {'moved' if self.move else 'copied'} onto or into itself")
         if self.move:
@@ -94,7 +115,7 @@ class CopyFile(Action):
     def _target(self, source: AnyPath, destination: AnyPath) -> AnyPath:
         if self.rename:
             return destination / self.rename
-        is_folder = self.destination.endswith(("/", os.sep)) or destination.is_dir() or source.is_dir()
+        is_folder = self.mask or self.destination.endswith(("/", os.sep)) or destination.is_dir() or source.is_dir()
         names_file = destination.is_file() or (source.suffix and destination.suffix.lower() == source.suffix.lower())
         return destination if names_file and not is_folder else destination / source.name
 
@@ -136,12 +157,21 @@ class DeleteFile(Action):
     path: str
     folder: bool = False
     on_missing: str = "skip"
+    mask: tuple[str, ...] = ()
 
     def act(self, job: Pass) -> None:
+        if self.mask:
+            for path in (paths := matching(job, self.path, self.mask, self.node)):
+                remove(path, job)
+            return job.session.leave(self.node, NB_FILE=len(paths))
         path = located(job, self.path)
         found = is_there(path)
         if not found and (self.on_missing == "fail" or "*" in self.path):
-            hint = "To remove several files, iterate over them with tFileList." if "*" in self.path else None
+            hint = (
+                'To remove several files, give their folder and mask="*.csv", or iterate over them with tFileList.'
+                if "*" in self.path
+                else None
+            )
             raise DataError(f"{self.path} does not exist", hint=hint)
         if path.is_dir() and not path.is_symlink() and not self.folder:
             raise DataError(f"{self.path} is a folder", hint="To remove it with all that it holds, set folder=true.")
@@ -151,7 +181,7 @@ class DeleteFile(Action):
             require_removable(path, job)
             remove(path, job)
         status = "File deleted." if found else "File does not exist or is invalid."
-        job.session.leave(self.node, DELETE_PATH=str(path), CURRENT_STATUS=status)
+        return job.session.leave(self.node, DELETE_PATH=str(path), CURRENT_STATUS=status, NB_FILE=int(found))
 
 
 @dataclass(frozen=True, kw_only=True)

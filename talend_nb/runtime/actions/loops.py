@@ -32,6 +32,7 @@ class ListFiles(Harmless):
     excluded: tuple[str, ...] = ()
     regex: bool = False
     recursive: bool = False
+    prefix: str = ""
     include: str = "files"
     case_sensitive: bool = True
     order: str = "path"
@@ -56,17 +57,18 @@ class ListFiles(Harmless):
         job.session.stores.add(self.node, pa.Table.from_arrays([listed], ["path"]))  # in hex: a name need not be UTF-8
         job.session.leave(self.node, NB_FILE=0)
 
-    def find(self, folder: AnyPath) -> Iterator[AnyPath]:
+    def find(self, folder: AnyPath, above: str = "") -> Iterator[AnyPath]:
         for path in folder.iterdir():
             if any(fnmatchcase(path.name, mask) for mask in _OUR_OWN):
                 continue
-            is_folder = path.is_dir()
+            is_folder, inside, prefix = path.is_dir(), f"{above}{path.name}", self.prefix or ""
             chosen = not self.masks or self._matches(path.name, self.masks)
-            wanted = chosen and not self._matches(path.name, self.excluded)
+            wanted = chosen and inside.startswith(prefix) and not self._matches(path.name, self.excluded)
             if wanted and self.include != ("files" if is_folder else "folders"):
                 yield path
-            if is_folder and self.recursive and not path.is_symlink():
-                yield from self.find(path)
+            may_hold = inside.startswith(prefix) or prefix.startswith(f"{inside}/")
+            if is_folder and self.recursive and may_hold and not path.is_symlink():
+                yield from self.find(path, f"{inside}/")
 
     def _matches(self, name: str, masks: tuple[str, ...]) -> bool:
         if self.regex:

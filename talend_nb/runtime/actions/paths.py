@@ -6,8 +6,9 @@ import os
 import posixpath
 import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from talend_nb.errors import DataError, JobError
@@ -30,6 +31,7 @@ def located(job: Pass, path: str | None) -> AnyPath:
     place = Place(path, job.session.environment.logins)
     if (key := (Place, place.account)) not in job.notes:
         job.notes[key] = place.open(job.cleanup)
+    place.leave_home(job.notes[key])
     inside = posixpath.normpath("/" + place.path.removeprefix(place.top).lstrip("/"))
     return RemotePath(place, job.notes[key], place.top + inside)
 
@@ -43,6 +45,22 @@ def existing(job: Pass, path: str, folder: bool = True) -> AnyPath:
     if not folder and found.is_dir():
         raise DataError(f"{found} is a folder, not a file")
     return found
+
+
+def matching(job: Pass, folder: str, masks: Sequence[str], node: str) -> list[AnyPath]:
+    """The files that match. In a mask only `*` and `?` are special, and a folder may come before it."""
+    top, found = located(job, folder), dict[str, AnyPath]()
+    if not top.is_dir():
+        raise DataError(f"the folder {top} does not exist")
+    for mask in masks:
+        inside, _, name = (mask or "").rpartition("/")
+        place, pattern = top / inside.lstrip("/"), name.replace("[", "[[]")
+        files = [one for one in (place.iterdir() if place.is_dir() else ()) if fnmatchcase(one.name, pattern)]
+        files = [one for one in files if one.is_file() and not fnmatchcase(one.name, ".*.tjob-*")]
+        if not files:
+            job.session.warn(node, f"no file in {top} matches {mask}")
+        found |= {str(one): one for one in sorted(files, key=str)}
+    return list(found.values())
 
 
 @contextmanager

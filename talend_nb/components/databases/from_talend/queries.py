@@ -6,10 +6,9 @@ import re
 import textwrap
 
 from talend_nb.model.values import Code, Value
-from talend_nb.studio.java import Computed, pieces_of
+from talend_nb.studio.java import Computed, on_one_line, pieces_of
 from talend_nb.studio.part import Part
 
-_LITERALS = re.compile(r'//[^\n]*|/\*.*?\*/|\'(?:\\.|[^\'\\\n])\'|(?P<text>"(?:\\.|[^"\\])*")', re.DOTALL)
 _MEANS_MORE_HERE = re.compile(r"\$\{|(?<![:\w]):[^\W\d]\w*\.\w|(?<![\w.])context\.\w|^\s*#", re.MULTILINE)
 _TAKES_PARAMETERS = re.compile(r"(?i)[\s(]*(select|with|insert|update|delete|merge)\b")
 _BEFORE_NAME = re.compile(r"""(?i)(\b(from|join|into|update|table|exists)\s+["`[]?\w*|\.["`[]?\w*)\Z""")
@@ -18,11 +17,7 @@ _BEFORE_TYPED_TEXT = re.compile(r"(?i)(\w|\b(date|time|timestamp|interval)\s*)'[
 
 def query_of(part: Part, name: str = "QUERY") -> tuple[str, Value]:
     """The query as a body, with the job's values bound. If that cannot be done, it is an expression instead."""
-
-    def on_one_line(token: re.Match[str]) -> str:
-        return re.sub(r"\r\n?|\n", r"\\n", token[0]) if token["text"] else token[0]
-
-    java = part.expression(_LITERALS.sub(on_one_line, part.raw(name)))
+    java = part.expression(on_one_line(part.raw(name)))
     sql = ""
     for piece, following in zip(pieces := pieces_of(java), [*pieces[1:], ""], strict=True):
         text = _value(part, piece, sql, following) if isinstance(piece, Computed) else piece

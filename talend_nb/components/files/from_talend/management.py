@@ -44,8 +44,11 @@ def file_copy(part: Part) -> None:
     part.ignore("CREATE_DIRECTORY FAILON FORCE_COPY_DELETE PRESERVE_LAST_MODIFIED_TIME")
     folder, destination = part.flag("ENABLE_COPY_DIRECTORY"), part.text("DESTINATION")
     if folder:
-        part.refuse("ENABLE_COPY_DIRECTORY")
-    if not part.flag("REPLACE_FILE", True):
+        part.ignore("RENAME REMOVE_FILE REPLACE_FILE")
+        part.write(path=part.text("SOURCE_DERECTORY"), destination=destination, rename=".")
+        return
+    keeps = not part.flag("REPLACE_FILE", True)
+    if keeps and part.flag("REMOVE_FILE"):
         part.refuse("REPLACE_FILE")
     rename = part.text("DESTINATION_RENAME") if part.flag("RENAME") else None
     is_plain = rename or (isinstance(destination, str) and not re.search(r"\.\w+\Z", destination))
@@ -54,6 +57,7 @@ def file_copy(part: Part) -> None:
         destination=destination if is_plain else joined(destination, "/"),
         rename=rename,
         move=part.flag("REMOVE_FILE"),
+        keep="existing" if keeps else None,
     )
 
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from talend_nb.errors import JobError
@@ -41,12 +43,18 @@ class SendMail(Action):
     password: str | None = None
     ca_file: str | None = None
     timeout: float = 60
+    importance: str = "normal"
+    on_missing: str = "fail"
+    on_error: str = "fail"
 
     def act(self, job: Pass) -> None:
+        with job.tolerating(self.node, self.on_error):
+            self._send(job.session)
+
+    def _send(self, session: Session) -> None:
         import smtplib
         import ssl
 
-        session = job.session
         session.state.conceal([self.password])
         mail = self._mail(session)
         security = self.security or ("ssl" if self.port == 465 else "none" if is_local(self.host) else "starttls")
@@ -89,12 +97,21 @@ class SendMail(Action):
         mail["Date"] = formatdate(localtime=True)
         mail["Message-ID"] = make_msgid(domain=mail["From"].addresses[0].domain)
         mail.set_content(self.message or "", subtype="html" if self.html else "plain", cte="quoted-printable")
-        for written in self.attachments:
-            path = existing_file(session.environment.path(written), written)
+        if self.importance != "normal":
+            mail["X-Priority"] = "1" if self.importance == "high" else "5"
+        for path in self._files(session):
             type, packing = mimetypes.guess_type(path.name)
             main, _, sub = (type if type and not packing else "application/octet-stream").partition("/")
             mail.add_attachment(path.read_bytes(), maintype=main, subtype=sub, filename=path.name)
         return mail
+
+    def _files(self, session: Session) -> Iterator[Path]:
+        for written in self.attachments:
+            path = session.environment.path(written)
+            if written and path.is_dir():
+                yield from sorted(one for one in path.iterdir() if one.is_file())
+            elif path.exists() or self.on_missing == "fail":
+                yield existing_file(path, written)
 
 
 def _said(error: Exception) -> str:

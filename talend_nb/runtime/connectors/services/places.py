@@ -80,7 +80,15 @@ class Place:
     @contextmanager
     def connect(self) -> Iterator[RemotePath]:
         with ExitStack() as cleanup:
-            yield RemotePath(self, self.open(cleanup), self.path)
+            self.leave_home(store := self.open(cleanup))
+            yield RemotePath(self, store, self.path)
+
+    def leave_home(self, store: Any) -> None:
+        """On FTP and SFTP, `/~/` stands for the folder that a login starts in. What follows may be absolute itself."""
+        if self.scheme in ("ftp", "sftp") and f"{self.path}/".startswith("/~/"):
+            with self.explained():
+                home = store.ftp.pwd() if self.scheme == "ftp" else store.ftp.normalize(".")
+            self.path = posixpath.normpath(posixpath.join(home, self.path[3:]))
 
     def _other(self, cleanup: ExitStack) -> Any:
         import fsspec

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import count, islice
 from pathlib import PurePosixPath
@@ -25,6 +26,7 @@ from talend_nb.runtime.session import is_remote
 
 WHOLE_COLUMNS = (Column("statusCode", "int"), Column("body"))
 _SAMPLE = 200
+_FORM = "application/x-www-form-urlencoded"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,12 +47,18 @@ class CallRest(Call):
     page_param: str | None = None
     first_page: int = 1
     max_pages: int | None = None
+    any_status: bool = False
 
     def harmless(self) -> bool:
         return self.method == "GET"
 
     def records(self, line: Line) -> Iterator[Record]:
-        return self._records(line, json.Flattener(self.loop, self.queries, self.names))
+        try:
+            yield from self._records(line, json.Flattener(self.loop, self.queries, self.names))
+        except Refusal as refusal:
+            if not (self.any_status and self.whole and refusal.body is not None):
+                raise
+            yield {"statusCode": str(refusal.status), "body": refusal.body}
 
     def infer(self, line: Line) -> Inferred:
         flattener = json.Flattener(self.loop, {}, ())
@@ -69,7 +77,7 @@ class CallRest(Call):
         body = urlencode(pairs(self.form)) if self.form else self.body
         headers = {"Accept": "application/json, */*;q=0.5"}
         if body is not None:
-            headers["Content-Type"] = "application/x-www-form-urlencoded" if self.form else self.content_type
+            headers["Content-Type"] = _FORM if self.form else self.content_type
         seen, total, previous = set(), 0, None
         for page in count(1):
             seen.add(url)
@@ -134,9 +142,18 @@ class Fetch(Action):
     client: Client
     path: str | None = None
     directory: str = "."
+    method: str = "GET"
+    form: tuple[str, ...] = ()
+    on_error: str = "fail"
 
     def act(self, job: Pass) -> None:
-        with self.client.send(Line.of(job, self.node), "GET", self.client.url) as response:
+        with ExitStack() as cleanup:
+            body, headers = (urlencode(pairs(self.form)).encode(), {"Content-Type": _FORM}) if self.form else (None, {})
+            response, line = None, Line.of(job, self.node)
+            with job.tolerating(self.node, self.on_error):  # a download that breaks off fails all the same
+                response = cleanup.enter_context(self.client.send(line, self.method, self.client.url, body, headers))
+            if response is None:
+                return
             name = self.path or PurePosixPath(unquote(urlsplit(self.client.url).path).replace("\\", "/")).name
             if name in ("", ".."):
                 raise JobError(f"{shown(self.client.url)} does not end in a file's name", hint="Give path=.")

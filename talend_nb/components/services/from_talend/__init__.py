@@ -1,0 +1,1 @@
+"""How Talend's components of this family are imported."""

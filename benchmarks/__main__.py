@@ -1,6 +1,6 @@
 """Runs the benchmarks, and prints their figures as Markdown tables: python -m benchmarks [PART ...] [--quick]
 
-Each part is also a script of its own, with --rows, --rounds and --only.
+Each part is also a script of its own. All contenders in a case must write the same data, or the part fails.
 """
 
 import argparse
@@ -22,11 +22,14 @@ def main() -> int:
     parser.add_argument("parts", metavar="PART", nargs="*", help=f"by default all: {', '.join(parts)}")
     parser.add_argument("--quick", action="store_true", help="fewer rows, and one round")
     parser.add_argument("--rounds", help="how often each contender runs")
+    parser.add_argument("--rows", help="the size of the data, in place of each part's own")
+    parser.add_argument("--only", help="run only the cases whose names hold this text")
     given = parser.parse_args()
     if unknown := set(given.parts).difference(parts):
         parser.error(f"there is no part {min(unknown)}; the parts are {', '.join(parts)}")
     compileall.compile_dir(Path(talend_nb.__file__).parent, quiet=1)  # as an installed package is
-    passed_on = ["--quick"] * given.quick + (["--rounds", given.rounds] if given.rounds else [])
+    passed_on = [f"--{name}={value}" for name in ("rounds", "rows", "only") if (value := getattr(given, name))]
+    passed_on += ["--quick"] * given.quick
     failed = []
     for part in given.parts or parts:
         print(f"\n## {part}", flush=True)

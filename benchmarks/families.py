@@ -1,10 +1,14 @@
 """A job for each kind of work on rows, beside Polars and pandas. With --rows 1000 it times little but the start."""
 
+from pathlib import Path
+
 from harness import flags, scratch_folder
-from jobs import Case, other_interfaces, saving, time_case, write_trips
+from jobs import TRIPS, Case, other_interfaces, saving, time_case, write_trips
 
 DRIVERS = 'drivers = tFileInputDelimited(path="drivers.csv")\n'
 FEW = 'few = tFilterColumns(trips, columns=["id", "remark"])\n'
+BANDS = "bands = tFixedFlowInput():\n    rows:\n        least,below,band\n        0,50,near\n        50,200,far\n"
+CHILD = "context:\n    least: int = 0\n{}far = tFilterRow(trips):\n    where km >= context.least\nb = tBufferOutput(far)"
 
 
 def case(ours: str, polars: str, pandas: str) -> Case:
@@ -60,6 +64,26 @@ CASES = {
         "trips.group_by('driver', maintain_order=True).agg(c('remark').str.join(';'))",
         "trips.groupby('driver', sort=False, as_index=False).remark.agg(';'.join)",
     ),
+    "tPivot": case(
+        "m = tMap(trips):\n    output o:\n        driver\n        km\n        far = km // 100\n"
+        "x = tPivot(m):\n    by driver\n    on far\n    km = sum(km)",
+        "trips.with_columns(far=c('km') // 100).group_by('driver', maintain_order=True)"
+        ".agg(pl.when((c('far') == n).any()).then(c('km').filter(c('far') == n).sum()).alias(str(n)) for n in (0, 1))",
+        "trips.assign(far=trips.km // 100).pivot_table('km', 'driver', 'far', 'sum').reindex(trips.driver.unique())"
+        ".astype('Int64').reset_index()",
+    ),
+    "tIntervalMatch": case(
+        BANDS + 'm = tIntervalMatch(trips, bands, column="km", low="least", high="below")\n'
+        'x = tFilterColumns(m, columns=["id", "band"])',
+        "trips.select('id', band=pl.when(c('km') < 50).then(pl.lit('near')).otherwise(pl.lit('far')))",
+        "trips[['id']].assign(band=pd.cut(trips.km, [0, 50, 200], right=False, labels=['near', 'far']))",
+    ),
+    "tSchemaComplianceCheck": case(
+        "x = tSchemaComplianceCheck(trips):\n    remark: varchar(40) not null\n    where km > 0\n"
+        'bad = tFilterRow(x.reject):\n    where km > 0',
+        "trips.filter(c('remark').str.len_chars() <= 40, c('km') > 0)",
+        "trips[(trips.remark.str.len() <= 40) & (trips.km > 0)]",
+    ),
     "A window function": case(
         "x = tMap(trips):\n    output o:\n        id\n        n = row_number() over (partition by driver)",
         "trips.select('id', n=c('id').cum_count().over('driver'))",
@@ -85,6 +109,22 @@ CASES = {
         "trips.collect().lazy()",
         "trips",
     ),
+    "tRunJob": Case(
+        'x = tRunJob(job="child.tjob"):\n    least = 100' + saving(x="x"),
+        "save(x=read('trips.csv').filter(c('km') >= 100))",
+        "save(x=read('trips.csv').query('km >= 100'))",
+        file=None,
+    ),
+    "tFileCopy, after a trigger": Case(
+        'again = tFileCopy(path="out/x.csv", destination="out", rename="y.csv")\nOnSubjobOk trips -> again' + saving(x="trips"),
+        *["save(x=trips); import shutil; shutil.copy('out/x.csv', 'out/y.csv')"] * 2,
+    ),
+    "tRowGenerator": Case(
+        "x = tRowGenerator(rows={rows}):\n    id = n\n    name = 'row ' || n" + saving(x="x"),
+        "save(x=pl.LazyFrame().select(id=pl.int_range(1, {rows} + 1)).with_columns(name='row ' + c('id').cast(str)))",
+        "ids = pd.Series(range(1, {rows} + 1)); save(x=pd.DataFrame(dict(id=ids, name='row ' + ids.astype(str))))",
+        file=None,
+    ),
     "tFlowMeter, with a catcher": case(
         "x = tFlowMeter(trips)\nmeters = tFlowMeterCatcher()\nshow = tLogRow(meters)", "trips", "trips"
     ),
@@ -97,9 +137,11 @@ def main() -> None:
     with scratch_folder():
         for rows in (given.rows,) if given.quick else dict.fromkeys((1000, given.rows)):
             write_trips(rows)
+            Path("child.tjob").write_text(CHILD.format(TRIPS.format(file="trips.csv")))
             for name, one in CASES.items():
                 if given.only in name:
-                    time_case(f"{name}, {rows:,} rows", one, given.rounds, dict if given.quick else other_interfaces)
+                    more = dict if given.quick else other_interfaces
+                    time_case(f"{name}, {rows:,} rows", one.on(rows), given.rounds, more)
 
 
 if __name__ == "__main__":

@@ -88,19 +88,22 @@ def row(cells: Mapping[str, str]) -> None:
 
 def compare(
     title: str, contenders: Mapping[str, Contender], rounds: int, digest: Callable[[Path], object] = exact
-) -> None:
-    """The first contender is the yardstick. All must write files with the same digests as its own."""
+) -> dict[str, float]:
+    """Gives each one's seconds. The first is the yardstick, and all must write files with the digests of its own."""
     runs: dict[str, list[Measured]] = {name: [] for name in contenders}
     base = next(iter(contenders))
     for _ in range(rounds):
         for name, contender in contenders.items():
             runs[name].append(measure(contender, digest))
+            if not runs[name][-1][2]:
+                sys.exit(f"{title}: {name} wrote nothing")
             if runs[name][-1][2] != runs[base][0][2]:
                 sys.exit(f"{title}: {name} wrote other files than {base} did")
-    cells = {"Case": title}
+    cells, seconds = {"Case": title}, {name: statistics.median(run[0] for run in own) for name, own in runs.items()}
     for name, own in runs.items():
         ratio = statistics.median(run[0] / other[0] for run, other in zip(own, runs[base], strict=True))
         peak = max(run[1] or 0 for run in own)
-        cells[name] = f"{statistics.median(run[0] for run in own):.2f} s" + f", **{ratio:.2f}x**" * (name != base)
+        cells[name] = f"{seconds[name]:.2f} s" + f", **{ratio:.2f}x**" * (name != base)
         cells[name] += f", {peak:.0f} MB" if peak else ""
     row(cells)
+    return seconds

@@ -5,7 +5,7 @@ from __future__ import annotations
 import subprocess
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import duckdb
@@ -23,17 +23,18 @@ trips = tFileInputDelimited(path="{file}"):
 POLARS = """
 import polars as pl
 c = pl.col
-trips = pl.scan_csv('{file}', schema_overrides={{'fare': pl.Decimal(8, 2)}})
+def read(file):
+    return pl.scan_csv(file, schema_overrides={'fare': pl.Decimal(8, 2)})
 def save(**outputs):
-    sinks = [rows.sink_csv(f'out/{{name}}.csv', lazy=True) for name, rows in outputs.items()]
+    sinks = [rows.sink_csv(f'out/{name}.csv', lazy=True) for name, rows in outputs.items()]
     pl.collect_all(sinks, engine='streaming', optimizations=pl.QueryOptFlags(predicate_pushdown=len(sinks) == 1))
 """
 PANDAS = """
 import pandas as pd
-trips = pd.read_csv('{file}')
+read = pd.read_csv
 def save(**outputs):
     for name, rows in outputs.items():
-        rows.to_csv(f'out/{{name}}.csv', index=False, float_format='%.2f')
+        rows.to_csv(f'out/{name}.csv', index=False, float_format='%.2f')
 """
 CELL = """
 from IPython.core.interactiveshell import InteractiveShell
@@ -51,7 +52,13 @@ class Case:
     ours: str
     polars: str
     pandas: str | None = None
-    file: str = "trips.csv"
+    file: str | None = "trips.csv"
+    """None for a job that has another source."""
+
+    def on(self, rows: int) -> Case:
+        """With `{rows}` filled in."""
+        texts = {name: getattr(self, name) for name in ("ours", "polars", "pandas")}
+        return replace(self, **{name: text and text.replace("{rows}", str(rows)) for name, text in texts.items()})
 
 
 def saving(**outputs: str) -> str:
@@ -76,7 +83,7 @@ def write_trips(rows: int, file: str = "trips.csv", remark: str = "'trip '", dri
 
 
 def ours(case: Case) -> list[str]:
-    Path("job.tjob").write_text(TRIPS.format(file=case.file) + case.ours)
+    Path("job.tjob").write_text(TRIPS.format(file=case.file) * bool(case.file) + case.ours)
     return tjob("run", "job.tjob")
 
 
@@ -97,9 +104,10 @@ def time_case(
     more: Callable[[], Mapping[str, Contender]] = dict,
     digest: Callable[[Path], object] = exact,
 ) -> None:
-    contenders = {"Polars": python(POLARS.format(file=case.file) + case.polars), "`tjob run`": ours(case)}
+    reading = f"trips = read({case.file!r})\n" * bool(case.file)
+    contenders = {"Polars": python(POLARS + reading + case.polars), "`tjob run`": ours(case)}
     if case.pandas:
-        contenders["pandas"] = python(PANDAS.format(file=case.file) + case.pandas)
+        contenders["pandas"] = python(PANDAS + reading + case.pandas)
     compare(title, {**contenders, **more()}, rounds, digest=digest)
 
 

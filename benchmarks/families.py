@@ -8,7 +8,9 @@ from jobs import TRIPS, Case, other_interfaces, saving, time_case, write_trips
 DRIVERS = 'drivers = tFileInputDelimited(path="drivers.csv")\n'
 FEW = 'few = tFilterColumns(trips, columns=["id", "remark"])\n'
 BANDS = "bands = tFixedFlowInput():\n    rows:\n        least,below,band\n        0,50,near\n        50,200,far\n"
-CHILD = "context:\n    least: int = 0\n{}far = tFilterRow(trips):\n    where km >= context.least\nb = tBufferOutput(far)"
+CHILD = (
+    "context:\n    least: int = 0\n{}far = tFilterRow(trips):\n    where km >= context.least\nb = tBufferOutput(far)"
+)
 
 
 def case(ours: str, polars: str, pandas: str) -> Case:
@@ -80,7 +82,7 @@ CASES = {
     ),
     "tSchemaComplianceCheck": case(
         "x = tSchemaComplianceCheck(trips):\n    remark: varchar(40) not null\n    where km > 0\n"
-        'bad = tFilterRow(x.reject):\n    where km > 0',
+        "bad = tFilterRow(x.reject):\n    where km > 0",
         "trips.filter(c('remark').str.len_chars() <= 40, c('km') > 0)",
         "trips[(trips.remark.str.len() <= 40) & (trips.km > 0)]",
     ),
@@ -116,7 +118,8 @@ CASES = {
         file=None,
     ),
     "tFileCopy, after a trigger": Case(
-        'again = tFileCopy(path="out/x.csv", destination="out", rename="y.csv")\nOnSubjobOk trips -> again' + saving(x="trips"),
+        'again = tFileCopy(path="out/x.csv", destination="out", rename="y.csv")\nOnSubjobOk trips -> again'
+        + saving(x="trips"),
         *["save(x=trips); import shutil; shutil.copy('out/x.csv', 'out/y.csv')"] * 2,
     ),
     "tRowGenerator": Case(

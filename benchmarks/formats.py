@@ -132,7 +132,8 @@ def time_format(name: str, rows: int, rounds: int) -> dict[str, float]:
     seconds = {title: against_pandas(f"{title}, {rows:,} rows", job, theirs, rounds)}
     if name in WRITERS:
         component, file, call, read = WRITERS[name]
-        job = f'a = tFileInputDelimited(path="in.csv")\nb = {component}(a, path="out/{file}"{OUTPUT_OPTIONS.get(name, "")})'
+        options = OUTPUT_OPTIONS.get(name, "")
+        job = f'a = tFileInputDelimited(path="in.csv")\nb = {component}(a, path="out/{file}"{options})'
         theirs = f"pd.read_csv('in.csv').{call.format(f'out/{file}')}"
         seconds[f"CSV to {name}"] = against_pandas(
             f"CSV to {name}, {rows:,} rows", job, theirs, rounds, lambda path: hash(read(path).to_csv())

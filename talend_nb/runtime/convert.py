@@ -123,7 +123,10 @@ def misfit(text: str | None, column: Column) -> str:
     shown = MASK if column.type == "password" else text[:_SHOWN_LENGTH] + "..." * (len(text) > _SHOWN_LENGTH)
     if kind(column.type) == "number" and re.fullmatch(AMBIGUOUS_COMMA, text.strip()):
         return f'holds "{shown}", which is ambiguous: state decimal_separator="." or ","'
-    return f'holds "{shown}", which does not fit {expectation(column)}'
+    reason = f'holds "{shown}", which does not fit {expectation(column)}'
+    if kind(column.type) == "number" and re.fullmatch(r"-?[\d.]+,\d\d?|-?[1-9]\d{0,2}(\.\d{3})+", text.strip()):
+        return f"{reason}; check decimal_separator"
+    return reason
 
 
 def to_text(table: pa.Table, columns: Sequence[Column], printing: Printing = USUAL) -> list[pa.Array]:

@@ -21,6 +21,8 @@ _DAYS = (
 )  # fmt: skip
 _TIMES = ("", " HH:mm:ss", " HH:mm", " h:mm:ss a", " h:mm a", " HH:mm:ss.SSS", "'T'HH:mm:ss", "'T'HH:mm")
 _STRIP = "To compute with them, take it off with replace in a tMap, and declare a decimal."
+_STATE_MARK = 'State decimal_separator="." or ",".'
+_ANY_DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}(?:[ T]\d.*)?"
 _GLANCE = 50
 _WIDE = 12
 """The whole digits that an inferred decimal has room for, at least."""
@@ -35,12 +37,36 @@ class Inferred:
     """Reading options that were found from the file."""
 
 
-def infer(names: Sequence[str], samples: Sequence[pa.Array], decimal_mark: str | None = None) -> Inferred:
+def infer(
+    names: Sequence[str],
+    samples: Sequence[pa.Array],
+    decimal_mark: str | None = None,
+    voters: Sequence[pa.Array] | None = None,
+) -> Inferred:
+    """`voters` are the values that tell the decimal mark, if not all do."""
     values = [_plain_numbers(_present(sample)) for sample in samples]
-    mark = decimal_mark or decimal_mark_of([v for v in values if any(_all_match(v, _number(m)) for m in ".,")])
-    notices: list[str] = []
-    columns = tuple(_column(Column(name), sample, mark, notices) for name, sample in zip(names, values, strict=True))
-    return Inferred(columns, mark, tuple(notices))
+    telling = values if voters is None else [_plain_numbers(_present(voter)) for voter in voters]
+    mark = decimal_mark or decimal_mark_of([v for v in telling if any(_all_match(v, _number(m)) for m in ".,")])
+    columns, notices = [], list[str]()
+    for name, sample, raw in zip(names, values, samples, strict=True):
+        if not mark and voters is None and (value := grouped_by_points(sample)):
+            notices.append(f'"{name}" stays text: {value} could be thousands or a fraction. {_STATE_MARK}')
+            columns.append(Column(name))
+            continue
+        columns.append(column := _column(Column(name), sample, mark, notices))
+        if column.type == "varchar" and _mostly(raw.drop_null(), r"(?s)\s.*\S.*|.*\S.*\s"):
+            notices.append(f'most values of "{name}" have spaces round them. To take them off, state trim=true.')
+    return Inferred(tuple(columns), mark, tuple(notices))
+
+
+def grouped_by_points(sample: pa.Array) -> str | None:
+    """A value such as 1.500 beside 12. A program that pads fractions with zeros would have written 12.000."""
+    if not arrays.holds_any(sample, [b"."]):
+        return None
+    values = _present(sample)
+    if not _all_match(values, r"0|-?[1-9]\d{0,2}(?:\.\d{3})*") or not _matches(values, r"-?[1-9]\d*").true_count:
+        return None
+    return next(iter(values.filter(_matches(values, r".*\..*0"))[:1].to_pylist()), None)
 
 
 def decimal_mark_of(samples: Sequence[pa.Array]) -> str | None:
@@ -89,6 +115,10 @@ def _all_match(values: pa.Array, shape: str) -> bool:
     return len(values) > 0 and all(_matches(part, shape).false_count == 0 for part in (values[:_GLANCE], values))
 
 
+def _mostly(values: pa.Array, shape: str) -> bool:
+    return bool(_matches(values[:_GLANCE], shape).true_count * 2 > len(values[:_GLANCE]))
+
+
 def _number(mark: str) -> str:
     return rf"-?{whole_part(mark)}(?:[{mark}]\d+)?(?:[eE][+-]\d+)?"
 
@@ -107,10 +137,7 @@ def _column(text: Column, values: pa.Array, mark: str | None, notices: list[str]
         if type and _fits(values, replace(text, type=type), mark):
             return replace(text, type=type)
         if type and not mark and arrays.holds_any(values, [b","]):
-            notices.append(
-                f'"{text.name}" stays text: a value such as 1,000 could be a thousand or one. '
-                'State decimal_separator="." or ",".'
-            )
+            notices.append(f'"{text.name}" stays text: a value such as 1,000 could be a thousand or one. {_STATE_MARK}')
         return text
     if _all_match(values, f"{ISO_DATE}(?:[ T].*)?"):
         return _iso(text, values, notices)
@@ -119,6 +146,12 @@ def _column(text: Column, values: pa.Array, mark: str | None, notices: list[str]
     if len(readings) > 1:
         choices = " or ".join(f'{found.type} "{found.pattern}"' for found in readings)
         notices.append(f'"{text.name}" stays text: its day and month could be either way. Declare it as {choices}.')
+    elif readings and "yyyy" not in str(readings[0].pattern):
+        notices.append(f'"{text.name}" has years of two digits, which are taken to be from 1969 to 2068.')
+    elif not readings and _mostly(values, _ANY_DATE):
+        odd = values.filter(pc.invert(_matches(values, _ANY_DATE)))[:1].to_pylist()
+        why = f'is mostly dates, but holds "{odd[0][:40]}"' if odd else "looks like dates, but no one pattern fits all"
+        notices.append(f'"{text.name}" stays text: it {why}. Declare a date to find the rows that do not fit.')
     return readings[0] if len(readings) == 1 else text
 
 
@@ -127,9 +160,11 @@ def _near_misses(name: str, values: pa.Array, mark: str | None) -> list[str]:
     number = _number(mark or ".")
     if _all_match(values, rf"-?\p{{Sc}} ?{number}|{number}[ \x{{a0}}]?[\p{{Sc}}%]"):
         return [f'"{name}" stays text: its numbers have a unit, as in "{values[0].as_py()}". {_STRIP}']
-    if _matches(values[:_GLANCE], number).true_count * 2 <= len(values[:_GLANCE]):
+    if not _mostly(values, number):
         return []
     odd = values.filter(pc.invert(_matches(values, number)))[0].as_py()[:40]
+    if _all_match(values, f"{_number('.')}|{_number(',')}"):
+        return [f'"{name}" stays text: "{odd}" has another decimal mark than the other numbers of the file.']
     fix = (
         "If that row is a total, state footer=1."
         if "total" in odd.lower()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -107,4 +108,5 @@ def carried_select(columns: Sequence[Column]) -> str:
 
 def name_key(name: str) -> str:
     """What two spellings of one column name have in common."""
-    return " ".join(name.split()).casefold()
+    plain = name if name.isascii() else re.sub("[\u200b\u2060\ufeff]", "", unicodedata.normalize("NFC", name))
+    return " ".join(plain.split()).casefold()

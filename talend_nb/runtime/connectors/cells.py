@@ -18,9 +18,15 @@ from talend_nb.errors import DataError, suggest
 from talend_nb.runtime import arrays
 from talend_nb.runtime.connectors.file_reader import FileReader, Progress, unexpected_column
 from talend_nb.runtime.connectors.files import InputFile
-from talend_nb.runtime.connectors.headers import is_second_header, is_total
-from talend_nb.runtime.connectors.reader import Fault, bind, distinct_names, parse_texts
-from talend_nb.runtime.inference import Inferred, decimal_mark_of, infer, keeping_text, with_date_pattern
+from talend_nb.runtime.connectors.reader import MOST_COLUMNS, Fault, bind, distinct_names, parse_texts, too_wide
+from talend_nb.runtime.inference import (
+    Inferred,
+    decimal_mark_of,
+    grouped_by_points,
+    infer,
+    keeping_text,
+    with_date_pattern,
+)
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Batches, Task
 from talend_nb.runtime.pump import Worker
@@ -29,6 +35,7 @@ from talend_nb.runtime.spelling import Spelling, stated_spelling
 
 CHUNK_ROWS = 20_000
 _SAMPLED_FILES = 50
+_MOST_NAMES = 2500
 _GLANCE_ROWS = 5000
 _CONTROLS = "".join(map(chr, range(33)))
 
@@ -49,6 +56,10 @@ class Cells:
     notices: Sequence[str] = ()
     detected: Mapping[str, object] = field(default_factory=dict)
     """Options that were found from the file."""
+    typed_in: Sequence[pa.Array] | None = None
+    """Where the format has numbers of its own: the values that are text, and alone can tell a decimal mark."""
+    length: int = 0
+    """How many rows there are, if there is no column."""
 
     @property
     def labels(self) -> list[str]:
@@ -56,19 +67,6 @@ class Cells:
 
     def rows(self, start: int, count: int) -> list[tuple[str | None, ...]]:
         return list(zip(*(column[start:][:count].to_pylist() for column in self.columns), strict=True))
-
-    def doubt_total(self) -> None:
-        """For the end of a table. A total that passed for data would be counted twice."""
-        if (last := self.rows(-1, 1)) and is_total(last[0]):
-            reason = "this looks like a total: leave it out with footer=1, or keep it with footer=0"
-            self.faults = {len(self.columns[0]) - 1: Fault(reason), **self.faults}
-
-    def doubt_units(self) -> None:
-        """For the start of a table whose types are to be inferred, which such a row would all turn into text."""
-        if (head := self.rows(0, 20)) and is_second_header(head):
-            line, self.faults = self.place_of(0), {0: Fault("this looks like more of the header"), **self.faults}
-            fix = f'If it has the names, state header={line}; to leave it out, on_error="skip".'
-            self.notices = [*self.notices, f"{self.origin}: row {line} looks like units or a second header. {fix}"]
 
     def sound(self) -> list[pa.Array]:
         """The columns without the rows that have faults."""
@@ -103,6 +101,11 @@ class TextReader(FileReader):
     trim_columns: tuple[str, ...] = ()
     nulls: tuple[str, ...] = ()
 
+    @property
+    def has_decimal_comma(self) -> bool:
+        stated = stated_spelling(self.spelling, self.dates, self.decimal_separator, self.thousands_separator)
+        return stated.decimal_mark == ","
+
     @abstractmethod
     def sample(self, file: InputFile) -> Iterable[Cells]:
         """Enough of the file to infer types from."""
@@ -112,6 +115,8 @@ class TextReader(FileReader):
         names: dict[str, str] = {}
         values: dict[str, list[pa.Array]] = {}
         for cells in samples:
+            if len(cells.columns) > MOST_COLUMNS:
+                raise too_wide(cells.origin)
             for name, text in zip(cells.labels, cells.sound(), strict=True):
                 values.setdefault(names.setdefault(name_key(name), name), []).append(self._cleaned(text, name))
         for cells in (cells for cells in samples if cells.faults and not values):
@@ -119,7 +124,9 @@ class TextReader(FileReader):
             raise DataError(f"{cells.origin}, {self.unit} {cells.place_of(row)}: {cells.faults[row].reason}")
         if not values:
             raise DataError(f"{self.path} is empty", hint="Declare its columns, so that the job can do without.")
-        found = infer(list(values), [pa.concat_arrays(parts) for parts in values.values()], self.decimal_separator)
+        voters = None if samples[0].typed_in is None else [text for cells in samples for text in cells.typed_in or ()]
+        mark = "," if self.has_decimal_comma else self.decimal_separator or ("." if self.thousands_separator else None)
+        found = infer(list(values), [pa.concat_arrays(parts) for parts in values.values()], mark, voters)
         quoted = (name for cells in samples for name in cells.quoted)
         columns = keeping_text(found.columns, quoted, has_dates=not self.sparse)
         notices = (*dict.fromkeys(notice for cells in samples for notice in cells.notices), *found.notices)
@@ -131,12 +138,14 @@ class TextReader(FileReader):
         spelling = stated_spelling(self.spelling, self.dates, self.decimal_separator, self.thousands_separator)
         if spelling.java:
             return Reading(self.columns, replace(spelling, iso_too=self.native_dates))
-        mark = spelling.decimal_mark or self.decimal_mark([text for c, text in pairs if kind(c.type) == "number"])
+        numbers = {column.name: text for column, text in pairs if kind(column.type) == "number"}
+        mark = spelling.decimal_mark or (decimal_mark_of(list(numbers.values())) if sample.typed_in is None else None)
+        for name in () if mark or self.inferred or sample.typed_in is not None else numbers:
+            if value := grouped_by_points(numbers[name]):
+                message = f'{sample.origin}: "{value}" in the column "{name}" could be thousands or a fraction'
+                raise DataError(message, hint='State decimal_separator="," or ".".')
         spelling = replace(spelling, decimal_mark=mark, iso_too=self.native_dates)
         return Reading([with_date_pattern(column, text) for column, text in pairs], spelling)
-
-    def decimal_mark(self, numbers: Sequence[pa.Array]) -> str | None:
-        return decimal_mark_of(numbers)
 
     def typed(self, cells: Cells, reading: Reading, worker: Worker) -> Batches:
         parsed = parse_texts(self._bound(cells), reading.columns, reading.spelling)
@@ -146,7 +155,7 @@ class TextReader(FileReader):
 
     def _bound(self, cells: Cells) -> list[pa.Array]:
         """The text of each of the job's columns."""
-        length = len(cells.columns[0]) if cells.columns else len(cells.faults)
+        length = len(cells.columns[0]) if cells.columns else cells.length
         places: Sequence[int | None]
         if cells.names is None or self.binding == "position":
             places = bind(self.columns, [""] * len(cells.columns), cells.origin, "position")
@@ -175,6 +184,9 @@ class CellReader(TextReader):
 
     sampled_chunks: ClassVar[int | None] = 1
 
+    queries: Mapping[str, str] = field(default_factory=dict)
+    """The paths of the columns that are not found by name, in a format that has paths."""
+
     @abstractmethod
     def chunks(self, file: InputFile, progress: Callable[[float], None]) -> Iterator[Cells]: ...
 
@@ -184,11 +196,17 @@ class CellReader(TextReader):
     def read(self, file: InputFile, job: Pass, progress: Progress) -> Iterator[Task]:
         readings: dict[str, Reading] = {}
         seen: dict[str, str] = {}
+        unfound = dict.fromkeys(self.queries if self.spelling != "java" else ())
         for cells in self.chunks(file, progress):
             if cells.origin not in readings:
                 readings[cells.origin] = self.reading(cells)
             seen |= {name_key(name): name for name in cells.names or ()}
+            for name, text in zip(cells.names or (), cells.columns, strict=False):
+                if text.null_count < len(text):
+                    unfound.pop(name, None)
             yield partial(self.typed, cells, readings[cells.origin])
+        for name in unfound if readings else ():
+            job.session.log(logging.WARNING, self.node, f'the path of "{name}" finds nothing in {file.name}')
         if self.sparse and seen and not self.inferred and self.binding == "name":
             self._report_absent(seen, file, job)
 
@@ -209,8 +227,12 @@ Record = tuple[int, Any]
 Columns = Mapping[str, Sequence[str | None]]
 
 
-def keys_of(rows: Iterable[Mapping[str, object]]) -> list[str]:
-    return list(dict.fromkeys(chain.from_iterable(rows)))
+def keys_of(rows: Sequence[Mapping[str, object]]) -> list[str]:
+    keys = list(dict.fromkeys(chain.from_iterable(rows)))
+    if len(keys) * min(len(rows), CHUNK_ROWS) > _MOST_NAMES * CHUNK_ROWS:
+        message = f"{len(rows):,} records have over {_MOST_NAMES:,} different names, which is the limit"
+        raise DataError(message, hint="If the names are data, loop over their values.")
+    return keys
 
 
 def columns_of(rows: Sequence[Row]) -> Columns:
@@ -225,9 +247,11 @@ def record_chunks(
     while chunk := list(islice(rest, CHUNK_ROWS)):
         places, rows = (list(map(itemgetter(part), chunk)) for part in (0, 1))
         faults = {i: row for i, row in enumerate(rows) if type(row) is Fault} if Fault in map(type, rows) else {}
-        columns = case_merged(to_columns([{} if type(row) is Fault else row for row in rows] if faults else rows))
-        if columns or faults:
-            yield Cells(origin, list(columns), list(columns.values()), places.__getitem__, faults)
+        try:
+            columns = case_merged(to_columns([{} if type(row) is Fault else row for row in rows] if faults else rows))
+        except DataError as error:
+            raise DataError(f"{origin}: {error.message}", hint=error.hint) from None
+        yield Cells(origin, list(columns), list(columns.values()), places.__getitem__, faults, length=len(rows))
 
 
 def case_merged(columns: Columns) -> dict[str, pa.Array]:
@@ -235,9 +259,19 @@ def case_merged(columns: Columns) -> dict[str, pa.Array]:
     merged: dict[str, pa.Array] = {}
     usual: dict[str, str] = {}
     for name, values in columns.items():
-        text, first = arrays.texts(values), usual.setdefault(name_key(name), name)
+        text, first = whole_characters(name, values), usual.setdefault(name_key(name), name)
         if first in merged and not pc.and_(pc.is_valid(text), pc.is_valid(merged[first])).true_count:
             merged[first] = pc.coalesce(merged[first], text)
         else:
             merged[name] = text
     return merged
+
+
+def whole_characters(name: str, values: Sequence[str | None]) -> pa.Array:
+    """An escape such as \\ud83d gives half a character, where some program cut an emoji in two."""
+    try:
+        name.encode()
+        return arrays.texts(values)
+    except UnicodeEncodeError as error:
+        half = ascii(error.object[error.start])[1:-1]
+        raise DataError(f"{name!a} holds {half}, which is only half of a character") from None

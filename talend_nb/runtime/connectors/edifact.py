@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 from talend_nb.errors import DataError, JobError
 from talend_nb.runtime.connectors.cells import CellReader, Cells, Record, record_chunks
@@ -41,13 +41,10 @@ class ReadEdifact(CellReader):
     sparse = True
 
     loop: str | None = None
-    queries: Mapping[str, str] = field(default_factory=dict)
     encoding: str = "UTF-8"
 
     def chunks(self, file: InputFile, progress: Callable[[float], None]) -> Iterator[Cells]:
-        segments = _segments(
-            re.sub(r"(?<=[^?]')[ \t]+(?=[\r\n])", "", whole_text(file, self.encoding).strip()), file.name
-        )
+        segments = _segments(whole_text(file, self.encoding), file.name)
         if self.loop and not any(segment.tag == self.loop for segment in segments):
             tags = dict.fromkeys(segment.tag for segment in segments)
             raise DataError(f"{file.name} has no {self.loop} segment", hint=f"It has: {', '.join(tags)}.")
@@ -102,13 +99,22 @@ def _each_segment(segments: Sequence[_Segment]) -> Iterator[Record]:
         message = None if segment.tag == "UNT" else message
 
 
+def _interchanges(text: str) -> list[str]:
+    """Each may name its own marks. Senders wrap lines anywhere, so line ends are dropped unless they end segments."""
+    text = text.strip()
+    if re.match(r"UNA\W{5}[\r\n]\s*UN", text):
+        return [text + text[8]]
+    unwrapped = re.sub(r"(?<=[^?]')[ \t]+(?=[\r\n])|[\r\n]", "", text)
+    return [part for part in re.split(r"(?=UNA\W{6}\s*UN[BH])", unwrapped) if part]
+
+
 def _segments(text: str, origin: str) -> list[_Segment]:
     from pydifact.exceptions import EDISyntaxError
     from pydifact.parser import Parser
 
     try:
         with warnings.catch_warnings(action="ignore"):  # it has no directory to validate segments against
-            parsed = [segment for segment in Parser().parse(text) if segment.tag != "UNA"]
+            parsed = [one for part in _interchanges(text) for one in Parser().parse(part) if one.tag != "UNA"]
     except (EDISyntaxError, ValueError, IndexError, RuntimeError) as error:
         raise DataError(f"{origin} is not EDIFACT: {error}") from None
     tags = [segment.tag for segment in parsed]

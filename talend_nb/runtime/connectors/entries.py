@@ -10,8 +10,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from talend_nb.errors import DataError
-from talend_nb.runtime import arrays
-from talend_nb.runtime.connectors.cells import CellReader, Cells, Record, record_chunks
+from talend_nb.runtime.connectors.cells import CellReader, Cells, Record, record_chunks, whole_characters
 from talend_nb.runtime.connectors.delimited.blocks import TextFile, open_text, text_lines, whole_text
 from talend_nb.runtime.connectors.files import InputFile
 from talend_nb.runtime.connectors.reader import Fault
@@ -37,7 +36,7 @@ class ReadProperties(CellReader):
             raise DataError(
                 f"{file.name}: {error}", hint="In a properties file, a backslash is written twice."
             ) from None
-        columns = [arrays.texts([pair[side] for pair in pairs]) for side in (0, 1)]
+        columns = [whole_characters(file.name, [pair[side] for pair in pairs]) for side in (0, 1)]
         yield Cells(file.name, None, columns, lambda row: row + 1)
 
 
@@ -80,6 +79,10 @@ class ReadLdif(CellReader):
             return [Fault("a value refers to a URL, which is never opened", value=block)]
         if re.search(r"(?mi)^changetype: *(?!add\b)\w", block):
             return [Fault("this describes a change, not an entry", value=block)]
+        if re.match(r"(#.*\n)*search: \d+\nresult: 0 ", block):  # how ldapsearch ends a search that succeeded
+            return []
+        if "::" in block and re.search(r"(?m)^[\w;-]+::.*[^A-Za-z0-9+/= \n]", block.replace("\n ", "")):
+            return [Fault("a value after :: is not Base64", value=block)]
         try:
             found = list(LDIFParser(io.BytesIO(block.encode())).parse())
         except ValueError as error:

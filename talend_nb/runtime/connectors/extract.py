@@ -9,6 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from talend_nb.errors import DataError
 from talend_nb.runtime import arrays
 from talend_nb.runtime.connectors.cells import Columns, case_merged, columns_of
 from talend_nb.runtime.connectors.reader import Fault
@@ -18,6 +19,7 @@ from talend_nb.runtime.pump import Worker
 from talend_nb.runtime.schema import name_key
 
 FAULT = "__fault"
+TOO_DEEP = "nested too deeply: a few hundred levels are the limit"
 _UNMATCHED: dict[str, list[Any]] = {"keep": [{}], "drop": [], "reject": [Fault("nothing in it matches")]}
 
 
@@ -53,6 +55,12 @@ class Extract(Transform):
         return (self.output,)
 
     def apply(self, batch: pa.Table, worker: Worker) -> Iterator[Batches]:
+        try:
+            yield {self.output: self._extracted(batch)}
+        except RecursionError:
+            raise DataError(f'a value of "{self.column}" is {TOO_DEEP}') from None
+
+    def _extracted(self, batch: pa.Table) -> pa.Table:
         parser, origins, rows = self.parser(), [], []
         for index, document in enumerate(batch[self.column].to_pylist()):
             found = parser.rows(document) if document is not None and (document.strip() or parser.takes_blank) else []
@@ -66,7 +74,7 @@ class Extract(Transform):
         for name in self.names:
             text = columns.get(name, by_key.get(name_key(name), pa.nulls(len(rows), pa.string())))
             result = result.append_column(piece_name(name), text)
-        yield {self.output: result}
+        return result
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,6 +16,7 @@ from stat import S_ISREG
 from typing import IO, cast
 
 from talend_nb.errors import DataError, suggest
+from talend_nb.runtime.connectors.expansion import check_expansion, checked_gzip
 from talend_nb.runtime.connectors.services.stores import downloaded
 from talend_nb.runtime.session import Environment, is_remote
 
@@ -53,11 +54,10 @@ class InputFile:
                 if self.member is not None:
                     with zipfile.ZipFile(raw) as archive, archive.open(self.member) as content:
                         yield content, share
+                elif self.path.suffix.lower() == ".gz":
+                    yield cast(IO[bytes], checked_gzip(self.name, raw, size)), share
                 else:
-                    yield (
-                        cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if self.path.suffix.lower() == ".gz" else raw,
-                        share,
-                    )
+                    yield raw, share
             except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
                 raise DataError(f"{self.name} cannot be unpacked: {error}") from None
 
@@ -112,6 +112,7 @@ def input_files(written: str, environment: Environment, missing_ok: bool = False
 def _members(file: InputFile) -> list[InputFile]:
     with file.open() as (content, _), zipfile.ZipFile(content) as archive:
         entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+    check_expansion(file.name, file.size(), sum(entry.file_size for entry in entries))
     if any(entry.flag_bits & 1 for entry in entries):
         raise DataError(f"{file.name} is encrypted")
     names = sorted(e.filename for e in entries if not e.filename.rpartition("/")[2].startswith((".", "~$")))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -16,6 +17,7 @@ from talend_nb.runtime import arrays
 from talend_nb.runtime.connectors.cells import CellReader, Cells
 from talend_nb.runtime.connectors.delimited.blocks import TextFile, open_text, text_lines, whole_text
 from talend_nb.runtime.connectors.delimited.options import unescaped
+from talend_nb.runtime.connectors.doubts import doubt_end
 from talend_nb.runtime.connectors.files import InputFile
 from talend_nb.runtime.connectors.reader import Fault
 from talend_nb.runtime.connectors.text_output import TextSink, TextWriter, joined
@@ -91,7 +93,10 @@ class _LineReader(CellReader, TextFile):
                 progress(text.share())
                 if first + len(lines) > self.header:
                     names = self.names(header) if self.inferred or not self.columns else self.declared_names(header)
-                    yield Cells(file.name, names, columns, numbers.__getitem__, faults)
+                    cells = Cells(file.name, names, columns, numbers.__getitem__, faults)
+                    if header and names and self.footer is None and text.at_end():
+                        doubt_end(cells, whole=False)
+                    yield cells
 
     def declared_names(self, header: str | None) -> Sequence[str] | None:
         """The names that declared columns are bound to; None binds them by position."""
@@ -121,7 +126,8 @@ class ReadPositional(_LineReader):
     def cut(self, lines: list[str]) -> Cut:
         text, widths = arrays.texts(lines), widths_of(self.widths)
         starts = list(accumulate((width or 0 for width in widths), initial=0))
-        pieces = [pc.utf8_slice_codeunits(text, s, w and s + w) for s, w in zip(starts, widths, strict=False)]
+        spans = [(start, width and start + width) for start, width in zip(starts, widths, strict=False)]
+        pieces = self._cut_by_bytes(text, spans) or [pc.utf8_slice_codeunits(text, *span) for span in spans]
         checked = widths[-1] and self.long_lines == "reject"
         rest = pc.utf8_trim_whitespace(pc.utf8_slice_codeunits(text, starts[-1])) if checked else text[:0]
         long = pc.indices_nonzero(pc.binary_length(rest)).to_pylist()
@@ -129,10 +135,25 @@ class ReadPositional(_LineReader):
             row: Fault(f"the line is longer than the {starts[-1]} characters of its fields", None, lines[row])
             for row in long
         }
+        if self.spelling != "java" and arrays.holds_any(text, [b"\t"]):
+            reason = "the line has a tab where its fields are to be filled with spaces"
+            tabbed = (row for row, line in enumerate(lines) if "\t" in line.rstrip() and len(line) < starts[-1])
+            faults |= {row: Fault(reason, None, lines[row]) for row in tabbed}
         if self.empty_text:
             return pieces, faults
         blank = [pc.equal(pc.utf8_trim_whitespace(piece), arrays.text("")) for piece in pieces]
         return [arrays.where(pc.invert(mask), piece) for mask, piece in zip(blank, pieces, strict=True)], faults
+
+    def _cut_by_bytes(self, text: pa.Array, spans: Sequence[tuple[int, int | None]]) -> list[pa.Array]:
+        """Many programs pad to a number of bytes. Then all lines have just that many, with accents or without."""
+        size = spans[-1][1]
+        if self.spelling == "java" or not size or arrays.length_range(text) != (size, size):
+            return []
+        shortest, longest = pc.min_max(pc.utf8_length(text)).as_py().values()
+        if shortest != longest:
+            with suppress(pa.ArrowInvalid):
+                return [pc.binary_slice(text.cast(pa.binary()), *span).cast(pa.string()) for span in spans]
+        return []
 
     def names(self, header: str | None) -> Sequence[str] | None:
         return None if header is None else [name[0].as_py() or "" for name in self.cut([header])[0]]

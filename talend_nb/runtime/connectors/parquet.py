@@ -38,7 +38,10 @@ def _open(file: InputFile) -> Iterator[ParquetFile]:
             opened = ParquetFile(content, pre_buffer=False)
         except (pa.ArrowInvalid, OSError):
             raise DataError(f"{file.name} is not a Parquet file, or is cut short") from None
-        yield opened
+        try:
+            yield opened
+        except (pa.ArrowInvalid, OSError) as error:
+            raise DataError(f"{file.name} is damaged: {error}") from None
 
 
 @dataclass(frozen=True, kw_only=True)

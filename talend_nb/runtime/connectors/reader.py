@@ -28,8 +28,14 @@ REJECT_COLUMNS = (
     Column("errorColumn"),
     Column("errorValue"),
 )
+MOST_COLUMNS = 16_384
+"""As many as a sheet has."""
 _LOGGED_SKIPS = 10
 _BY_POSITION = 'To bind columns by their order, set columns="position".'
+
+
+def too_wide(origin: str) -> DataError:
+    return DataError(f"{origin} has over {MOST_COLUMNS:,} columns, which is the limit")
 
 
 def reject_columns(columns: Sequence[Column]) -> tuple[Column, ...]:

@@ -28,6 +28,14 @@ _MARKS = {
     codecs.BOM_UTF8: "UTF-8", codecs.BOM_UTF32_LE: "UTF-32", codecs.BOM_UTF32_BE: "UTF-32",
     codecs.BOM_UTF16_LE: "UTF-16", codecs.BOM_UTF16_BE: "UTF-16",
 }  # fmt: skip
+_NOT_TEXT = {
+    b"PK\x03\x04": "a workbook, which tFileInputExcel reads, or an archive, whose name must end in .zip",
+    b"\xd0\xcf\x11\xe0": "a workbook, which tFileInputExcel reads",
+    b"\x1f\x8b": "packed with gzip, which is unpacked only from a file whose name ends in .gz",
+    b"PAR1": "Parquet, which tFileInputParquet reads",
+    b"%PDF": "a PDF document",
+    **dict.fromkeys([b"BZh", b"\xfd7zX", b"7z\xbc\xaf", b"\x28\xb5\x2f\xfd"], "an archive other than gzip or zip"),
+}
 _STAND_INS = {"\n": "\ufdd0", "\r": "\ufdd1"}
 """For line breaks that are data, while rows end in something else. Unicode keeps these two out of all text."""
 
@@ -61,6 +69,7 @@ class Utf8Input:
         self._form = form
         self._held = self._unswapped = b""
         self._start = file.read(4)
+        self._format = next((name for mark, name in _NOT_TEXT.items() if self._start.startswith(mark)), None)
         self._encoding = next((name for mark, name in _MARKS.items() if self._start.startswith(mark)), form.encoding)
         codec, forgiving = codec_of(self._encoding), form.encoding_errors == "replace"
         direct = codec.name in ("utf-8", "utf-8-sig") and not forgiving
@@ -132,6 +141,8 @@ class Utf8Input:
             raise self.wrong_encoding(first_line + line_of_bad_byte(error)) from None
 
     def wrong_encoding(self, line: int | None) -> DataError:
+        if self._format:
+            return DataError(f"{self._origin} is not text, but {self._format}")
         hint = 'State the file\'s encoding, such as encoding="windows-1252" or encoding="utf-16".'
         place = f"{self._origin}, line {line}" if line else self._origin
         return DataError(f"{place}: the text is not {self._encoding}", hint=hint)

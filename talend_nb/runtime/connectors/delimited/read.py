@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -15,9 +15,10 @@ from talend_nb.errors import DataError
 from talend_nb.runtime import arrays
 from talend_nb.runtime.connectors.cells import Cells, Reading, TextReader
 from talend_nb.runtime.connectors.delimited.blocks import TextFile, Utf8Input, line_of_bad_byte, open_text
-from talend_nb.runtime.connectors.delimited.layout import NO_SEPARATOR, Layout, find_layout
+from talend_nb.runtime.connectors.delimited.layout import NO_SEPARATOR, SEPARATORS, Layout, find_layout
 from talend_nb.runtime.connectors.delimited.options import separator_of
 from talend_nb.runtime.connectors.delimited.records import (
+    LONGEST_RECORD,
     Block,
     Fields,
     Grammar,
@@ -28,8 +29,11 @@ from talend_nb.runtime.connectors.delimited.records import (
     repair,
     split,
 )
+from talend_nb.runtime.connectors.doubts import doubt_end, doubt_repeats, doubt_start
 from talend_nb.runtime.connectors.file_reader import Progress
 from talend_nb.runtime.connectors.files import InputFile
+from talend_nb.runtime.connectors.reader import MOST_COLUMNS, too_wide
+from talend_nb.runtime.inference import Inferred
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Batches, Task
 from talend_nb.runtime.pump import Worker
@@ -72,14 +76,22 @@ class ReadDelimited(TextReader, TextFile):
     def _quotes(self) -> Quotes:
         return Quotes(self.quote, self.escape == "backslash", self.bad_quotes == "forgive")
 
+    def infer(self, files: Sequence[InputFile]) -> Inferred:
+        """Semicolons are used where the decimal mark is a comma, so there 1.250 may well be over a thousand."""
+        found = super().infer(files)
+        doubted = found.columns if found.detected.get("separator") == ";" and not found.decimal_mark else ()
+        fix = 'is read with a decimal point. If its points mark thousands, state decimal_separator=",".'
+        return replace(found, notices=(*found.notices, *(f'"{c.name}" {fix}' for c in doubted if ",3)" in c.type)))
+
     def sample(self, file: InputFile) -> list[Cells]:
         with open_text(file, self) as text:
             started = self._start(text, file.name)
             if not started.layout.width:
                 return []
             cells = self._peek(started, _INFERENCE_BYTES)
-            if started.layout.names:
-                cells.doubt_units()
+            doubt_start(cells, self.header is not None)
+            if not self.separator:
+                cells.notices = [*cells.notices, *_separator_notices(cells)]
             return [cells]
 
     def read(self, file: InputFile, job: Pass, progress: Progress) -> Iterator[Task]:
@@ -132,6 +144,8 @@ class ReadDelimited(TextReader, TextFile):
         head = _shortened(head, long, name)
         names = [column.name for column in self.columns] if self.binding == "name" else []
         layout = find_layout(head, name, NO_SEPARATOR if long else separator, self._quotes, self.header, names)
+        if layout.width > MOST_COLUMNS:
+            raise too_wide(name)
         if not layout.width and self.header == 0 and self.blank_rows != "skip":
             layout = Layout(NO_SEPARATOR if long else layout.separator, None, 1, 0)
         if layout.width and self.columns and (layout.names is None or self.binding == "position"):
@@ -170,13 +184,20 @@ class ReadDelimited(TextReader, TextFile):
             ]
         cells = Cells(file.name, file.layout.names, columns, lambda row: first_line + fields.offset(row), fields.faults)
         if final and self.footer is None and file.layout.names:
-            cells.doubt_total()
+            doubt_end(cells, whole=first_line == file.first_line)
+        if self.header is None and (self.inferred or not self.columns):
+            doubt_repeats(cells)
         return cells
 
     def _batch(self, file: _File, reading: Reading, data: bytes, final: bool, worker: Worker) -> Batches:
         data = file.shortened(data)
         block, sound = Block(data), file.rules.is_sound(data)
         with worker.turn("cut"):
+            endless = self.on_error == "fail" and file.unfinished and len(file.unfinished) + len(data) >= LONGEST_RECORD
+            if endless and file.rules.is_open(file.unfinished + data):
+                line = file.first_line + worker.advance(file, 0)
+                reason = f"a quote is not closed within {LONGEST_RECORD >> 20} MB, which is the limit"
+                raise DataError(f"{file.name}, line {line}: {reason}")
             if file.unfinished or not sound:
                 block, file.unfinished = repair(file.unfinished + data, file.rules, final)
         try:
@@ -188,6 +209,16 @@ class ReadDelimited(TextReader, TextFile):
         return self.typed(
             self._cells(file, fields, file.first_line + worker.advance(file, fields.line_count), final), reading, worker
         )
+
+
+def _separator_notices(cells: Cells) -> list[str]:
+    """For a file that was read as one column, but whose lines all have some mark as often as the header has."""
+    lines = [*(cells.names or ()), *(row[0] or "" for row in cells.rows(0, 20))] if len(cells.columns) == 1 else []
+    for mark in ",;|\t:~^ " if len(lines) > 2 else "":
+        if len(counts := {line.count(mark) for line in lines}) == 1 and min(counts) > (mark == " "):
+            why = "Each line is in quotes as a whole." if mark in SEPARATORS else f'Its separator may be "{mark}".'
+            return [f"{cells.origin} is read as one column. {why}"]
+    return []
 
 
 def _shortened(data: bytes, separator: str | None, origin: str) -> bytes:

@@ -95,6 +95,10 @@ class Grammar:
         whole = len(before) == len(after) and not len(before) % 2 and data.endswith((b"\n", b"\r"))
         return whole and not (before[::2] + after[1::2]).translate(None, edges)
 
+    def is_open(self, data: bytes) -> bool:
+        """Whether the data is one record that ends inside quotes."""
+        return bool(self._unfinished.match(data))
+
     def scan(self, data: bytes, final: bool) -> Iterator[tuple[bytes, bool]]:
         """Each record, and whether it is well formed. It stops before one that later data may finish."""
         start = 0

@@ -6,19 +6,24 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from functools import partial, reduce
+from functools import partial
 from itertools import islice
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from talend_nb.errors import DataError, JobError, suggest
 from talend_nb.runtime import arrays
 from talend_nb.runtime.connectors.cells import CellReader, Cells
+from talend_nb.runtime.connectors.doubts import doubt_end, doubt_repeats, doubt_start
+from talend_nb.runtime.connectors.excel.formulas import UNCALCULATED, column_number
 from talend_nb.runtime.connectors.excel.sheets import Grid, sheets_of
 from talend_nb.runtime.connectors.excel.texts import JAVA_DATE, date_text_of, java_text_of, text_of
 from talend_nb.runtime.connectors.files import InputFile
 from talend_nb.runtime.connectors.headers import Header, Line, find_header
+from talend_nb.runtime.connectors.reader import Fault
+from talend_nb.runtime.inference import Inferred
 from talend_nb.runtime.java.regex import regex
 from talend_nb.runtime.schema import MOMENTS, Column, name_key
 
@@ -28,6 +33,7 @@ Rows = list[tuple[int, list[Any]]]
 _RANGE = re.compile(r"\$?([A-Z]{1,3})\$?([1-9]\d*)?(?::\$?([A-Z]{1,3})\$?([1-9]\d*)?)?", re.IGNORECASE)
 _HEAD_ROWS = 100
 _COVER_ROWS = 5
+_TELLING_ROWS = 5000
 _REMEMBERED_BYTES = 16 << 20
 
 _remembered: dict[object, list[Cells]] = {}
@@ -39,7 +45,7 @@ def range_of(text: str) -> tuple[slice, slice]:
     match = _RANGE.fullmatch(text.strip())
     if not match:
         raise JobError(f'"{text}" is not a range', hint="Write one such as B3:F100, B3 or A:D.")
-    first, last = (reduce(lambda n, c: n * 26 + ord(c) - 64, (side or "").upper(), 0) for side in match.group(1, 3))
+    first, last = (column_number(side or "") for side in match.group(1, 3))
     return slice(int(match[2] or 1) - 1, int(match[4]) if match[4] else None), slice(first - 1, last or None)
 
 
@@ -58,13 +64,15 @@ class ReadExcel(CellReader):
     blank_rows: str = "skip"
     date_texts: tuple[str, ...] = ()
 
-    def decimal_mark(self, numbers: Sequence[pa.Array]) -> None:
-        """Real numbers come with a point, so text among them must never vote for a comma."""
+    def infer(self, files: Sequence[InputFile]) -> Inferred:
+        """Where text has a decimal comma, real numbers must be spelt with one too before their types are found."""
+        found = super().infer(files)
+        again = found.decimal_mark == "," and not self.has_decimal_comma
+        return replace(self, decimal_separator=",").infer(files) if again else found
 
     def sample(self, file: InputFile) -> Iterator[Cells]:
-        for cells in map(replace, super().sample(file)):
-            if cells.names:
-                cells.doubt_units()
+        for cells in super().sample(file):
+            doubt_start(cells, self.header is not None)
             yield cells
 
     def chunks(self, file: InputFile, progress: Callable[[float], None]) -> Iterator[Cells]:
@@ -77,7 +85,7 @@ class ReadExcel(CellReader):
             self.range,
             self.header,
             self.footer,
-            self.decimal_separator == ",",
+            self.has_decimal_comma,
             names,
             (self.skip, self.stacked, self.blank_rows),
             self.spelling == "java" and (self.columns, self.binding, self.date_texts),
@@ -87,8 +95,23 @@ class ReadExcel(CellReader):
             found = list(self._sheets(content, file.name, names))
             _remembered.clear()
             _remembered.update({key: found} if len(content) <= _REMEMBERED_BYTES else {})
-        yield from found
+        for cells in map(replace, found):
+            if self.header is None and (self.inferred or not self.columns):
+                doubt_repeats(cells)
+            self._refuse_uncalculated(cells)
+            yield cells
         progress(1)
+
+    def _refuse_uncalculated(self, cells: Cells) -> None:
+        """A workbook that a program wrote has formulas without results, which must not pass for empty cells."""
+        cells.columns = columns = list(cells.columns)
+        for place, text in enumerate(columns):
+            if (marked := pc.equal(text, arrays.text(UNCALCULATED.value))).true_count:
+                columns[place] = arrays.where(pc.invert(marked), text)
+                if not self.columns or self._declared(place, cells.names and cells.labels):
+                    reason = "has a formula with no stored result; open the workbook in a spreadsheet and save it"
+                    fault = Fault(f'column "{cells.labels[place]}" {reason}', cells.labels[place])
+                    cells.faults = {**cells.faults, **dict.fromkeys(pc.indices_nonzero(marked).to_pylist(), fault)}
 
     def _sheets(self, content: bytes, origin: str, names: Sequence[str]) -> Iterator[Cells]:
         sheets = sheets_of(content, origin, hidden_last=self.spelling != "java")
@@ -111,7 +134,7 @@ class ReadExcel(CellReader):
         rows, columns = range_of(self.range or "A1")
         top = rows.start + max(0, (self.header or 0) - 1)
         table = [(number, row[columns]) for number, row in enumerate(grid[top : rows.stop], top + 1)]
-        return [row for row in table if not _is_blank(row[1])] if self.blank_rows == "skip" else table
+        return [row for row in table if _shows_anything(row[1])] if self.blank_rows == "skip" else table
 
     def _parts(self, sheets: Iterable[Rows], stacked: bool) -> Iterator[Rows]:
         """What is read of each sheet."""
@@ -143,8 +166,9 @@ class ReadExcel(CellReader):
         cells = Cells(
             origin, labels and [labels[i] for i in used], [texts[i] for i in used], [n for n, _ in body].__getitem__
         )
+        cells.typed_in = [arrays.texts([c for c in columns[i][:_TELLING_ROWS] if type(c) is str]) for i in used]
         if header and self.footer is None:
-            cells.doubt_total()
+            doubt_end(cells, whole=True)
         if header and header.index:
             cells.detected = {"header": table[header.index][0] - range_of(self.range or "A1")[0].start}
             cells.notices = [f"{origin}: the header is on row {table[header.index][0]}; the text above it is left out"]
@@ -174,7 +198,7 @@ class ReadExcel(CellReader):
         if self.spelling == "java" and column:
             pattern = dict(map(date_text_of, self.date_texts)).get(column.name, JAVA_DATE)
             spelt = partial(java_text_of, pattern=None if column.type in MOMENTS else pattern)
-        if self.decimal_separator == ",":
+        if self.has_decimal_comma:
             cells = [str(spelt(cell)).replace(".", ",") if isinstance(cell, float) else cell for cell in cells]
         return arrays.texts([cell or None if type(cell) is str else spelt(cell) for cell in cells])
 
@@ -185,6 +209,10 @@ class ReadExcel(CellReader):
 
 def _is_blank(cells: list[Any]) -> bool:
     return cells.count(None) + cells.count("") == len(cells)
+
+
+def _shows_anything(cells: list[Any]) -> bool:
+    return any(cell.strip() if type(cell) is str else cell is not None for cell in cells)
 
 
 def _matching(wish: str, names: Sequence[str], origin: str) -> list[str]:

@@ -5,22 +5,24 @@ from __future__ import annotations
 import codecs
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
 from talend_nb.errors import DataError
 from talend_nb.runtime.connectors.cells import CellReader, Cells, Record, record_chunks
 from talend_nb.runtime.connectors.delimited.blocks import TextFile, Utf8Input, open_text, text_lines, whole_text
-from talend_nb.runtime.connectors.extract import Extract, Parser
+from talend_nb.runtime.connectors.extract import TOO_DEEP, Extract, Parser
 from talend_nb.runtime.connectors.files import InputFile
 from talend_nb.runtime.connectors.json import talend
 from talend_nb.runtime.connectors.json.records import DECODER, Flattener, loads
 from talend_nb.runtime.connectors.reader import Fault
 
 _HEAD_BYTES = 1 << 20
+_LONGEST_ITEM = 256 << 20
+"""Past this, the file is read whole, or refused as too large for that."""
 _SPACE = " \t\r\n"
 _BEFORE_ITEM = re.compile(rf"[\[,][{_SPACE}]*")
 _AFTER_ITEM = re.compile(rf"[{_SPACE}]*(?=[,\]])")
@@ -32,26 +34,25 @@ class ReadJson(CellReader):
     sparse = True
 
     loop: str | None = None
-    queries: Mapping[str, str] = field(default_factory=dict)
     encoding: str = "UTF-8"
     markup: tuple[str, ...] = ()
     root: str = "item"
 
-    def decimal_mark(self, numbers: object) -> None:
-        """JSON's own numbers have a point."""
-
     def chunks(self, file: InputFile, progress: Callable[[float], None]) -> Iterator[Cells]:
+        try:
+            yield from self._chunks(file, progress)
+        except RecursionError:
+            raise DataError(f"{file.name} is {TOO_DEEP}") from None
+
+    def _chunks(self, file: InputFile, progress: Callable[[float], None]) -> Iterator[Cells]:
         if rows := _talend_rows(self, [column.name for column in self.columns]):
             yield from record_chunks(file.name, enumerate(rows(_document(file, self.encoding)), 1))
             return
-        flattener = Flattener(self.loop, self.queries, (column.name for column in self.columns))
+        flattener = Flattener(self.loop, self.queries, (column.name for column in self.columns), self.has_decimal_comma)
         with open_text(file, TextFile(encoding=self.encoding)) as text:
-            try:
-                for cells in record_chunks(file.name, self._records(file, text, flattener), flattener.columns):
-                    progress(text.share())
-                    yield replace(cells, quoted=frozenset(flattener.quoted), notices=self._loop_notice(cells))
-            except RecursionError:
-                raise DataError(f"{file.name} is nested too deeply") from None
+            for cells in record_chunks(file.name, self._records(file, text, flattener), flattener.columns):
+                progress(text.share())
+                yield replace(cells, quoted=frozenset(flattener.quoted), notices=self._loop_notice(cells), typed_in=())
 
     def _loop_notice(self, cells: Cells) -> list[str]:
         single = zip(cells.names or (), cells.columns, strict=True) if not self.loop else ()
@@ -87,7 +88,9 @@ def _talend_rows(step: ReadJson | ExtractJson, names: Sequence[str]) -> talend.R
 def _parsed(text: str) -> Any:
     try:
         return loads(text)
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        return Fault(f"this is {TOO_DEEP}", value=text)
+    except ValueError as error:
         return Fault(f"this is not JSON: {getattr(error, 'msg', error)}", value=text)
 
 
@@ -123,7 +126,7 @@ def _array_items(file: InputFile, text: Utf8Input, encoding: str) -> Iterator[li
     """Runs of the items of the array that the file holds."""
     decode, rest, given = codecs.getincrementaldecoder("utf-8")().decode, "", 0
     with suppress(UnicodeDecodeError):
-        while data := text.take(max(_HEAD_BYTES, len(rest))):
+        while len(rest) < _LONGEST_ITEM and (data := text.take(max(_HEAD_BYTES, len(rest)))):
             items, rest = _whole_items(rest + decode(data))
             given += len(items)
             yield items
@@ -138,7 +141,7 @@ def _whole_items(text: str) -> tuple[list[Any], str]:
     last = text.rfind("},")
     if last > at and text[at] != "]" and isinstance(run := _parsed(f"[{text[at + 1 : last + 1]}]"), list):
         items, at = run, last + 1  # one call is much quicker than many
-    with suppress(ValueError):
+    with suppress(ValueError, ArithmeticError):
         while start := _BEFORE_ITEM.match(text, at):
             item, end = DECODER.raw_decode(text, start.end())
             if not (after := _AFTER_ITEM.match(text, end)):

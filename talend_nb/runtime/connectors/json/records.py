@@ -15,7 +15,13 @@ from talend_nb.errors import JobError
 from talend_nb.runtime.connectors.cells import keys_of
 
 DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=Decimal)
-loads = DECODER.decode
+
+
+def loads(text: str) -> Any:
+    try:
+        return DECODER.decode(text)
+    except ArithmeticError:
+        raise ValueError("a number's exponent is out of range") from None
 
 
 @lru_cache(maxsize=256)
@@ -45,7 +51,9 @@ def _follow(keys: list[str], value: Any) -> list[Any]:
 class Flattener:
     """Makes columns of documents. A nested object gives columns such as `address.city`; an array stays JSON text."""
 
-    def __init__(self, loop: str | None, queries: Mapping[str, str], names: Iterable[str]):
+    def __init__(self, loop: str | None, queries: Mapping[str, str], names: Iterable[str], comma: bool = False):
+        """With `comma`, numbers are spelt as the text beside them is."""
+        self._text = _with_comma if comma else text_of
         self.quoted: set[str] = set()
         """The columns that have held a JSON string."""
         self._whole = frozenset(names)  # an object is kept whole only for a column of its own name
@@ -72,7 +80,7 @@ class Flattener:
         self._add(columns, "", items if plain else [item if type(item) is dict else {"value": item} for item in items])
         for name, path in self._queries.items():
             columns[name] = [
-                text_of(found if len(found) > 1 else next(iter(found), None)) for found in map(path, items)
+                self._text(found if len(found) > 1 else next(iter(found), None)) for found in map(path, items)
             ]
         return columns
 
@@ -89,7 +97,7 @@ class Flattener:
             elif kinds - {str}:
                 if kinds == {dict} and name not in self._whole:
                     continue
-                values = list(map(text_of, values))
+                values = list(map(self._text, values))
             earlier = columns.get(name)  # a member called "a.b" beside an object "a"
             columns[name] = (
                 values if earlier is None else [b if a is None else a for a, b in zip(earlier, values, strict=True)]
@@ -100,6 +108,10 @@ def text_of(value: Any) -> str | None:
     if value is None or isinstance(value, str):
         return value
     return format(value, "f") if isinstance(value, Decimal) and abs(value.adjusted()) < 38 else _dumped(value)
+
+
+def _with_comma(value: Any) -> str | None:
+    return str(text_of(value)).replace(".", ",") if isinstance(value, Decimal) else text_of(value)
 
 
 def _dumped(value: Any) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice
 from typing import IO, Any
 
@@ -18,6 +18,13 @@ from talend_nb.runtime.connectors.reader import Fault
 from talend_nb.runtime.connectors.xml.records import SAFE, Flattener, drop_namespaces, without_prefixes
 
 _BLOCK = 1 << 18
+_PLAIN_PATH = r"(/([\w.-]+|\*))+"
+_REASONS = {
+    "Excessive depth": "this is nested too deeply: 256 levels are the limit",
+    "Text node too long|Buffer size limit": "a value has over 10 MB, which is the limit",
+    "Invalid bytes|not proper UTF-8": "the text is not in the encoding that XML takes it for; state encoding=",
+    "EntityRef": "this is not XML: an & in text must be written &amp;",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +32,6 @@ class ReadXml(CellReader):
     sparse = True
 
     loop: str | None = None
-    queries: Mapping[str, str] = field(default_factory=dict)
     markup: tuple[str, ...] = ()
     encoding: str | None = None
     check_loop: bool = True
@@ -40,20 +46,57 @@ class ReadXml(CellReader):
         with file.open() as (content, share):
             content = io.BytesIO(whole_text(file, self.encoding).encode()) if self.encoding else content
             try:
-                if local and not self.markup and re.fullmatch(r"(/([\w.-]+|\*))+", loop):
+                if local and not self.markup and re.fullmatch(_PLAIN_PATH, loop):
                     elements = _streamed(content, loop.split("/")[1:], file.name, parsing, self.check_loop)
                 else:
                     data = content.read() if self.encoding else file.read()
-                    elements = iter(flattener.elements(etree.fromstring(data, etree.XMLParser(**parsing))))
+                    found = flattener.elements(root := etree.fromstring(data, etree.XMLParser(**parsing)))
+                    if self.check_loop and not found:
+                        _explain_no_match(root, loop, file.name)
+                    elements = iter(found)
+                elements = elements if self.loop else _alike(elements, file.name)
                 for cells in record_chunks(file.name, ((one.sourceline, flattener.row(one)) for one in elements)):
                     progress(share())
                     yield cells
             except etree.XMLSyntaxError as error:
-                raise DataError(f"{file.name}, line {error.lineno}: this is not XML: {_reason(error)}") from None
+                raise DataError(f"{file.name}, line {error.lineno or 1}: {_reason(error)}") from None
 
 
 def _reason(error: Any) -> str:
-    return re.sub(r", line \d+, column \d+$", "", error.msg)
+    said = re.sub(r", line \d+, column \d+$", "", error.msg)
+    return next((ours for theirs, ours in _REASONS.items() if re.search(theirs, said)), f"this is not XML: {said}")
+
+
+def _alike(elements: Iterator[Any], origin: str) -> Iterator[Any]:
+    """With no loop, the root's children are the rows. That is refused where they plainly are something else."""
+    tags: dict[str, None] = {}
+    parts: set[str] = set()
+    for element in elements:
+        if element.tag not in tags:
+            own, path = {*element.keys(), *(child.tag for child in element)}, f"/*/{element.tag}"
+            inner = element[0] if len(element) > 1 and len(own) == 1 else None
+            if tags and own.isdisjoint(parts):
+                choices = [f"/*/{next(iter(tags))}", path, *([] if inner is None else [f"{path}/{inner.tag}"]), "/*"]
+            elif not tags and element.getnext() is None and inner is not None and (len(inner) or inner.keys()):
+                choices = [f"{path}/{inner.tag}", path]
+            else:
+                choices = []
+            if choices:
+                hint = "State " + " or ".join(f'loop="{choice}"' for choice in choices) + "."
+                raise DataError(f"{origin}: it is not plain which elements are the rows", hint=hint)
+            tags[element.tag] = None
+            parts |= own
+        yield element
+
+
+def _explain_no_match(root: Any, loop: str, origin: str) -> None:
+    """For a document that was read whole."""
+    if re.fullmatch(_PLAIN_PATH, loop):
+        _explain_no_rows(root, loop.split("/")[1:], origin)
+    elif (last := re.search(r"(?:^|/)([\w.-]+)$", loop)) and not root.xpath("//*[name() = $n]", n=last[1]):
+        hint = suggest(last[1], sorted({e.tag for e in root.iterdescendants("*") if len(e) or e.keys()}), "names")
+        if (hint or "").startswith("Did"):
+            raise DataError(f"{origin} has no element {loop}", hint=hint)
 
 
 def _streamed(
@@ -110,6 +153,6 @@ class ExtractXml(Extract):
             try:
                 return list(map(flattener.row, flattener.elements(etree.fromstring(text.strip().encode(), parser))))
             except etree.XMLSyntaxError as error:
-                return [Fault(f"this is not XML: {_reason(error)}")]
+                return [Fault(_reason(error))]
 
         return Parser(rows)

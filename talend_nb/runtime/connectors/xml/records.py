@@ -10,6 +10,7 @@ from typing import Any
 from talend_nb.errors import JobError
 from talend_nb.runtime.connectors.reader import Fault
 from talend_nb.runtime.java.numbers import double_text
+from talend_nb.runtime.schema import name_key
 
 SAFE = {
     "resolve_entities": "internal",
@@ -68,6 +69,7 @@ class Flattener:
         self._queries = {name: path_of(query) for name, query in queries.items()}
         self._all_queried = bool(names) and all(name in queries for name in names)
         self._markup, self._java = markup, java
+        self._single = set() if java else {name_key(name) for name in names if name not in queries}
         self._originals: dict[Any, Any] = {}
         """The elements as they were, with their namespaces."""
 
@@ -83,7 +85,11 @@ class Flattener:
     def row(self, element: Any) -> dict[str, str | None] | Fault:
         row: dict[str, str | None] = {}
         if not self._all_queried:
-            _add(row, "", element)
+            repeated: list[str] = []
+            _add(row, "", element, repeated)
+            for name in repeated:
+                if name_key(name) in self._single and name_key(f"{name}_2") not in self._single:
+                    return Fault(f'"{name}" has several values; take one with = "{name}[1]", or loop over them', name)
             if not len(element) and (element.text or "").strip():
                 row[element.tag] = element.text
         for name, path in self._queries.items():
@@ -105,7 +111,7 @@ class Flattener:
         return str(etree.tostring(element, encoding="unicode", with_tail=False))
 
 
-def _add(row: dict[str, str | None], prefix: str, element: Any) -> None:
+def _add(row: dict[str, str | None], prefix: str, element: Any, repeated: list[str]) -> None:
     for name, value in element.items():
         if name != NIL:
             row[prefix + name] = value
@@ -113,16 +119,17 @@ def _add(row: dict[str, str | None], prefix: str, element: Any) -> None:
     for child in element:
         name = prefix + child.tag
         if name in row or name in repeats:
+            repeated.append(name)
             repeats[name] = repeats.get(name, 1) + 1
             name = f"{name}_{repeats[name]}"
         if len(child):
             repeats.setdefault(name, 1)
-            _add(row, name + ".", child)
+            _add(row, name + ".", child, repeated)
             if (child.text or "").strip() or any((inner.tail or "").strip() for inner in child):
                 row[name] = "".join(child.itertext())
         elif child.keys():
             row[name] = None if child.get(NIL) else child.text or ""
-            _add(row, name + ".", child)
+            _add(row, name + ".", child, repeated)
         else:
             row[name] = child.text or ""
 

@@ -53,7 +53,7 @@ def plain_name(text: str) -> str:
 
 
 def _section(item: Item, problems: Collector, sections: Collection[str], java: bool, verbatim: bool) -> Entry:
-    keyword = item.header.text.split("(")[0].split()[0] if item.header.text.strip("( ") else ""
+    keyword = next(iter(item.header.text.split("(")[0].split()), "")
     if keyword not in sections:
         hint = suggest(keyword, sections, "sections") if item.body else "Put the column's type after the colon."
         raise DefinitionError(f'no section "{keyword}" can stand here', item.header.span, hint)

@@ -31,7 +31,7 @@ def path_of(query: str) -> Any:
     try:
         path = etree.XPath(without_prefixes(query), smart_strings=False, regexp=False)
         path(etree.Element("trial"))
-    except etree.XPathError:
+    except (etree.XPathError, ValueError):
         raise JobError(f'"{query}" is not an XPath', hint="For example: /orders/order, name, @id or ../@day") from None
     return path
 

@@ -95,12 +95,16 @@ class Statement(_SqlTransform):
     def _route(self, batch: pa.Table, result: pa.Table) -> Batches:
         columns = dict(zip(batch.column_names + result.column_names, batch.columns + result.columns, strict=True))
         self._fail_on_first_error(columns)
-        flows = {}
+        picks = {flow: output.columns or {ROW: ROW} for flow, output in self.outputs.items()}
+        wanted: dict[str | None, dict[str, pa.ChunkedArray]] = {}  # outputs with one condition share its filtering
         for flow, output in self.outputs.items():
-            picked = output.columns or {ROW: ROW}
-            rows = pa.Table.from_arrays([columns[source] for source in picked.values()], list(picked))
-            flows[flow] = rows.filter(columns[output.when]) if output.when else rows
-        return flows
+            wanted.setdefault(output.when, {}).update({source: columns[source] for source in picks[flow].values()})
+        kept = {when: pa.Table.from_arrays(list(own.values()), list(own)) for when, own in wanted.items()}
+        kept = {when: rows.filter(columns[when]) if when else rows for when, rows in kept.items()}
+        return {
+            flow: kept[output.when].select(list(picks[flow].values())).rename_columns(list(picks[flow]))
+            for flow, output in self.outputs.items()
+        }
 
     def _fail_on_first_error(self, columns: Mapping[str, pa.ChunkedArray]) -> None:
         failures = [

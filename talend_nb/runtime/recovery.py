@@ -15,6 +15,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from talend_nb import __version__
 from talend_nb.errors import JobError
 from talend_nb.runtime.control import Control, Turn
 from talend_nb.runtime.keys import read_by
@@ -209,7 +210,9 @@ class Recovering(Control):
         if self._outline(self._resumed) != saved.outline:
             raise changed
         for node, digest in saved.finished.items():
-            if node not in order.subjob_of or self._logic(self.finished(order.subjob_of[node])) != digest:
+            if node in order.subjob_of:
+                self._finished[node] = self._logic(self.finished(order.subjob_of[node]))
+            if node not in order.subjob_of or (self._finished[node] != digest and saved.release == __version__):
                 message = f"{name} cannot be resumed: the subjob of {node} has changed since it ran"
                 raise JobError(message, hint=_AFRESH, node=node)
         for key in saved.passwords:
@@ -218,7 +221,9 @@ class Recovering(Control):
                 raise JobError(f"{key} was set before the checkpoint, and a password is never saved", hint=hint)
         session.state.restore({"job.started": saved.state["job.started"]})
         session.state.load()
-        self._saved, self._finished = saved, dict(saved.finished)
+        self._saved = saved
+        if self._finished != saved.finished:
+            session.warn(name, f"talend_nb {saved.release} ran the finished part, so edits to it cannot be noticed")
         session.temporary += saved.temporary
         UndoLog(self._folder / saved.undo).take_back(lambda text: session.warn(name, text))
         session.note(name, f"resumes run {saved.run_id} at {saved.next or 'its start'}")

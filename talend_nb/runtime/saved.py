@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
+from talend_nb import __version__
 from talend_nb.errors import JobError
 from talend_nb.runtime.inference import Inferred
 from talend_nb.runtime.schema import Column
@@ -19,7 +20,7 @@ from talend_nb.runtime.schema import Column
 if TYPE_CHECKING:
     from talend_nb.runtime.session import Environment
 
-FORMAT = 1
+FORMAT = 2
 FILE = "checkpoint.json"
 
 _KINDS: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], object]]] = {
@@ -76,6 +77,8 @@ class Checkpoint:
     temporary: list[str] = field(default_factory=list)
     undo: str = ""
     """The folder of the changes that have been made since."""
+    release: str = __version__
+    """The digests are of compiled steps, so they hold only for the release that made them."""
     format: int = FORMAT
 
     @property
@@ -93,7 +96,7 @@ def read_checkpoint(folder: Path) -> Checkpoint | None:
         saved = json.loads((folder / FILE).read_bytes())
         if saved["format"] > FORMAT:
             raise JobError(f"the checkpoint has format {saved['format']}, from a newer talend_nb", hint="Upgrade it.")
-        return Checkpoint(**saved)
+        return Checkpoint(**saved, release="0.1.0") if saved["format"] == 1 else Checkpoint(**saved)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except (OSError, ValueError, KeyError, TypeError):

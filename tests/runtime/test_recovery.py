@@ -87,7 +87,7 @@ def test_rows_that_others_appended_since_are_kept(failed):
 
 def test_a_checkpoint_of_a_newer_format_is_refused(failed):
     [path] = Path(".tjob").rglob("checkpoint.json")
-    path.write_text(json.dumps({**json.loads(path.read_text()), "format": 2}))
+    path.write_text(json.dumps({**json.loads(path.read_text()), "format": 1000}))
     with pytest.raises(JobError, match="newer talend_nb"):
         job(STEPS).run(resume=True)
 

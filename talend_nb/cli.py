@@ -10,7 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from talend_nb import __version__
-from talend_nb.runtime.script import add_environment_flags, add_run_flags, choices_of, exit_code_of, run_as_told
+from talend_nb.runtime.script import (
+    add_engine_flags,
+    add_environment_flags,
+    add_run_flags,
+    choices_of,
+    exit_code_of,
+    run_as_told,
+)
 from talend_nb.runtime.startup import connect_ahead
 
 if TYPE_CHECKING:
@@ -196,13 +203,13 @@ def _parser() -> argparse.ArgumentParser:
         return made
 
     add_run_flags(command(_run, "run a job", nargs=None))
-    command(_check, "report every error of some jobs", nargs="+")
+    add_engine_flags(command(_check, "report every error of some jobs", nargs="+"), master=False)
     preview = command(_preview, "show the first rows of a component; writes nothing", nargs=None)
     preview.add_argument("ref", metavar="REF", help="component or component.port")
     preview.add_argument("--rows", type=_count, default=100, metavar="N", help="how many (default 100)")
-    command(_export, "write a job as a Python script", nargs=None).add_argument(
-        "out", metavar="OUT", help="a .py file, or a .pyz file with the runtime inside"
-    )
+    export = command(_export, "write a job as a Python script", nargs=None)
+    export.add_argument("out", metavar="OUT", help="a .py file, or a .pyz file with the runtime inside")
+    add_engine_flags(export, master=False)
     test = command(_test, "run the test blocks of some jobs; writes nothing")
     test.add_argument("path", metavar="PATH", nargs="*", default=["."], help=f"a folder, {_JOB}")
     test.add_argument("--junit", "--junit-xml", "--junitxml", metavar="FILE", type=Path, help="write JUnit XML")

@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 class Job:
     """A job's text, and all that can be done with it. Only `run` and `export` write.
 
-    Methods that take `**choices` accept those of `run`: `context`, `params`, `inputs`, `workdir` and `settings`.
+    Methods that take `**choices` accept those of `run`: `context`, `params`, `inputs`, `workdir`, `settings`, `engine`.
     """
 
     def __init__(self, document: Document, path: Path | None = None, **choices: Any):
@@ -134,12 +134,15 @@ class Job:
         workdir: str | Path | None = None,
         settings: Settings | None = None,
         resume: bool = False,
+        engine: str | None = None,
+        master: str | None = None,
     ) -> Run:
         """Runs the job and logs the run. A failure raises a JobError, whose `run` is the failed Run.
 
-        With `resume`, it goes on from the latest checkpoint of the last failed run.
+        With `resume`, it goes on from the latest checkpoint of the last failed run. With `engine="spark"`, Spark moves
+        the rows: on `master` if that is given, else on the session that is running, else on this machine.
         """
-        run = self.attempt(self.environment(context, params, inputs, workdir, settings, resume))
+        run = self.attempt(self.environment(context, params, inputs, workdir, settings, resume, engine, master))
         if run.error:
             run.error.run = run
             raise run.error
@@ -193,6 +196,8 @@ class Job:
         if path.suffix.lower() not in (".py", ".pyz"):
             raise JobError(f"{path} cannot be exported to", hint="Give a name that ends in .py or .pyz.")
         environment = self.environment(**choices)
+        if environment.engine == "spark" and path.suffix.lower() == ".pyz":
+            raise JobError("spark-submit takes no .pyz file", hint="Give a name that ends in .py.")
         plan = self.compile(environment, Aim()).sound().plan
         plan = replace(plan, default_context=environment.context or plan.default_context)
         vertices = flattened(self.graph).vertices
@@ -234,6 +239,8 @@ class Job:
         workdir: str | Path | None = None,
         settings: Settings | None = None,
         resume: bool = False,
+        engine: str | None = None,
+        master: str | None = None,
     ) -> Environment:
         """The choices of one call, over those that the job was made with."""
         usual = self.choices
@@ -244,6 +251,8 @@ class Job:
             Path(workdir or usual.get("workdir") or Path.cwd()).absolute(),
             settings or usual.get("settings") or Settings(),
             resume=resume,
+            engine=engine or usual.get("engine") or "duckdb",
+            master=master or usual.get("master"),
         )
 
     def __repr__(self) -> str:

@@ -73,6 +73,8 @@ class Aim:
 
 
 def compile_job(graph: Graph, environment: Environment, aim: Aim | None = None) -> Compiled:
+    if environment.dry or (aim and aim.ports):  # previews and tests stay on DuckDB
+        environment = replace(environment, engine="duckdb")
     return _Builder(graph, environment, aim or Aim()).compile()
 
 
@@ -99,6 +101,7 @@ class _Builder:
         options = declared.options
         name = graph.model.document.name
         plan = Plan(name, (), declared.variables, declared.contexts, options.context, on_failure=options.on_failure)
+        plan = replace(plan, engine=environment.engine)
         self._result = Compiled(plan, [*(flat.errors if aim.whole else flat.library_errors), *problems.errors])
         self.job = Surroundings(
             environment,
@@ -205,7 +208,7 @@ class _Builder:
         self._current = outline = Subjob(names[0], (), dict.fromkeys(names, ""), phase=phase_of(group))
         fed = {link.source for vertex in group for link in vertex.links}
         wanted = self._graph.upstream(watched if last else {*names} - fed | watched, self.aim.stand_ins)
-        job, wiring, errors = replace(self.job, previewing=last), Wiring(), []
+        job, wiring, errors = replace(self.job, previewing=last), self._wiring(), []
         for vertex in group:
             if vertex.component:
                 vertex.component.announce(vertex.entries, self._declared.scope)
@@ -214,6 +217,7 @@ class _Builder:
                 wiring.memory.expected |= vertex.component.row_writes(vertex.node, vertex.entries, scope)
         for vertex in group:
             name, problems = vertex.node.name, Collector()
+            wiring.at(vertex.node.header_span, name)
             with problems.attempt():
                 if name in wanted:
                     self._build(vertex, wiring, job, problems)
@@ -235,7 +239,18 @@ class _Builder:
             return self._unfinished(group, [error], self.aim.whole or bool(watched))
         self.job.note_files(subjob.steps)
         self.job.notices.extend(overwrite_notices(subjob, self._graph))
-        return replace(subjob, row_by_row=reads_back(subjob))
+        if self.job.environment.engine == "spark":
+            from talend_nb.compiler.spark import for_spark
+
+            subjob, errors = for_spark(subjob, group, wiring, self.job)
+        return self._unfinished(group, errors, True) if errors else replace(subjob, row_by_row=reads_back(subjob))
+
+    def _wiring(self) -> Wiring:
+        if self.job.environment.engine != "spark":
+            return Wiring()
+        from talend_nb.flows.spark.wiring import SparkWiring
+
+        return SparkWiring()
 
     def _unfinished(self, group: list[Vertex], errors: list[JobError], wanted: bool) -> Subjob:
         outline, graph = self._current, self._graph

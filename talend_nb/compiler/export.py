@@ -27,6 +27,11 @@ Steps pass rows to each other as named flows, in batches that keep their order. 
 a Query sees all rows. To change the job, edit its text and export it again.{secrets}
 """
 '''
+_ON_SPARK = """
+
+    spark-submit --master URL {file} [the same flags]
+
+On Spark, Pipelines take the place of Statements and Queries. With --engine duckdb, it runs on this machine alone."""
 
 
 def script(plan: Plan, file: str, titles: Mapping[str, str]) -> str:
@@ -35,7 +40,8 @@ def script(plan: Plan, file: str, titles: Mapping[str, str]) -> str:
     steps = [part for one in _with_children(plan) for part in printer.plan(one, one is plan)]
     printer.imports["talend_nb.runtime.script"].add("main")
     imports = [f"from {module} import {', '.join(sorted(names))}" for module, names in sorted(printer.imports.items())]
-    texts = {"name": plan.name, "file": file, "secrets": "".join(printer.withheld.notes.values())}
+    notes = _ON_SPARK.format(file=file) * (plan.engine == "spark") + "".join(printer.withheld.notes.values())
+    texts = {"name": plan.name, "file": file, "secrets": notes}
     introduction = _INTRODUCTION.format(version=__version__, **{key: _inert(text) for key, text in texts.items()})
     ending = '\nif __name__ == "__main__":\n    raise SystemExit(main(PLAN))\n'
     return "\n\n".join([introduction + "\n" + "\n".join(imports), *printer.schemas, *steps, ending])
@@ -66,8 +72,11 @@ class _Printer:
         self._node = ""
 
     def plan(self, plan: Plan, main: bool) -> Iterator[str]:
-        for step in (step for subjob in plan.subjobs for step in subjob.steps):
-            yield self.step(step, self._titles.get(step.node, step.node) if main else f"{step.node}, in {plan.name}")
+        for step in (step for subjob in plan.subjobs for step in (*subjob.steps, *subjob.spark)):
+            if id(step) not in self._known:
+                yield self.step(
+                    step, self._titles.get(step.node, step.node) if main else f"{step.node}, in {plan.name}"
+                )
         name = "PLAN" if main else self._name(f"{plan.name}_plan").upper()
         yield f"{name} = {self.value(plan, 0, _WIDTH)}"
         self._known[id(plan)] = name

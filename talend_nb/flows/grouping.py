@@ -13,6 +13,7 @@ from talend_nb.flows.frame import ROW_NUMBER, Flow, Names
 from talend_nb.flows.layout import select
 from talend_nb.flows.rows import Rows
 from talend_nb.runtime import sql
+from talend_nb.runtime.plan import Step
 from talend_nb.runtime.queries import Query
 from talend_nb.runtime.schema import FLOATS, Column, carrier, kind, sql_type
 from talend_nb.runtime.sql import ROW
@@ -36,6 +37,7 @@ class Grouping:
         self.types: dict[str, str] = {}
         self.input = self.output = ""
         """The flows before and after it, once it has a result."""
+        self.steps: list[Step] = []
         rows.frame.wiring.groupings.append(self)
 
     def key(self, tree: Tree, type: str, label: str) -> Tree:
@@ -62,12 +64,14 @@ class Grouping:
             partial = self._select(keys | calls | {_FIRST: f"min({ROW})"}, input, list(keys.values()))
             step = BatchQuery(rows.node, input, partial, output=wiring.names.new(f"{rows.node} partial"))
             wiring.add(step)
+            self.steps.append(step)
             input, first, keys = step.output, _FIRST, {name: sql.name(name) for name in keys}
             calls = {name: _merged(name, call) for name, call in self.calls.items()}
         query = self._select(keys | calls, input, list(keys.values())) + f"\nORDER BY min({first})"
         serial = any(self.types[name] in FLOATS or not _is_orderly(call) for name, call in self.calls.items())
         columns = [Column(name, self.types[name]) for name in keys | calls]
-        return wiring.start(Query(rows.node, (input,), self.output, query, serial=serial), columns)
+        self.steps.append(merge := Query(rows.node, (input,), self.output, query, serial=serial))
+        return wiring.start(merge, columns)
 
     def _add(self, where: dict[str, Tree], tree: Tree, type: str, label: str) -> Tree:
         name = next((name for name, known in where.items() if known == tree), None) or self._names.new(label)

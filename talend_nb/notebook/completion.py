@@ -29,7 +29,7 @@ TYPES = (
     "timestamptz", "time", "char", "uuid", "blob", "password",
 )  # fmt: skip
 _STATEMENTS = ("context", "schema", "defaults", "job", "use", "joblet", "routine", "test", "layout", *TRIGGER_KINDS)
-_FLAGS = ("--run", "--context", "--context_param")
+_FLAGS = ("--run", "--context", "--context_param", "--engine", "--master")
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ class JobMagics(Magics):
     @cell_magic("tjob")
     @no_var_expand  # the line is expanded later, so that it can go back into the cell as it was written
     def cell(self, line: str, cell: str) -> None:
-        """%%tjob NAME [--run] [--context C] [--context_param k=v]: show a job, and bind it to NAME."""
+        """%%tjob NAME [--run] [--context C] [--context_param k=v] [--engine spark]: show a job, and bind it."""
         name, choices, run = self._read_line("%%tjob", "NAME", line)
         if not name.isidentifier():
             raise JobError(f'"{name}" cannot name a job', hint="Use letters, digits and underscores.")
@@ -68,16 +68,18 @@ class JobMagics(Magics):
 
     def _export(self, line: str) -> None:
         from talend_nb.job import Job
+        from talend_nb.runtime.script import add_engine_flags
 
         parser = _Parser(prog="%tjob export", add_help=False)
         parser.add_argument("name", metavar="NAME")
         parser.add_argument("path", metavar="PATH")
+        add_engine_flags(parser, master=False)
         flags = parser.parse_args(_words(line))
         jobs = {name: value for name, value in self.shell.user_ns.items() if isinstance(value, Job)}
         if flags.name not in jobs:
             hint = suggest(flags.name, jobs, "jobs") or "Execute its %%tjob cell first."
             raise JobError(f'there is no job "{flags.name}"', hint=hint)
-        print(f"Wrote {jobs[flags.name].export(flags.path)}")
+        print(f"Wrote {jobs[flags.name].export(flags.path, engine=flags.engine)}")
 
     def _load(self, line: str) -> None:
         from talend_nb.job import is_item, open_job
@@ -116,14 +118,16 @@ class JobMagics(Magics):
         return Monitor(log_path(Path.cwd()), self.shell.user_ns)
 
     def _read_line(self, magic: str, subject: str, line: str) -> tuple[str, dict[str, Any], bool]:
-        from talend_nb.runtime.script import add_context_flags
+        from talend_nb.runtime.script import add_context_flags, add_engine_flags
 
         parser = _Parser(prog=magic, add_help=False)
         parser.add_argument("subject", metavar=subject)
         parser.add_argument("--run", action="store_true")
         add_context_flags(parser)
+        add_engine_flags(parser)
         flags = parser.parse_args(_words(self.shell.var_expand(line) if magic == "%%tjob" else line))
         choices = {"context": flags.context, "params": dict(flags.context_param), "inputs": self.shell.user_ns}
+        choices |= {"engine": flags.engine, "master": flags.master}
         return flags.subject, choices, flags.run
 
 

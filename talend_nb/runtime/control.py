@@ -73,7 +73,13 @@ class Control:
             resumed = ()
 
     def run_pass(self, subjob: Subjob) -> None:
-        Pass(self.session, self.finished(subjob)).run()
+        subjob, environment = self.finished(subjob), self.session.environment
+        if subjob.spark and environment.engine == "spark" and not environment.dry:
+            from talend_nb.runtime.spark.passes import SparkPass
+
+            SparkPass(self.session, subjob).run()
+        else:
+            Pass(self.session, subjob).run()
 
     def finished(self, subjob: Subjob) -> Subjob:
         if subjob.name not in self._built:

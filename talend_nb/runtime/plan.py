@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from talend_nb.runtime.session import Session
 
 DEFAULT_CONTEXT = "Default"
+ENGINES = ("duckdb", "spark")
 
 Batches = Mapping[str, "pa.Table"]
 """One batch for each flow that a step puts out."""
@@ -237,6 +238,8 @@ class Subjob:
     """Whether each row must go all the way before the next starts, as when a flow reads back the state that it sets."""
     links: tuple[tuple[str, str], ...] = ()
     """Each port that is read, with the component that reads it. The run log draws the job from these."""
+    spark: tuple[Step, ...] = ()
+    """The steps that move its rows on Spark, in order, if it was compiled for that engine."""
 
     def finished(self, session: Session) -> Subjob:
         return self.steps[0].finish(session) if self.steps and isinstance(self.steps[0], Unfinished) else self
@@ -289,3 +292,5 @@ class Plan:
     default_context: str = DEFAULT_CONTEXT
     triggers: tuple[Trigger, ...] = ()
     on_failure: str = "stop"
+    engine: str = "duckdb"
+    """The one that it was compiled for. Any Plan also runs on DuckDB."""

@@ -14,7 +14,7 @@ from typing import Any
 from talend_nb.errors import JobError
 from talend_nb.runtime.log.levels import CONSOLE, LEVELS, JsonLines, formatter, level_of, logger
 from talend_nb.runtime.passes import blame
-from talend_nb.runtime.plan import Plan
+from talend_nb.runtime.plan import ENGINES, Plan
 from talend_nb.runtime.run import Run
 from talend_nb.runtime.runner import execute
 from talend_nb.runtime.saved import as_it_was
@@ -56,7 +56,14 @@ def add_environment_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--workdir", metavar="DIR", type=Path, help="the folder that relative paths start from")
 
 
+def add_engine_flags(parser: argparse.ArgumentParser, master: bool = True) -> None:
+    parser.add_argument("--engine", choices=ENGINES, help="what moves the rows")
+    if master:
+        parser.add_argument("--master", metavar="URL", help="Spark's master, or sc://host:port for Spark Connect")
+
+
 def add_run_flags(parser: argparse.ArgumentParser) -> None:
+    add_engine_flags(parser)
     parser.add_argument("--resume", action="store_true", help="go on from the last failed run's latest checkpoint")
     parser.add_argument("--log4jLevel", "--log_level", "--log-level", metavar="LEVEL", help=", ".join(LEVELS))
     parser.add_argument(
@@ -99,6 +106,7 @@ def choices_of(flags: argparse.Namespace) -> dict[str, Any]:
             choices["params"] = read_context_file(Path(flags.context_file), flags.context_file) | choices["params"]
     if getattr(flags, "resume", False):
         choices["resume"] = True
+    choices |= {name: value for name in ("engine", "master") if (value := getattr(flags, name, None))}
     choices["inputs"] = {name: Path(file).absolute() for name, file in flags.input}
     if flags.workdir:
         if not flags.workdir.is_dir():
@@ -144,6 +152,8 @@ def main(plan: Plan, argv: Sequence[str] | None = None) -> int:
     flags = parser.parse_args(argv)
 
     def attempt(choices: dict[str, Any]) -> Run:
+        if choices.setdefault("engine", plan.engine) not in ("duckdb", plan.engine):
+            raise JobError("this script was not exported for Spark", hint="Export the job with --engine spark.")
         return execute(plan, as_it_was(plan.name, Environment(**choices)))
 
     return exit_code_of(lambda: run_as_told(flags, attempt))

@@ -15,11 +15,11 @@ from typing import TYPE_CHECKING, Any
 
 import duckdb
 
-from talend_nb.errors import JobError, Stopped, without_passwords
+from talend_nb.errors import JobError, Stopped, suggest, without_passwords
 from talend_nb.runtime.database import Cursor, Purpose
 from talend_nb.runtime.events import Event
 from talend_nb.runtime.log.levels import Voice
-from talend_nb.runtime.plan import Plan
+from talend_nb.runtime.plan import ENGINES, Plan
 from talend_nb.runtime.run import Message, Run, RunState
 from talend_nb.runtime.settings import Settings
 from talend_nb.runtime.state import State
@@ -34,6 +34,14 @@ if TYPE_CHECKING:
 
 def is_remote(path: str) -> bool:
     return bool(re.match(r"(?i)[a-z][a-z0-9+.-]+://", str(path)))
+
+
+def is_hdfs(path: str) -> bool:
+    return str(path).lower().startswith(("hdfs://", "webhdfs://", "swebhdfs://"))
+
+
+def is_folder_of_parts(path: str) -> bool:
+    return path.endswith("/")
 
 
 @dataclass(frozen=True)
@@ -60,6 +68,13 @@ class Environment:
     """Keeps the columns that are inferred, by component, for the checkpoints of a run."""
     logins: dict[str, str] = field(default_factory=dict, repr=False)
     """For each user of a file server, the start of a URL with the password."""
+    engine: str = "duckdb"
+    master: str | None = None
+    """Where Spark runs: a master's URL, or an `sc://` address of Spark Connect."""
+
+    def __post_init__(self) -> None:
+        if self.engine not in ENGINES:
+            raise JobError(f'there is no engine "{self.engine}"', hint=suggest(self.engine, ENGINES, "engines"))
 
     def path(self, text: str) -> Path:
         if is_remote(text):

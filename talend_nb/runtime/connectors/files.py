@@ -17,8 +17,8 @@ from typing import IO, cast
 
 from talend_nb.errors import DataError, suggest
 from talend_nb.runtime.connectors.expansion import check_expansion, checked_gzip
-from talend_nb.runtime.connectors.services.stores import downloaded
-from talend_nb.runtime.session import Environment, is_remote
+from talend_nb.runtime.connectors.services.stores import downloaded, is_part
+from talend_nb.runtime.session import Environment, is_folder_of_parts, is_hdfs, is_remote
 
 LARGEST_WHOLE = 2 << 30
 """The most bytes that a format which cannot be streamed may unpack to."""
@@ -94,10 +94,19 @@ def too_large(name: str) -> DataError:
 
 def input_files(written: str, environment: Environment, missing_ok: bool = False) -> list[InputFile]:
     """In name order. `*`, `?` and `**` are wildcards, unless a file has that very name."""
-    if is_remote(written):
+    if is_hdfs(written):
+        from talend_nb.runtime.connectors.services.hdfs import hdfs_files
+
+        found = hdfs_files(written, environment, missing_ok)
+    elif is_remote(written):
         fetched = downloaded(written, environment, missing_ok)
         found = [InputFile(name, copy, copies=copies) for name, copy, copies in fetched]
-    elif not (path := environment.path(written)).exists() and ("*" in written or "?" in written):
+    elif (path := environment.path(written)).is_dir() and is_folder_of_parts(written):
+        parts = sorted(part for part in path.iterdir() if is_part(part.name))
+        found = [InputFile(written + part.name, existing_file(part, written + part.name)) for part in parts]
+        if not found and not missing_ok:
+            raise DataError(f"the folder {written} holds no file")
+    elif not path.exists() and ("*" in written or "?" in written):
         pattern = os.path.expanduser(written).replace("[", "[[]")
         names = sorted(glob.glob(pattern, root_dir=environment.workdir, recursive=True))
         found = [InputFile(name, environment.path(name)) for name in names]

@@ -30,16 +30,16 @@ _ROW_GROUP = 122_880
 
 
 @contextmanager
-def _open(file: InputFile) -> Iterator[ParquetFile]:
+def opened(file: InputFile) -> Iterator[ParquetFile]:
     from pyarrow.parquet import ParquetFile
 
     with file.open() as (content, _):
         try:
-            opened = ParquetFile(content, pre_buffer=False)
+            parquet = ParquetFile(content, pre_buffer=False)
         except (pa.ArrowInvalid, OSError):
             raise DataError(f"{file.name} is not a Parquet file, or is cut short") from None
         try:
-            yield opened
+            yield parquet
         except (pa.ArrowInvalid, OSError) as error:
             raise DataError(f"{file.name} is damaged: {error}") from None
 
@@ -47,11 +47,11 @@ def _open(file: InputFile) -> Iterator[ParquetFile]:
 @dataclass(frozen=True, kw_only=True)
 class ReadParquet(FileReader):
     def infer(self, files: Sequence[InputFile]) -> Inferred:
-        with _open(files[0]) as parquet:
+        with opened(files[0]) as parquet:
             return Inferred(columns_of(parquet.schema_arrow))
 
     def read(self, file: InputFile, job: Pass, progress: Progress) -> Iterator[Task]:
-        with _open(file) as parquet:
+        with opened(file) as parquet:
             names, total, done = parquet.schema_arrow.names, parquet.metadata.num_rows, 0
             places = bind(self.columns, names, file.name, self.binding)
             if self.inferred and len(names) > len(places):

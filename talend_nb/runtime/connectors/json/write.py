@@ -43,7 +43,7 @@ class WriteJson(TextSink):
 
 class _Writer(TextWriter):
     def __init__(self, sink: WriteJson, job: Pass):
-        by_suffix = sink.path.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson"))
+        by_suffix = sink.path.lower().rstrip("/").removesuffix(".gz").endswith((".jsonl", ".ndjson"))
         self._lines = by_suffix if sink.lines is None else sink.lines
         if sink.append and not self._lines:
             raise JobError("rows can be appended only to JSON Lines", hint="Set lines=true, or end the path in .jsonl.")

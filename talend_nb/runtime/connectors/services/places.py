@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import os
 import posixpath
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -14,10 +16,12 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from talend_nb.errors import JobError, without_passwords
+from talend_nb.runtime.connectors.services import webhdfs
 from talend_nb.runtime.connectors.services.libraries import library
 
 _TIMEOUT = 60
-_OWN = ("sftp", "ftp", "s3")
+_OWN = ("sftp", "ftp", "s3", "webhdfs", "swebhdfs")
+_NO_LIBHDFS = "hdfs:// needs Hadoop's own client, with HADOOP_HOME, JAVA_HOME and CLASSPATH set. webhdfs:// does not."
 _TIMES = ("mtime", "LastModified", "last_modified", "modificationTime", "modify", "created")
 
 
@@ -36,7 +40,7 @@ class Place:
         self.account = f"{self.scheme}://{login.partition(':')[0]}{at}{host}"
         if ":" in login:
             logins[self.account] = server
-        self._server = logins.get(self.account, server)
+        self._server, self._logins = logins.get(self.account, server), logins
         try:
             parts = urlsplit(f"//{self._server}")
             self.host, self.port = parts.hostname, parts.port
@@ -58,6 +62,10 @@ class Place:
         with self.explained():
             return fsspec.get_filesystem_class(self.scheme)._strip_protocol(f"{self.root}/").rstrip("/")
 
+    def keep_options(self, options: dict[str, Any]) -> None:
+        """Those of its account's login that a URL has no room for."""
+        self._logins[f"{self.account} options"] = json.dumps(options)
+
     def name_of(self, path: str) -> str:
         return self.root + path.removeprefix(self.top)
 
@@ -69,7 +77,9 @@ class Place:
             raise
         except Exception as error:  # each library has errors of its own, with no common base
             reason = getattr(error, "strerror", None) or str(error) or type(error).__name__
+            reason = re.sub(r"(?<=delegation=)[^&\s]+", "***", reason)  # WebHDFS has its token in each URL
             hint = "Check the server's key, and add it to ~/.ssh/known_hosts." if "known_hosts" in reason else None
+            hint = _NO_LIBHDFS if "libhdfs" in reason or "libjvm" in reason else hint
             raise JobError(f"{name or self.name}: {reason}", hint=hint) from None
 
     def open(self, cleanup: ExitStack) -> Any:
@@ -94,6 +104,12 @@ class Place:
         import fsspec
 
         return fsspec.url_to_fs(f"{self.scheme}://{self._server}/", skip_instance_cache=True)[0]
+
+    def _webhdfs(self, cleanup: ExitStack) -> Any:
+        options = json.loads(self._logins.get(f"{self.account} options", "{}"))
+        return webhdfs.client(self.scheme, self.host, self.port, user=self.user, password=self.password, **options)
+
+    _swebhdfs = _webhdfs
 
     def _s3(self, cleanup: ExitStack) -> Any:
         return library("s3fs", "s3").S3FileSystem(key=self.user, secret=self.password, skip_instance_cache=True)
@@ -260,7 +276,7 @@ class RemotePath:
             if self.place.scheme == "sftp" and there:  # the plain rename of SFTP replaces nothing
                 store.ftp.chmod(self.path, store.ftp.stat(target.path).st_mode & 0o777)
                 store.ftp.posix_rename(self.path, target.path)
-            elif self.place.scheme in _OWN:
+            elif self.place.scheme in ("sftp", "ftp"):
                 store.ftp.rename(self.path, target.path)
             elif there:  # nor does that of HDFS
                 store.mv(target.path, old := target.beside().path)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import posixpath
 import shutil
 import tempfile
 import weakref
@@ -15,7 +14,7 @@ from talend_nb.errors import DataError, JobError
 from talend_nb.runtime import temporary
 from talend_nb.runtime.commit import Draft
 from talend_nb.runtime.connectors.services.places import Place, RemotePath
-from talend_nb.runtime.session import Environment, is_remote
+from talend_nb.runtime.session import Environment, is_folder_of_parts, is_remote
 
 if TYPE_CHECKING:
     from talend_nb.runtime.passes import Pass
@@ -32,28 +31,49 @@ class Copies:
 def downloaded(url: str, environment: Environment, missing_ok: bool) -> list[tuple[str, Path, Copies]]:
     """The name and the local copy of each file that a URL or a pattern names."""
     place, copies, found = Place(url, environment.logins), Copies(), []
-    with place.connect() as remote, remote.asking() as store:
-        if "*" in place.path or "?" in place.path:
-            matches = store.glob(place.path.replace("[", "[[]"), detail=True)
-            paths = sorted(path for path, about in matches.items() if about["type"] != "directory")
-            paths = [path for path in paths if not posixpath.basename(path).startswith((".", "~$"))]
-        elif (kind := remote.facts().get("type")) == "directory":
-            raise DataError(f"{place.name} is a folder, not a file", hint='To read its files, end the path with "/*".')
-        else:
-            paths = [place.path] if kind else []
-        for index, path in enumerate(paths):
-            local = copies.folder / f"{index}{Path(path).suffix}"
-            RemotePath(place, store, path, {"type": "file"}).download(local)
-            found.append((place.name_of(path), local, copies))
-    if not found and not missing_ok:
-        raise DataError(f"no file matches {place.name}")
+    with place.connect() as remote:
+        for index, one in enumerate(matching(remote, missing_ok, parts=is_folder_of_parts(url))):
+            one.download(local := copies.folder / f"{index}{one.suffix}")
+            found.append((place.name_of(one.path), local, copies))
     return found
+
+
+def matching(remote: RemotePath, missing_ok: bool, parts: bool) -> list[RemotePath]:
+    """The file, or those that match a pattern, in name order. With `parts`, a folder stands for its part files."""
+    name = remote.place.name
+    if "*" in remote.path or "?" in remote.path:
+        with remote.asking() as store:
+            matches = store.glob(remote.path.replace("[", "[[]"), detail=True)
+        found = [replace(remote, path=path, listed=about) for path, about in matches.items()]
+        found = [one for one in found if not one.is_dir() and not one.name.startswith((".", "~$", "_SUCCESS"))]
+    elif (facts := remote.facts()).get("type") != "directory":
+        found = [replace(remote, listed=facts)] if facts else []
+    elif parts:
+        found = [one for one in remote.iterdir() if is_part(one.name)]
+        if inner := next((one for one in found if one.is_dir()), None):
+            raise DataError(
+                f"{name} has a folder in it, {inner.name}", hint='To read all depths, end with "/**/part-*".'
+            )
+    else:
+        raise DataError(f"{name} is a folder, not a file", hint='To read its files, end the path with "/*".')
+    if not found and not missing_ok:
+        raise DataError(f"no file matches {name}")
+    return sorted(found, key=lambda one: one.path)
+
+
+def is_part(name: str) -> bool:
+    """Beside its parts, a data set has marks such as _SUCCESS and hidden checksums."""
+    return not name.startswith(("_", "."))
 
 
 def draft_of(
     job: Pass, written: str, node: str, append: bool = False, edits: bool = False, guarded: bool = False
 ) -> Draft:
     """A draft of a local or a remote file. One that `edits` reads the old file as its `target`."""
+    if is_folder_of_parts(written) and not edits:
+        from talend_nb.runtime.connectors.folders import Swap
+
+        return Swap.of(job, written, node, append)
     if not is_remote(written):
         return job.commit.draft(job.session.environment.path(written), node, append, guarded)
     if append and job.session.undo:

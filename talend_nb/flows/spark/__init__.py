@@ -1,0 +1,1 @@
+"""The same frames, lookups and groupings that DuckDB's statements are made from, as steps for Spark."""

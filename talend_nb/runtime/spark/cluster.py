@@ -1,0 +1,110 @@
+"""Finds or starts the Spark session, and explains what it raises."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+
+from talend_nb.errors import DataError, JobError
+from talend_nb.runtime.connectors.services.libraries import library
+
+_MEANING = {
+    "spark.sql.ansi.enabled": "true",
+    "spark.sql.ansi.doubleQuotedIdentifiers": "false",
+    "spark.sql.caseSensitive": "false",
+    "spark.sql.crossJoin.enabled": "true",
+    "spark.sql.decimalOperations.allowPrecisionLoss": "false",
+    "spark.sql.icu.caseMappings.enabled": "true",
+    "spark.sql.parser.escapedStringLiterals": "false",
+    "spark.sql.parser.quotedRegexColumnNames": "false",
+    "spark.sql.session.timeZone": "UTC",
+    "spark.sql.variable.substitute": "false",
+}
+"""What the generated SQL relies on, whatever the cluster's defaults are."""
+_SPEED = {
+    "spark.sql.constraintPropagation.enabled": "false",  # takes exponential time on a long chain of aliases
+    "spark.sql.execution.arrow.maxRecordsPerBatch": "61440",
+    "spark.sql.maxPlanStringLength": "10000",
+    "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
+}
+_ON_THIS_MACHINE = {
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.driver.host": "127.0.0.1",
+    "spark.log.level": "OFF",
+    "spark.ui.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
+}
+_starting = threading.Lock()
+
+
+def session_for(master: str | None) -> Any:
+    """A session with settings of its own. It stays for later runs, as Spark takes seconds to start."""
+    # pyspark says so on every use of Arrow, though no row of ours goes through pandas.
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", FutureWarning)
+    library("pyspark", "spark")
+    with _starting, explained():
+        return _own(_shared(master))
+
+
+def _shared(master: str | None) -> Any:
+    from pyspark.errors import PySparkRuntimeError
+    from pyspark.sql import SparkSession
+
+    builder = SparkSession.builder.appName("tjob")
+    if master and master.startswith("sc://"):
+        return builder.remote(master).getOrCreate()
+    try:
+        running = SparkSession.active()
+    except PySparkRuntimeError:
+        running = None
+    if running and master not in (None, actual := running.conf.get("spark.master")):
+        raise JobError(f"Spark is already running on {actual}, not on {master}", hint="Stop that session first.")
+    if running:
+        return running
+    if not master and ("PYSPARK_GATEWAY_PORT" in os.environ or "SPARK_REMOTE" in os.environ):
+        return builder.getOrCreate()  # spark-submit, or the variable, has named the cluster
+    if (master := master or "local[*]").startswith("local"):
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+        builder = builder.config(map=dict(_ON_THIS_MACHINE))
+    return builder.master(master).getOrCreate()
+
+
+@lru_cache(maxsize=4)
+def _own(shared: Any) -> Any:
+    own = shared.newSession()
+    for key, value in (_MEANING | _SPEED).items():
+        if own.conf.get(key).lower() != value.lower():
+            own.conf.set(key, value)
+    return own
+
+
+@contextmanager
+def explained(node: str | None = None) -> Iterator[None]:
+    """Turns Spark's errors, which come with the stacks of two languages, into one line."""
+    from py4j.protocol import Py4JError
+    from pyspark.errors import PySparkException
+
+    try:
+        yield
+    except (PySparkException, Py4JError) as error:
+        text = str(error)
+        if missing := re.search(r"No module named '(talend_nb|duckdb|pyarrow|pandas)", text):
+            hint = 'Install "talend_nb[spark]" in the Python that spark.pyspark.python names.'
+            raise JobError(f"Spark's executors do not have {missing[1]}", hint=hint, node=node) from error
+        if "JAVA_GATEWAY_EXITED" in text:
+            hint = "It needs Java 17 or later, on the PATH or under JAVA_HOME."
+            raise JobError("Spark did not start", hint=hint, node=node) from error
+        if ours := re.search(
+            r"(?:talend_nb\.errors\.\w+:|\[USER_RAISED_EXCEPTION\]) (.*?)(?: SQLSTATE.*)?$", text, re.M
+        ):
+            raise DataError(ours[1], node=node) from error
+        lines = [line for line in text.splitlines() if line.strip() and not line.startswith("An error occurred while")]
+        raise JobError(f"Spark: {lines[0].lstrip(': ') if lines else type(error).__name__}", node=node) from error

@@ -1,0 +1,72 @@
+"""What a task needs to run our own readers, writers and SQL on an executor, as they would run on the driver."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+
+import pyarrow as pa
+
+from talend_nb import __version__
+from talend_nb.errors import JobError
+from talend_nb.runtime import sql
+from talend_nb.runtime.database import scratch
+from talend_nb.runtime.passes import Pass
+from talend_nb.runtime.plan import Plan, Step, Subjob, Writer
+from talend_nb.runtime.session import Environment, Session
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """What the driver tells its tasks."""
+
+    environment: Environment
+    zone: str
+    version: str
+
+    @classmethod
+    def of(cls, session: Session) -> Briefing:
+        settings, given = replace(session.settings, threads=1, log_level="off"), session.environment
+        return cls(Environment(workdir=given.workdir, settings=settings, logins=given.logins), _zone(), __version__)
+
+    @contextmanager
+    def followed(self) -> Iterator[None]:
+        if self.version != __version__:
+            raise JobError(f"an executor has talend_nb {__version__}, and the driver has {self.version}")
+        own, variable = _zone(), os.environ.get("TZ")
+        if own == self.zone:
+            yield
+            return
+        _move_to(self.zone, self.zone)
+        try:
+            yield
+        finally:  # Spark uses this process again
+            _move_to(own, variable)
+
+    @contextmanager
+    def job(self, *steps: Step, watchers: Mapping[str, Writer] | None = None) -> Iterator[Pass]:
+        """A pass of just these steps, ready to run."""
+        with self.followed(), closing(Session(Plan("task", ()), self.environment)) as session:
+            yield Pass(session, Subjob(steps[0].node, steps), watchers)
+
+
+def arrow_schema(columns: str) -> pa.Schema:
+    """Of columns that are declared as Spark declares them."""
+    from pyspark.sql.pandas.types import to_arrow_schema
+    from pyspark.sql.types import StructType
+
+    return to_arrow_schema(StructType.fromDDL(columns), timezone=_zone())
+
+
+def _zone() -> str:
+    return str(scratch().rows("SELECT current_setting('TimeZone')")[0][0])
+
+
+def _move_to(zone: str, variable: str | None) -> None:
+    scratch().rows(f"SET GLOBAL TimeZone = {sql.literal(zone)}")
+    os.environ.pop("TZ", None)
+    os.environ.update({"TZ": variable} if variable else {})
+    time.tzset()

@@ -1,0 +1,167 @@
+"""A pass whose rows Spark moves. The driver learns counts and messages, and commits as ever."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import reduce
+
+from talend_nb.errors import DataError, JobError
+from talend_nb.runtime.passes import Pass, blame
+from talend_nb.runtime.plan import Action, Loop, Sink, Source, Step, Subjob
+from talend_nb.runtime.queries import Concatenate
+from talend_nb.runtime.session import Session
+from talend_nb.runtime.spark.cluster import explained, session_for
+from talend_nb.runtime.spark.executors import Briefing
+from talend_nb.runtime.spark.sql import name
+from talend_nb.runtime.spark.stages import Pipeline, Rows, Sort
+from talend_nb.runtime.sql import ROW
+
+_BUCKET_BITS = 20
+
+
+@dataclass(frozen=True)
+class Flow:
+    rows: Rows
+    count: int
+    numbered: bool = False
+    """Whether ROW counts 1, 2, 3. If not, it only rises."""
+
+
+class SparkPass(Pass):
+    def __init__(self, session: Session, subjob: Subjob):
+        rowless = tuple(step for step in subjob.steps if isinstance(step, Action | Loop))
+        super().__init__(session, replace(subjob, steps=(*rowless, *subjob.spark)))
+        self.flows: dict[str, Flow] = {}
+        self.briefing = Briefing.of(session)
+
+    def cached(self, rows: Rows) -> Rows:
+        """The rows, computed once for this pass."""
+        self.cleanup.callback(_quietly, rows.unpersist)
+        return rows.persist()
+
+    def _carries_rows(self, step: Step) -> bool:
+        return not isinstance(step, Action | Loop)
+
+    def _move_rows(self, steps: list[Step]) -> None:
+        run, tag, done = self.session.run, f"tjob-{os.urandom(8).hex()}", threading.Event()
+        self.spark = session_for(self.session.environment.master)
+        self.spark.addTag(tag)
+        self.cleanup.callback(_quietly, lambda: self.spark.removeTag(tag))
+
+        def interrupt() -> None:
+            _quietly(lambda: self.spark.interruptTag(tag))
+
+        def watch() -> None:
+            """One query is several of Spark's jobs, and a single interruption may fall between two."""
+            while not done.wait(0.2):
+                if run.stopping.is_set():
+                    interrupt()
+
+        threading.Thread(target=watch, name="tjob-stop", daemon=True).start()
+        run.counts.update({port: run.counts.get(port, 0) for port in self._subjob.ports})
+        try:
+            for step in steps:
+                self.session.check_stop()
+                with blame(step.node), explained(step.node):
+                    self._note(self._time((step.node,), self._do, step))
+        except BaseException:
+            interrupt()
+            raise
+        finally:
+            done.set()
+
+    def _note(self, flows: dict[str, Flow]) -> None:
+        self.flows |= flows
+        self._counts.update({name: flow.count for name, flow in flows.items()})
+        for port, flow in self._subjob.ports.items():
+            if flow in flows:
+                self.session.run.counts[port] += flows[flow].count
+
+    def _do(self, step: Step) -> dict[str, Flow]:
+        from talend_nb.runtime.spark import reading, writing
+
+        if isinstance(step, Pipeline):
+            return self._pipeline(step)
+        if isinstance(step, Concatenate):
+            return {step.output: self._united([self.flows[flow] for flow in step.inputs])}
+        if isinstance(step, Source):
+            return reading.read(step, self)
+        assert isinstance(step, Sink)
+        writing.write(step, self.flows[step.input], self)
+        return {}
+
+    def _pipeline(self, step: Pipeline) -> dict[str, Flow]:
+        source = _numbered(self.flows[step.input]) if step.numbered else self.flows[step.input]
+        picks = list(dict.fromkeys(output.when for output in step.outputs.values() if output.when))
+        used = [column for output in step.outputs.values() for column in output.columns.values()]
+        staged = self._staged(step, source.rows)
+        rows = staged.select(*map(name, dict.fromkeys([ROW, *used, *picks, *step.errors.values()])))
+        if step.stages and not isinstance(step.stages[-1], Sort):
+            rows = self.cached(rows)
+        same_rows = all(stage.keeps_rows for stage in step.stages)
+        total, counts = source.count, {}
+        if picks or step.errors or not same_rows:
+            failed = " OR ".join(f"{name(column)} IS NOT NULL" for column in step.errors.values()) or "false"
+            figures = [f"min(CASE WHEN {failed} THEN {ROW} END)", "count(*)", *(f"count_if({name(p)})" for p in picks)]
+            first_failure, total, *picked = rows.selectExpr(*figures).collect()[0]
+            if first_failure is not None:
+                raise self._failure(step, source, staged, first_failure)
+            counts = dict(zip(picks, picked, strict=True))
+        flows = {}
+        for flow, output in step.outputs.items():
+            count = counts[output.when] if output.when else total
+            columns = (f"{name(given)} AS {name(column)}" for column, given in output.columns.items())
+            own = (rows.where(name(output.when)) if output.when else rows).selectExpr(ROW, *columns)
+            flows[flow] = Flow(own, count, source.numbered and same_rows and count == total)
+        return flows
+
+    def _staged(self, step: Pipeline, rows: Rows) -> Rows:
+        from pyspark.sql.functions import lit
+
+        if step.constants:
+            rows = rows.withColumns({column: lit(text).cast("string") for column, text in step.constants.items()})
+        for stage in step.stages:
+            rows = stage.apply(rows, self)
+        return rows
+
+    def _failure(self, step: Pipeline, source: Flow, staged: Rows, row: int) -> DataError:
+        """Words the failure of one row, which is all that the driver sees of the data."""
+        inputs = {*step.errors.values(), *(column for _, read in step.messages.values() for column in read)} - {ROW}
+        number = row if source.numbered else source.rows.where(f"{ROW} <= {row}").count()
+        found = staged.where(f"{ROW} = {row}").selectExpr(f"{number}L AS {ROW}", *map(name, inputs)).toArrow()
+        for node, column in step.errors.items():
+            if found[column].null_count < len(found):
+                with self.session.cursor() as cursor:
+                    [(message,)] = cursor.rows(f"SELECT {step.messages[node][0]} FROM failed", {"failed": found})
+                return DataError(message, hint=step.hint, node=node)
+        return DataError("a row failed on a random value", node=step.node)
+
+    def _united(self, flows: Sequence[Flow]) -> Flow:
+        parts, before = [], 0
+        for flow in flows:
+            rows = _numbered(flow).rows
+            parts.append(rows.withColumn(ROW, rows[ROW] + before))
+            before += flow.count
+        return Flow(reduce(lambda above, below: above.unionByName(below), parts), before, numbered=True)
+
+
+def _numbered(flow: Flow) -> Flow:
+    """Rows are numbered within buckets, on all executors. Only the buckets' sizes meet in one place."""
+    if flow.numbered or not flow.count:
+        return flow
+    rows = flow.rows.selectExpr("*", f"shiftright({ROW}, {_BUCKET_BITS}) AS __bucket")
+    sizes = rows.groupBy("__bucket").count()
+    starts = sizes.selectExpr("__bucket", "sum(count) OVER (ORDER BY __bucket) - count AS __before").hint("broadcast")
+    number = f"__before + row_number() OVER (PARTITION BY __bucket ORDER BY {ROW}) AS {ROW}"
+    columns = [name(column) for column in flow.rows.columns if column != ROW]
+    return Flow(rows.join(starts, "__bucket").selectExpr(number, *columns), flow.count, numbered=True)
+
+
+def _quietly(action: Callable[[], object]) -> None:
+    """Tidying up after a lost session must not hide how it was lost."""
+    with suppress(JobError), explained():
+        action()

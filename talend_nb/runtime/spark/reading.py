@@ -1,0 +1,213 @@
+"""Sources on Spark. Each task reads its pieces, and gives their rows, their rejects and a report on each."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from itertools import accumulate
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from talend_nb.errors import DataError, JobError
+from talend_nb.runtime import arrays
+from talend_nb.runtime.connectors.file_reader import FileReader
+from talend_nb.runtime.connectors.files import InputFile
+from talend_nb.runtime.connectors.fixed import FixedRows
+from talend_nb.runtime.connectors.reader import reject_columns
+from talend_nb.runtime.passes import Pass
+from talend_nb.runtime.plan import Source, Task
+from talend_nb.runtime.pump import Pump, Worker
+from talend_nb.runtime.schema import Column
+from talend_nb.runtime.spark.executors import Briefing, arrow_schema
+from talend_nb.runtime.spark.passes import Flow, SparkPass
+from talend_nb.runtime.spark.pieces import Content, Piece, Uncuttable, content_of, pieces_of, short_of_the_end
+from talend_nb.runtime.spark.sql import name, spark_type
+from talend_nb.runtime.spark.stages import Rows
+from talend_nb.runtime.spark.storage import require_reachable
+from talend_nb.runtime.spool import Spool
+from talend_nb.runtime.sql import ROW
+
+_BATCHES_IN_A_PIECE = 8
+_LINE = "errorLine"
+_REPORT = -1
+"""In place of a flow's index."""
+
+
+@dataclass
+class Report:
+    piece: int
+    counts: list[int] = field(default_factory=list)
+    """Of each flow."""
+    lines: int = 0
+    messages: list[tuple[int, str]] = field(default_factory=list)
+    failure: tuple[str, str | None] | None = None
+
+
+def read(step: Source, job: SparkPass) -> dict[str, Flow]:
+    most = job.settings.batch_bytes * _BATCHES_IN_A_PIECE
+    pieces = [Piece()]
+    if isinstance(step, FileReader):
+        require_reachable(step.path)
+        files = step.files(job)
+        pieces = [Piece()] if step.limit is not None else [p for file in files for p in pieces_of(step, file, most)]
+    rows, reports = _scan(step, pieces, most, job)
+    if doubtful := {pieces[one.piece].file for one in reports if one.failure and pieces[one.piece].span}:
+        whole = (Piece(piece.file, size=most) if piece.file in doubtful else piece for piece in pieces)
+        pieces = list(dict.fromkeys(whole))
+        rows.unpersist()
+        rows, reports = _scan(step, pieces, most, job)
+    for report in reports:
+        if report.failure:
+            raise DataError(report.failure[0], hint=report.failure[1])
+    flows = {flow: _flow(rows, index, step, pieces, reports) for index, flow in enumerate(step.gives())}
+    if isinstance(step, FileReader):
+        _tell(step, pieces, reports, job)
+        if (rejects := flows[step.gives()[1]]).count:
+            step.judge(rejects.count, partial(_described, step, rejects), Worker(job, Pump(job, print), 0))
+    return flows
+
+
+def _columns(step: Source) -> list[Sequence[Column]]:
+    """Of each flow."""
+    if isinstance(step, FileReader):
+        return [(*step.columns, *([Column(step.filename)] if step.filename else ())), reject_columns(step.columns)]
+    assert isinstance(step, FixedRows)
+    return [step.columns]
+
+
+def _slots(step: Source) -> dict[tuple[str, str], str]:
+    """The flows travel in one table, and share the columns that they have in common."""
+    known = dict.fromkeys((column.name, column.type) for columns in _columns(step) for column in columns)
+    return {column: f"c{index}" for index, column in enumerate(known)}
+
+
+def _scan(step: Source, pieces: Sequence[Piece], most: int, job: SparkPass) -> tuple[Rows, list[Report]]:
+    slots = "".join(f", {slot} {spark_type(type)}" for (_, type), slot in _slots(step).items())
+    schema = f"flow BIGINT, piece BIGINT, place BIGINT, report STRING{slots}"
+    reader = replace(step, on_error="reject", max_rejects=None) if isinstance(step, FileReader) else step
+    tasks = max(1, min(len(pieces), -(-sum(max(piece.size, most // 16) for piece in pieces) * 2 // most)))
+    scan = partial(_read_pieces, job.briefing, reader, pieces, arrow_schema(schema))
+    rows = job.cached(job.spark.range(0, len(pieces), 1, tasks).mapInArrow(scan, schema))
+    reports = (Report(**json.loads(text)) for [text] in rows.where(f"flow = {_REPORT}").select("report").collect())
+    return rows, sorted(reports, key=lambda report: report.piece)
+
+
+def _flow(rows: Rows, index: int, step: Source, pieces: Sequence[Piece], reports: Sequence[Report]) -> Flow:
+    def plus(column: str, amounts: Sequence[int]) -> str:
+        return f"{column} + array({', '.join(f'{n}L' for n in amounts)})[piece]" if any(amounts) else column
+
+    *before, count = accumulate((report.counts[index] for report in reports), initial=0)
+    slots = _slots(step)
+    columns = {column.name: slots[column.name, column.type] for column in _columns(step)[index]}
+    if index:
+        lines, so_far = [], defaultdict[InputFile | None, int](int)
+        for piece, report in zip(pieces, reports, strict=True):
+            lines.append(so_far[piece.file])
+            so_far[piece.file] += report.lines
+        columns[_LINE] = plus(columns[_LINE], lines)
+    listed = (f"{value} AS {name(column)}" for column, value in {ROW: plus("place", before), **columns}.items())
+    return Flow(rows.where(f"flow = {index}").selectExpr(*listed), count, numbered=True)
+
+
+def _tell(step: Source, pieces: Sequence[Piece], reports: Sequence[Report], job: SparkPass) -> None:
+    """What holds for a file is what all its pieces say."""
+    said: dict[InputFile | None, list[tuple[int, str]]] = {}
+    for piece, report in zip(pieces, reports, strict=True):
+        said[piece.file] = [one for one in said.get(piece.file, report.messages) if one in report.messages]
+    for level, text in (message for messages in said.values() for message in messages):
+        job.session.log(level, step.node, text)
+
+
+def _described(step: Source, rejects: Flow, rank: int) -> str:
+    [row] = rejects.rows.where(f"{ROW} = {rank + 1}").select("errorFile", _LINE, "errorMessage").collect()
+    return f"{row[0]}, {getattr(step, 'unit', 'row')} {row[1]}: {row[2]}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class _OneFile(Source):
+    reader: FileReader
+    file: list[InputFile]
+    """In a list, which the pass leaves as it is."""
+
+    def gives(self) -> tuple[str, ...]:
+        return self.reader.gives()
+
+    def tasks(self, job: Pass) -> Iterator[Task]:
+        return self.reader.tasks_on(self.file, job)
+
+
+def _read_pieces(
+    briefing: Briefing, step: Source, pieces: Sequence[Piece], schema: pa.Schema, numbers: Iterator[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    """Runs on an executor."""
+    for number in (number for batch in numbers for number in batch.column(0).to_pylist()):
+        report = Report(number)
+        try:
+            for flow, rows in _read_piece(briefing, step, pieces[number], report):
+                yield from _packed(schema, flow, number, rows)
+        except JobError as error:
+            report.failure = error.message, error.hint
+        except Uncuttable:
+            report.failure = "", None
+        except OSError as error:
+            report.failure = f"an executor cannot read {error.filename or 'a file'}: {error.strerror or error}", None
+        yield from _packed(schema, _REPORT, number, pa.table({"report": arrays.texts([json.dumps(asdict(report))])}))
+
+
+def _read_piece(briefing: Briefing, step: Source, piece: Piece, report: Report) -> Iterator[tuple[int, pa.Table]]:
+    content = content_of(piece, step) if piece.file and isinstance(step, FileReader) else None
+    slots = _slots(step)
+    with ExitStack() as cleanup:
+
+        def spooled(file: InputFile | None, goes_on: bool) -> list[Spool]:
+            spools = {flow: Spool(briefing.environment.settings.spool_bytes) for flow in step.gives()}
+            for spool in spools.values():
+                cleanup.callback(spool.discard)
+            source = step
+            if file and isinstance(step, FileReader):
+                source = _OneFile(step.node, reader=short_of_the_end(step) if goes_on else step, file=[file])
+            with briefing.job(source, watchers=spools) as job:
+                job.run()
+                report.messages = [(one.level, one.text) for one in job.session.run.messages if file]
+            if piece.span and any(map(_has_open_quote, spools[step.gives()[1]].batches())):
+                raise Uncuttable
+            return list(spools.values())
+
+        dropped = [spool.count for spool in spooled(content.head, True)] if content and content.head else [0, 0]
+        for flow, spool in enumerate(spooled(content.file, content.goes_on) if content else spooled(None, False)):
+            report.counts.append(spool.count - dropped[flow])
+            for batch in spool.batches():
+                yield flow, _own_rows(batch, dropped[flow], content if flow else None, _columns(step)[flow], slots)
+    report.lines = content.lines if content else 0
+
+
+def _has_open_quote(rejects: pa.Table) -> bool:
+    """Such a row may be a sound one that was cut in two."""
+    of_rows = rejects["errorMessage"].filter(pc.is_null(rejects["errorColumn"]))
+    return bool(pc.any(pc.match_substring(of_rows, "quote")).as_py())
+
+
+def _own_rows(
+    batch: pa.Table, dropped: int, shifted: Content | None, columns: Sequence[Column], slots: dict[tuple[str, str], str]
+) -> pa.Table:
+    if not len(batch):
+        return batch
+    batch = batch.slice(max(0, dropped + 1 - batch[ROW][0].as_py()))
+    values = {slots[column.name, column.type]: batch[column.name] for column in columns}
+    if shifted:
+        values[slots[_LINE, "bigint"]] = pc.subtract(batch[_LINE], arrays.integer(shifted.head_lines))
+    return pa.table({"place": pc.subtract(batch[ROW], arrays.integer(dropped)), **values})
+
+
+def _packed(schema: pa.Schema, flow: int, piece: int, rows: pa.Table) -> list[pa.RecordBatch]:
+    if not (count := len(rows)):
+        return []
+    known = dict(zip(rows.column_names, rows.columns, strict=True))
+    known |= {"flow": pa.repeat(arrays.integer(flow), count), "piece": pa.repeat(arrays.integer(piece), count)}
+    columns = [known[one.name].cast(one.type) if one.name in known else pa.nulls(count, one.type) for one in schema]
+    return pa.Table.from_arrays(columns, schema=schema).to_batches()

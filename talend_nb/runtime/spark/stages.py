@@ -1,0 +1,177 @@
+"""The steps of a subjob on Spark. Every row has a number in the column ROW, which stands for the order of its flow."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import pyarrow as pa
+
+from talend_nb.runtime import arrays
+from talend_nb.runtime.database import Cursor
+from talend_nb.runtime.passes import blame
+from talend_nb.runtime.plan import Step
+from talend_nb.runtime.spark.sql import name
+from talend_nb.runtime.sql import ROW, variables_in
+from talend_nb.runtime.statements import Output
+
+if TYPE_CHECKING:
+    from talend_nb.runtime.spark.passes import SparkPass
+
+Rows = Any
+"""A DataFrame, of a classic session or of Spark Connect."""
+
+
+class Stage(ABC):
+    keeps_rows: ClassVar[bool] = True
+    """Whether it gives each row once, under the same number."""
+
+    @abstractmethod
+    def apply(self, rows: Rows, job: SparkPass) -> Rows: ...
+
+
+@dataclass(frozen=True)
+class Pipeline(Step):
+    """Takes a flow through some stages, and deals the result out to other flows."""
+
+    input: str
+    stages: tuple[Stage, ...] = ()
+    outputs: Mapping[str, Output] = field(default_factory=dict)
+    errors: Mapping[str, str] = field(default_factory=dict)
+    """For each component that can fail on a row, the column that is then not null."""
+    hint: str | None = None
+    constants: Mapping[str, str | None] = field(default_factory=dict)
+    """Columns of text that are the same for every row."""
+    numbered: bool = False
+    """Whether its outputs need rows numbered 1, 2, 3, and not merely in order."""
+    messages: Mapping[str, tuple[str, tuple[str, ...]]] = field(default_factory=dict)
+    """For each of `errors`, DuckDB's SQL for the full message and the columns that it reads. Only one row needs it."""
+
+    def needs(self) -> tuple[str, ...]:
+        return tuple(stage.lookup for stage in self.stages if isinstance(stage, Join))
+
+
+def _listed(columns: Mapping[str, str]) -> list[str]:
+    return [f"{expression} AS {name(column)}" for column, expression in columns.items()]
+
+
+@dataclass(frozen=True)
+class Select(Stage):
+    """Adds columns, in Spark's SQL."""
+
+    columns: Mapping[str, str]
+
+    def apply(self, rows: Rows, job: SparkPass) -> Rows:
+        return rows.selectExpr("*", *_listed(self.columns))
+
+
+@dataclass(frozen=True)
+class Delegate(Stage):
+    """Adds columns that DuckDB computes on the executors, since Spark's own functions would give other values."""
+
+    name: str
+    """A spare one, for the columns to come back under."""
+    sql: str
+    """A query of the table _0 that gives a row for each of its rows."""
+    inputs: tuple[str, ...]
+    columns: Mapping[str, str]
+    """With their types in Spark."""
+
+    def apply(self, rows: Rows, job: SparkPass) -> Rows:
+        from pyspark.sql.functions import arrow_udf, col
+
+        state = {key: job.session.state.get(key) for key in variables_in(self.sql)}
+        query, briefing, names = self.sql, job.briefing, list(self.inputs or (ROW,))
+
+        def in_duckdb(*columns: pa.Array) -> pa.Array:
+            with blame(""), briefing.followed(), closing(Cursor(state.get)) as cursor:
+                result = cursor.table(query, {"_0": pa.Table.from_arrays(list(columns), names)})
+            fields = [f"_{place}" for place in range(result.num_columns)]
+            return pa.StructArray.from_arrays(list(map(arrays.flat, result.columns)), fields)
+
+        in_duckdb.__annotations__ = {"columns": pa.Array, "return": pa.Array}
+        type = ", ".join(f"_{place}: {type}" for place, type in enumerate(self.columns.values()))
+        # Spark would call a deterministic function again for each of its columns that a later stage reads.
+        function = arrow_udf(in_duckdb, f"STRUCT<{type}>").asNondeterministic()
+        rows = rows.withColumn(self.name, function(*(col(name(one)) for one in names)))
+        parts = {column: f"{self.name}._{place}" for place, column in enumerate(self.columns)}
+        return rows.selectExpr("*", *_listed(parts))
+
+
+@dataclass(frozen=True)
+class Where(Stage):
+    keeps_rows = False
+
+    condition: str
+
+    def apply(self, rows: Rows, job: SparkPass) -> Rows:
+        return rows.where(self.condition)
+
+
+@dataclass(frozen=True)
+class Join(Stage):
+    """A left join. Unless a later stage deals with them, no row has several matches."""
+
+    lookup: str
+    condition: str
+
+    def apply(self, rows: Rows, job: SparkPass) -> Rows:
+        from pyspark.sql.functions import expr
+
+        return rows.join(job.flows[self.lookup].rows.drop(ROW), expr(self.condition), "left")
+
+
+@dataclass(frozen=True)
+class Group(Stage):
+    """A group takes the number of its first row. No rows give no groups."""
+
+    keeps_rows = False
+
+    keys: Mapping[str, str]
+    calls: Mapping[str, str]
+
+    def apply(self, rows: Rows, job: SparkPass) -> Rows:
+        from pyspark.sql.functions import expr
+
+        groups = rows.groupBy(*map(expr, _listed(self.keys)))
+        return groups.agg(*map(expr, _listed({**self.calls, ROW: f"min({ROW})"}))).where(f"{ROW} IS NOT NULL")
+
+
+@dataclass(frozen=True)
+class Explode(Stage):
+    """Gives each row once for every item of a list."""
+
+    keeps_rows = False
+
+    items: str
+    column: str
+    position: str
+
+    def apply(self, rows: Rows, job: SparkPass) -> Rows:
+        return rows.selectExpr("*", f"posexplode({self.items}) AS ({name(self.position)}, {name(self.column)})")
+
+
+@dataclass(frozen=True)
+class Sort(Stage):
+    """Numbers the rows anew. Each key is a column's name, whether it descends, and whether nulls come first."""
+
+    keeps_rows = False
+
+    keys: tuple[tuple[str, bool, bool], ...]
+    columns: tuple[str, ...]
+    """Those to keep."""
+
+    def apply(self, rows: Rows, job: SparkPass) -> Rows:
+        from pyspark.sql.functions import col
+
+        order = [
+            getattr(col(name(key)), f"{'desc' if down else 'asc'}_nulls_{'first' if first else 'last'}")()
+            for key, down, first in self.keys
+        ]
+        rows = rows.select(*map(name, dict.fromkeys([*self.columns, *(key for key, _, _ in self.keys)])))
+        # The numbers depend on where Spark cuts the ranges, so they must be made once.
+        numbers = f"monotonically_increasing_id() AS {ROW}"
+        return job.cached(rows.orderBy(*order).selectExpr(*map(name, self.columns), numbers))

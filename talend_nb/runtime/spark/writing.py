@@ -1,0 +1,133 @@
+"""Sinks on Spark. Tasks write beside the target with the ordinary writer, and the driver's commit only renames."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from talend_nb.errors import DataError
+from talend_nb.runtime import arrays
+from talend_nb.runtime.actions.paths import located
+from talend_nb.runtime.commit import Commit, Draft
+from talend_nb.runtime.connectors.console import PrintRows
+from talend_nb.runtime.connectors.folders import Swap, part_name
+from talend_nb.runtime.connectors.services.stores import draft_of
+from talend_nb.runtime.passes import Pass
+from talend_nb.runtime.plan import SerialSource
+from talend_nb.runtime.session import is_folder_of_parts, is_remote
+from talend_nb.runtime.spark.executors import Briefing, arrow_schema
+from talend_nb.runtime.spark.passes import Flow, SparkPass
+from talend_nb.runtime.spark.sql import name, spark_type
+from talend_nb.runtime.spark.storage import require_reachable
+from talend_nb.runtime.sql import ROW
+
+_RESULT = ("task", "path", "message", "hint")
+
+
+def write(sink: Any, flow: Flow, job: SparkPass) -> None:
+    """`sink` prints rows, or writes them to a `path`."""
+    columns = [f"CAST({name(c.name)} AS {spark_type(c.type)}) AS {name(c.name)}" for c in sink.columns]
+    if isinstance(sink, PrintRows):
+        writer = sink.open(job)
+        writer.write(writer.encode(flow.rows.orderBy(ROW).selectExpr(*columns).toArrow()))
+        writer.close()
+        return
+    append = getattr(sink, "append", False)
+    require_reachable(sink.path, append)
+    if is_folder_of_parts(sink.path):
+        swap = Swap.of(job, sink.path, sink.node, append)
+        parts = _written(sink, flow.rows.orderBy(ROW).selectExpr(*columns), flow.count, str(swap.scratch), None, job)
+        for number, part in enumerate(parts):
+            located(job, part).replace(swap.new / part_name(sink.path, number))  # type: ignore[arg-type]
+        return
+    in_one_task = flow.rows.repartition(1).sortWithinPartitions(ROW).selectExpr(*columns)
+    if is_remote(sink.path):
+        swap = Swap.of(job, sink.path, sink.node)
+        [file] = _written(sink, in_one_task, flow.count, str(swap.scratch), None, job)
+        swap.new = located(job, file)
+        return
+    draft = draft_of(job, sink.path, sink.node, append)
+    scratch = Path(f"{draft.file.name}s")
+    shutil.rmtree(scratch, ignore_errors=True)
+    job.cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
+    [file] = _written(sink, in_one_task, flow.count, str(scratch), draft.target if draft.appending else None, job)
+    draft.file.close()
+    shutil.copymode(draft.file.name, file)
+    os.replace(file, draft.file.name)
+
+
+def _written(sink: Any, rows: Any, count: int, scratch: str, continued: Path | None, job: SparkPass) -> list[str]:
+    """The files of the tasks that Spark has accepted, in order. Attempts that it gave up on stay in `scratch`."""
+    schema = arrow_schema(", ".join(f"{name(column.name)} {spark_type(column.type)}" for column in sink.columns))
+    task = partial(_write_task, job.briefing, sink, schema, scratch, continued)
+    if count:
+        results = rows.mapInArrow(task, ", ".join(f"{column} STRING" for column in _RESULT)).collect()
+    else:
+        nothing = pa.RecordBatch.from_pylist([], schema)
+        results = [tuple(row.values()) for batch in task(iter([nothing])) for row in batch.to_pylist()]
+    results.sort(key=lambda result: int(result[0]))
+    for _, path, message, hint in results:
+        if message is not None:
+            raise DataError(message.replace(path, sink.path), hint=hint)
+    return [result[1] for result in results]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Given(SerialSource):
+    output: str
+    rows: Iterator[pa.RecordBatch]
+
+    def gives(self) -> tuple[str, ...]:
+        return (self.output,)
+
+    def batches(self, job: Pass) -> Iterator[pa.Table]:
+        return (pa.Table.from_batches([batch]) for batch in self.rows)
+
+
+class _Continuing(Commit):
+    """Lets the writer take its file for the continuation of another, and leaves that one alone."""
+
+    continued: Path
+
+    def draft(self, path: Path, node: str, append: bool = False, guarded: bool = False) -> Draft:
+        seen = copy(super().draft(path, node))
+        seen.target, seen.appending = self.continued, True
+        return seen
+
+
+def _write_task(
+    briefing: Briefing,
+    sink: Any,
+    schema: pa.Schema,
+    scratch: str,
+    continued: Path | None,
+    batches: Iterator[pa.RecordBatch],
+) -> Iterator[pa.RecordBatch]:
+    """Runs on an executor. Each attempt has a folder of its own."""
+    from pyspark import TaskContext
+
+    if (first := next(batches, None)) is None:
+        return
+    context = TaskContext.get()
+    failure: tuple[str | None, ...] = (None, None)
+    path = f"{scratch}/{os.urandom(8).hex()}/{Path(sink.path).name}"
+    source = _Given(sink.node, output=sink.input, rows=(batch.cast(schema) for batch in chain([first], batches)))
+    try:
+        with briefing.job(source, replace(sink, path=path)) as job:
+            if continued:
+                job.commit = commit = _Continuing(job.cleanup)
+                commit.continued = continued
+            job.run()
+    except DataError as error:  # any other is left to Spark, which tries again
+        failure = error.message, error.hint
+    values = (str(context.partitionId() if context else 0), path, *failure)
+    yield pa.RecordBatch.from_arrays([arrays.texts([value]) for value in values], list(_RESULT))

@@ -25,7 +25,7 @@ _READ = (
 )
 _WRITE = (
     "path separator header encoding encoding_errors append check_append quoting quote escape line_end null "
-    "decimal_separator thousands_separator floats scales"
+    "decimal_separator thousands_separator floats scales on_exists on_empty"
 )
 OPTIONS = {
     "tFileInputDelimited": _READ,

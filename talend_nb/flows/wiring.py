@@ -124,7 +124,7 @@ class Wiring:
         steps += probes
         if wanted or frame.outputs:
             rows = probes[-1].output if probes else frame.input
-            node = next(iter(frame.errors), None) or next(iter(frame.outputs)).split(".")[0].split()[0]
+            node = self._doer(frame)
             if sources:
                 sql, more = chain(fuse(frame, sources, direct).stages(rows)), self.names.new(f"{rows} and more")
                 steps.append(PerValue(node, rows, sql, output=more, sources=sources))
@@ -138,6 +138,10 @@ class Wiring:
             frame.cut.parent.output(input if step else frame.input, columns, frame.cut.condition)
             steps += [step] if step else []
         return steps
+
+    def _doer(self, frame: Frame) -> str:
+        """The component that a frame's statement goes by."""
+        return next(iter(frame.errors), None) or next(iter(frame.outputs)).split(".")[0].split()[0]
 
     def _per_value(self, frame: Frame, offered: set[str]) -> dict[str, str]:
         """The names that are computed ahead of the statement, each with the one column that it needs."""

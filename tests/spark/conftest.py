@@ -10,7 +10,7 @@ from tests.services.support import free_port
 from tests.support import missing
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     if not shutil.which("java"):
         missing("Java")

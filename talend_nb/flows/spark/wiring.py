@@ -99,10 +99,8 @@ class SparkWiring(Wiring):
                 with self._blaming(frame.node, (frame.names, column)):
                     work.define(column, tree)
         messages = {node: in_duckdb(message_of(frame, column)) for node, column in frame.errors.items()}
-        node = next(iter(frame.errors), frame.node)
-        return _pipeline(
-            work, node, frame.input, frame.outputs, errors=frame.errors, messages=messages, numbered=numbered
-        )
+        failing = {"errors": frame.errors, "messages": messages}
+        return _pipeline(work, self._doer(frame), frame.input, frame.outputs, numbered=numbered, **failing)
 
     def _cut(self, frame: Frame, cut: Cut, input: str) -> Pipeline:
         work, columns = Translation(), list(cut.parent.outputs[input].columns)

@@ -7,8 +7,8 @@ import re
 import sys
 import threading
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any
 
@@ -84,6 +84,40 @@ def _own(shared: Any) -> Any:
         if own.conf.get(key).lower() != value.lower():
             own.conf.set(key, value)
     return own
+
+
+@contextmanager
+def cancelled_by(stopping: threading.Event, session: Any) -> Iterator[None]:
+    """Ends the work that this thread gives to Spark, on a stop or a failure."""
+    tag, done = f"tjob-{os.urandom(8).hex()}", threading.Event()
+    if hasattr(session, "sparkContext"):  # a classic session lets only the same thread cancel by its tags
+        context = session.sparkContext
+        add, remove, cancel = context.addJobTag, context.removeJobTag, context.cancelJobsWithTag
+    else:
+        add, remove, cancel = session.addTag, session.removeTag, session.interruptTag
+
+    def watch() -> None:
+        """One query is several of Spark's jobs, and a single cancellation may fall between two."""
+        while not done.wait(0.2):
+            if stopping.is_set():
+                quietly(cancel, tag)
+
+    add(tag)
+    threading.Thread(target=watch, name="tjob-stop", daemon=True).start()
+    try:
+        yield
+    except BaseException:
+        quietly(cancel, tag)
+        raise
+    finally:
+        done.set()
+        quietly(remove, tag)
+
+
+def quietly(action: Callable[..., object], *arguments: object) -> None:
+    """Tidying up after a lost session must not hide how it was lost."""
+    with suppress(JobError), explained():
+        action(*arguments)
 
 
 @contextmanager

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import os
-import threading
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 
-from talend_nb.errors import DataError, JobError
+from talend_nb.errors import DataError
 from talend_nb.runtime.passes import Pass, blame
 from talend_nb.runtime.plan import Action, Loop, Sink, Source, Step, Subjob
 from talend_nb.runtime.queries import Concatenate
 from talend_nb.runtime.session import Session
-from talend_nb.runtime.spark.cluster import explained, session_for
+from talend_nb.runtime.spark.cluster import cancelled_by, explained, quietly, session_for
 from talend_nb.runtime.spark.executors import Briefing
 from talend_nb.runtime.spark.sql import name
 from talend_nb.runtime.spark.stages import Pipeline, Rows, Sort
@@ -40,39 +37,21 @@ class SparkPass(Pass):
 
     def cached(self, rows: Rows) -> Rows:
         """The rows, computed once for this pass."""
-        self.cleanup.callback(_quietly, rows.unpersist)
+        self.cleanup.callback(quietly, rows.unpersist)
         return rows.persist()
 
     def _carries_rows(self, step: Step) -> bool:
         return not isinstance(step, Action | Loop)
 
     def _move_rows(self, steps: list[Step]) -> None:
-        run, tag, done = self.session.run, f"tjob-{os.urandom(8).hex()}", threading.Event()
+        run = self.session.run
         self.spark = session_for(self.session.environment.master)
-        self.spark.addTag(tag)
-        self.cleanup.callback(_quietly, lambda: self.spark.removeTag(tag))
-
-        def interrupt() -> None:
-            _quietly(lambda: self.spark.interruptTag(tag))
-
-        def watch() -> None:
-            """One query is several of Spark's jobs, and a single interruption may fall between two."""
-            while not done.wait(0.2):
-                if run.stopping.is_set():
-                    interrupt()
-
-        threading.Thread(target=watch, name="tjob-stop", daemon=True).start()
         run.counts.update({port: run.counts.get(port, 0) for port in self._subjob.ports})
-        try:
+        with cancelled_by(run.stopping, self.spark):
             for step in steps:
                 self.session.check_stop()
                 with blame(step.node), explained(step.node):
                     self._note(self._time((step.node,), self._do, step))
-        except BaseException:
-            interrupt()
-            raise
-        finally:
-            done.set()
 
     def _note(self, flows: dict[str, Flow]) -> None:
         self.flows |= flows
@@ -159,9 +138,3 @@ def _numbered(flow: Flow) -> Flow:
     number = f"__before + row_number() OVER (PARTITION BY __bucket ORDER BY {ROW}) AS {ROW}"
     columns = [name(column) for column in flow.rows.columns if column != ROW]
     return Flow(rows.join(starts, "__bucket").selectExpr(number, *columns), flow.count, numbered=True)
-
-
-def _quietly(action: Callable[[], object]) -> None:
-    """Tidying up after a lost session must not hide how it was lost."""
-    with suppress(JobError), explained():
-        action()

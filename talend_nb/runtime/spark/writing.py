@@ -19,6 +19,7 @@ from talend_nb.runtime import arrays
 from talend_nb.runtime.actions.paths import located
 from talend_nb.runtime.commit import Commit, Draft
 from talend_nb.runtime.connectors.console import PrintRows
+from talend_nb.runtime.connectors.delimited.write import WriteDelimited
 from talend_nb.runtime.connectors.folders import Swap, part_name
 from talend_nb.runtime.connectors.services.stores import draft_of
 from talend_nb.runtime.passes import Pass
@@ -36,44 +37,47 @@ _RESULT = ("task", "path", "message", "hint")
 def write(sink: Any, flow: Flow, job: SparkPass) -> None:
     """`sink` prints rows, or writes them to a `path`."""
     columns = [f"CAST({name(c.name)} AS {spark_type(c.type)}) AS {name(c.name)}" for c in sink.columns]
-    if isinstance(sink, PrintRows):
+    append = getattr(sink, "append", False)
+    require_reachable(getattr(sink, "path", ""), append)
+    if isinstance(sink, PrintRows) or not flow.count:
         writer = sink.open(job)
-        writer.write(writer.encode(flow.rows.orderBy(ROW).selectExpr(*columns).toArrow()))
+        rows = flow.rows.orderBy(ROW).selectExpr(*columns).toArrow() if flow.count else _schema(sink).empty_table()
+        writer.write(writer.encode(rows))
         writer.close()
         return
-    append = getattr(sink, "append", False)
-    require_reachable(sink.path, append)
+    if isinstance(sink, WriteDelimited):
+        sink.require_room(job)
+        sink = replace(sink, on_exists="write", on_empty="write")
     if is_folder_of_parts(sink.path):
         swap = Swap.of(job, sink.path, sink.node, append)
-        parts = _written(sink, flow.rows.orderBy(ROW).selectExpr(*columns), flow.count, str(swap.scratch), None, job)
+        parts = _written(sink, flow.rows.orderBy(ROW).selectExpr(*columns), str(swap.scratch), None, job)
         for number, part in enumerate(parts):
             located(job, part).replace(swap.new / part_name(sink.path, number))  # type: ignore[arg-type]
         return
     in_one_task = flow.rows.repartition(1).sortWithinPartitions(ROW).selectExpr(*columns)
     if is_remote(sink.path):
         swap = Swap.of(job, sink.path, sink.node)
-        [file] = _written(sink, in_one_task, flow.count, str(swap.scratch), None, job)
+        [file] = _written(sink, in_one_task, str(swap.scratch), None, job)
         swap.new = located(job, file)
         return
     draft = draft_of(job, sink.path, sink.node, append)
     scratch = Path(f"{draft.file.name}s")
     shutil.rmtree(scratch, ignore_errors=True)
     job.cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
-    [file] = _written(sink, in_one_task, flow.count, str(scratch), draft.target if draft.appending else None, job)
+    [file] = _written(sink, in_one_task, str(scratch), draft.target if draft.appending else None, job)
     draft.file.close()
     shutil.copymode(draft.file.name, file)
     os.replace(file, draft.file.name)
 
 
-def _written(sink: Any, rows: Any, count: int, scratch: str, continued: Path | None, job: SparkPass) -> list[str]:
+def _schema(sink: Any) -> pa.Schema:
+    return arrow_schema(", ".join(f"{name(column.name)} {spark_type(column.type)}" for column in sink.columns))
+
+
+def _written(sink: Any, rows: Any, scratch: str, continued: Path | None, job: SparkPass) -> list[str]:
     """The files of the tasks that Spark has accepted, in order. Attempts that it gave up on stay in `scratch`."""
-    schema = arrow_schema(", ".join(f"{name(column.name)} {spark_type(column.type)}" for column in sink.columns))
-    task = partial(_write_task, job.briefing, sink, schema, scratch, continued)
-    if count:
-        results = rows.mapInArrow(task, ", ".join(f"{column} STRING" for column in _RESULT)).collect()
-    else:
-        nothing = pa.RecordBatch.from_pylist([], schema)
-        results = [tuple(row.values()) for batch in task(iter([nothing])) for row in batch.to_pylist()]
+    task = partial(_write_task, job.briefing, sink, _schema(sink), scratch, continued)
+    results = rows.mapInArrow(task, ", ".join(f"{column} STRING" for column in _RESULT)).collect()
     results.sort(key=lambda result: int(result[0]))
     for _, path, message, hint in results:
         if message is not None:
@@ -117,7 +121,6 @@ def _write_task(
 
     if (first := next(batches, None)) is None:
         return
-    context = TaskContext.get()
     failure: tuple[str | None, ...] = (None, None)
     path = f"{scratch}/{os.urandom(8).hex()}/{Path(sink.path).name}"
     source = _Given(sink.node, output=sink.input, rows=(batch.cast(schema) for batch in chain([first], batches)))
@@ -129,5 +132,5 @@ def _write_task(
             job.run()
     except DataError as error:  # any other is left to Spark, which tries again
         failure = error.message, error.hint
-    values = (str(context.partitionId() if context else 0), path, *failure)
+    values = (str(TaskContext.get().partitionId()), path, *failure)
     yield pa.RecordBatch.from_arrays([arrays.texts([value]) for value in values], list(_RESULT))

@@ -120,9 +120,16 @@ class WriteDelimited(TextSink, Printing):
     split_every: int | None = None
 
     def open(self, job: Pass) -> Writer:
-        if is_remote(self.path) and (self.on_exists, self.on_empty) != ("write", "write"):
-            raise JobError("on_exists and on_empty are for local files only")
+        if is_remote(self.path) and self.on_empty != "write":
+            raise JobError("on_empty is for local files only")
         return _Writer(self, job)
+
+    def require_room(self, job: Pass) -> None:
+        if self.on_exists == "fail":
+            from talend_nb.runtime.actions.paths import located
+
+            if located(job, self.path).exists():
+                raise JobError(f"{self.path} already exists", hint='Remove it first, or leave out on_exists="fail".')
 
 
 class _Writer(Writer):
@@ -172,8 +179,7 @@ class _Writer(Writer):
             sink = replace(sink, path=str(self._rows // sink.split_every).join(splitext(sink.path)))
         line_end = self._style.line_end if sink.check_append else ""
         file = TextWriter(sink, self._job, line_end=line_end, guarded=self._rows > 0)
-        if sink.on_exists == "fail" and file.draft.target.exists():
-            raise JobError(f"{sink.path} already exists", hint='Remove it first, or leave out on_exists="fail".')
+        sink.require_room(self._job)
         if sink.header and not file.draft.appending:
             file.write(arrays.text_bytes(self._style.header(sink.columns)))
         elif sink.header and sink.check_append:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import os
 import re
 import sys
@@ -9,7 +10,7 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache
+from functools import cache
 from typing import Any
 
 from talend_nb.errors import DataError, JobError
@@ -59,7 +60,7 @@ def _shared(master: str | None) -> Any:
 
     builder = SparkSession.builder.appName("tjob")
     if master and master.startswith("sc://"):
-        return builder.remote(master).getOrCreate()
+        return _connected(master)
     try:
         running = SparkSession.active()
     except PySparkRuntimeError:
@@ -69,7 +70,7 @@ def _shared(master: str | None) -> Any:
     if running:
         return running
     if not master and ("PYSPARK_GATEWAY_PORT" in os.environ or "SPARK_REMOTE" in os.environ):
-        return builder.getOrCreate()  # spark-submit, or the variable, has named the cluster
+        return _closed_at_exit(builder.getOrCreate())  # spark-submit, or the variable, has named the cluster
     if (master := master or "local[*]").startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
@@ -77,9 +78,28 @@ def _shared(master: str | None) -> Any:
     return builder.master(master).getOrCreate()
 
 
-@lru_cache(maxsize=4)
+@cache
+def _connected(address: str) -> Any:
+    """`getOrCreate` would give the session that is running, even if that is on another server."""
+    from pyspark.sql import SparkSession
+
+    return _closed_at_exit(SparkSession.builder.appName("tjob").remote(address).create())
+
+
+def _closed_at_exit(session: Any) -> Any:
+    """Left to its destructor, a client of Spark Connect waits for threads that have gone, and Python never ends."""
+    if not _is_classic(session):
+        atexit.register(quietly, session.stop)
+    return session
+
+
+def _is_classic(session: Any) -> bool:
+    return hasattr(session, "sparkContext")
+
+
+@cache
 def _own(shared: Any) -> Any:
-    own = shared.newSession()
+    own = _closed_at_exit(shared.newSession())
     for key, value in (_MEANING | _SPEED).items():
         if own.conf.get(key).lower() != value.lower():
             own.conf.set(key, value)
@@ -90,7 +110,7 @@ def _own(shared: Any) -> Any:
 def cancelled_by(stopping: threading.Event, session: Any) -> Iterator[None]:
     """Ends the work that this thread gives to Spark, on a stop or a failure."""
     tag, done = f"tjob-{os.urandom(8).hex()}", threading.Event()
-    if hasattr(session, "sparkContext"):  # a classic session lets only the same thread cancel by its tags
+    if _is_classic(session):  # it lets only the same thread cancel by its tags
         context = session.sparkContext
         add, remove, cancel = context.addJobTag, context.removeJobTag, context.cancelJobsWithTag
     else:

@@ -198,3 +198,11 @@ def test_shared_routines_work_and_a_joblet_keeps_the_dialect_of_its_file():
     text = 'job(expressions="java")\nuse "lib.tjob"\na = tFixedFlowInput():\n    n = 7 / 2\nh = Half(a)'
     assert rows(text, "h") == [(1.5,)]
     assert said(job(text).run()) == ["1 row"]
+
+
+@pytest.mark.parametrize(
+    "call", ['tRunJob(job="child"):\n v = context.v', 'tRunJob(job="child", transmit_context=true)']
+)
+def test_a_null_reaches_a_child_as_null(call):
+    write("child.tjob", 'context:\n v = "own"\na = tFixedFlowInput():\n v = context.v\nb = tBufferOutput(a)')
+    assert rows(f"context:\n v: varchar\nchild = {call}", "child") == [(None,)]

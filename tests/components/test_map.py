@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from talend_nb import DataError, Settings
+from talend_nb import DataError, JobError, Settings
 from tests.support import TINY, errors, job, read, rows, write
 
 SOURCES = """
@@ -242,3 +242,21 @@ def test_values_that_repeat_are_computed_as_any_others(dialect):
     job(text).run()
     expected = [f"{(few or 'none').strip().upper()},{many.upper()},{int(day[:2])}.1.2024" for few, many, day in given]
     assert read("o.csv").splitlines() == expected
+
+
+def test_a_missed_lookup_in_arithmetic_is_null_in_sql_and_fails_in_java():
+    text = """
+        a = tFixedFlowInput():
+            k: int = 1
+        b = tFixedFlowInput():
+            k: int = 2
+            n: int = 5
+        m = tMap(a, expressions="{}"):
+            lookup b:
+                k = a.k
+            output o:
+                twice = b.n * 2
+    """
+    assert rows(text.format("sql"), "m") == [(None,)]
+    with pytest.raises(JobError, match=r"b.n \* 2 fails on row 1 of a"):
+        rows(text.format("java"), "m")

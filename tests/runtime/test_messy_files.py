@@ -220,3 +220,11 @@ def test_a_schema_is_not_derived_from_data_taken_for_names():
     write("a.csv", "1,Ada,3.5\n2,Bob,4.5\n")
     assert "header=0" in tjob("schema", "a.csv").stderr
     assert "column3: decimal" in tjob("schema", "a.csv", "header=0").stdout
+
+
+@pytest.mark.parametrize(("stated", "separator"), [("=", "="), (r"\t", "\t"), ("::", "::")])
+def test_a_context_file_is_split_at_the_first_separator(stated, separator):
+    value = rf"http://h/p?user=admin{separator}C:\temp"
+    write("a.cfg", f"url{separator}{value}\r\n")
+    text = f'context:\n url = ""\nload = tContextLoad(path="a.cfg", separator="{stated}")\ndump = tContextDump()'
+    assert rows(text, "dump") == [("url", value)]

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from talend_nb.errors import DataError, JobError, suggest
 from talend_nb.runtime import arrays
+from talend_nb.runtime.connectors.delimited.options import unescaped
 from talend_nb.runtime.connectors.files import existing_file
 from talend_nb.runtime.convert import to_text
 from talend_nb.runtime.passes import Pass
@@ -92,7 +93,7 @@ class LoadContextFile(Harmless):
     def act(self, job: Pass) -> None:
         path, values = job.session.environment.path(self.path), {}
         if self.on_missing == "fail" or path.exists():
-            values = read_context_file(path, self.path, self.separator, self.encoding)
+            values = read_context_file(path, self.path, unescaped(self.separator), self.encoding)
         self.loading.load(self.node, values.items(), job.session)
 
     def writes(self) -> tuple[str, ...]:

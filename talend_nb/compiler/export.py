@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import textwrap
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import MISSING, Field, fields, is_dataclass
 from typing import Any
 
@@ -14,6 +14,7 @@ from talend_nb.compiler.withheld import Withheld
 from talend_nb.flows.frame import Names
 from talend_nb.runtime.plan import Formula, Plan, Step, Template
 from talend_nb.runtime.schema import Column
+from talend_nb.runtime.script import block
 
 _WIDTH = 110
 _INDENT = "    "
@@ -67,7 +68,7 @@ class _Printer:
         self.schemas: list[str] = []
         self.withheld = Withheld()
         self._titles = titles
-        self._names = Names(["plan", "main"])
+        self._names = Names(["plan", "main", "block"])
         self._known: dict[object, str] = {}
         self._node = ""
 
@@ -94,9 +95,9 @@ class _Printer:
             return self._known[id(value)]
         value = self.withheld.safe(value, self._node)
         if isinstance(value, Template | Formula):
-            return f"{self._imported(type(value))}({_string(str(value), depth)})"
+            return f"{self._imported(type(value))}({self._string(str(value), depth)})"
         if isinstance(value, str):
-            return _string(value, depth)
+            return self._string(value, depth)
         if isinstance(value, tuple) and len(value) > 2 and all(isinstance(item, Column) for item in value):
             return self._schema(value)
         if isinstance(value, tuple):
@@ -108,6 +109,14 @@ class _Printer:
         if value is None or isinstance(value, int | float):
             return repr(value)
         raise TypeError(f"a Plan cannot hold {value!r}")
+
+    def _string(self, text: str, depth: int) -> str:
+        """Text of several lines is written as an indented block, if that gives it back exactly."""
+        indented = f"\n{textwrap.indent(text, _INDENT * (depth + 1))}\n{_INDENT * depth}"
+        if "\n" in text and '"""' not in text and text.replace("\n", "").isprintable() and block(indented) == text:
+            return f'{self._imported(block)}({"r" if chr(92) in text else ""}"""{indented}""")'
+        shown = repr(text)
+        return f'"{shown[1:-1]}"' if shown.startswith("'") and '"' not in text else shown
 
     def _schema(self, columns: tuple[Column, ...]) -> str:
         if columns not in self._known:
@@ -125,7 +134,7 @@ class _Printer:
             return line
         return "\n".join([opening, *(f"{margin}{part}," for part in parts), _INDENT * depth + closing])
 
-    def _imported(self, kind: type) -> str:
+    def _imported(self, kind: Callable[..., object]) -> str:
         self.imports[kind.__module__].add(kind.__name__)
         return kind.__name__
 
@@ -150,16 +159,3 @@ def _arguments(value: Any) -> list[tuple[str, Any]]:
         if bare or item != default(field) or type(item) is not type(default(field)):
             arguments.append(("" if bare else f"{field.name}=", item))
     return arguments
-
-
-def _string(text: str, depth: int) -> str:
-    """SQL of several lines is written as a block, unless indenting it would change what is inside its quotes."""
-    lines = text.split("\n")
-    splits_a_quote = (
-        any("\n" in piece for piece in re.findall(r"""'[^']*'|"[^"]*"|\$(?:\w*)\$""", text)) or "$$" in text
-    )
-    if len(lines) > 1 and not splits_a_quote and '"""' not in text and all(line.isprintable() for line in lines):
-        block = textwrap.indent(text, _INDENT * (depth + 1))
-        return f'{"r" if chr(92) in text else ""}"""\n{block}\n{_INDENT * depth}"""'
-    shown = repr(text)
-    return f'"{shown[1:-1]}"' if shown.startswith("'") and '"' not in text else shown

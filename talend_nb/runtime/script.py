@@ -7,6 +7,7 @@ import io
 import logging
 import signal
 import sys
+import textwrap
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,11 @@ from talend_nb.runtime.saved import as_it_was
 from talend_nb.runtime.session import Environment
 from talend_nb.runtime.settings import Settings
 from talend_nb.runtime.startup import connect_ahead, hurry
+
+
+def block(text: str) -> str:
+    """Text that a script holds indented, on the lines between its quotes."""
+    return textwrap.dedent(text)[1:-1]
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -1,9 +1,12 @@
+import re
+import runpy
+
 import pandas as pd
 import pytest
 
 from talend_nb.components.registry import all_components
 from tests.samples import write_samples
-from tests.support import job
+from tests.support import job, python
 
 COMPONENTS = {component.talend_name: component for component in all_components().values()}
 
@@ -16,4 +19,12 @@ def test_the_example_runs_and_exports(name):
     assert example.check() == []
     if COMPONENTS[name].family != "Services":  # tests/services runs those against its servers
         assert example.run().state == "COMPLETED"
-    compile(example.export("example.py").read_text(), "example.py", "exec")
+    exported = runpy.run_path(str(example.export("example.py")))["PLAN"]
+    if not re.search("password|token", example.text):  # those are withheld
+        assert exported == example.compile(example.environment()).plan
+
+
+@pytest.mark.parametrize("quotes", ["'''", '"""'])
+def test_an_export_keeps_text_of_several_lines(quotes):
+    job(f"say = tPython():\n    text = {quotes}a\\tb\n      c{quotes}\n    print(text)\n").export("say.py")
+    assert python("say.py").stdout == "a\tb\n  c\n"

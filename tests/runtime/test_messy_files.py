@@ -216,6 +216,12 @@ def test_edifact_wrapped_anywhere_or_joined():
     assert loaded("EDIFACT", "UNA:+.? \nUNH+1\nLIN+1++pen\nUNT+3+1\n", 'loop="LIN"', body) == [("pen",)]
 
 
+def test_a_derived_schema_keeps_the_decimal_mark_that_thousands_need():
+    write("a.xlsx", saved("Excel", [["w", "n"], ["1,234.5", "1,200"]]))
+    text = tjob("schema", "a.xlsx", "--name", "s").stdout + '\na = tFileInputExcel(path="a.xlsx", schema=s)'
+    assert rows(text, "a") == [(Decimal("1234.5"), 1200)]
+
+
 def test_a_schema_is_not_derived_from_data_taken_for_names():
     write("a.csv", "1,Ada,3.5\n2,Bob,4.5\n")
     assert "header=0" in tjob("schema", "a.csv").stderr

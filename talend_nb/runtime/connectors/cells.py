@@ -130,7 +130,10 @@ class TextReader(FileReader):
         quoted = (name for cells in samples for name in cells.quoted)
         columns = keeping_text(found.columns, quoted, has_dates=not self.sparse)
         notices = (*dict.fromkeys(notice for cells in samples for notice in cells.notices), *found.notices)
-        return Inferred(columns, found.decimal_mark, notices, samples[0].detected)
+        numbers = (text for column in columns if kind(column.type) == "number" for text in values[column.name])
+        grouped = found.decimal_mark == "." and any(arrays.holds_any(text, [b","]) for text in numbers)
+        detected = {**samples[0].detected, **({"decimal_separator": "."} if grouped else {})}
+        return Inferred(columns, found.decimal_mark, notices, detected)
 
     def reading(self, sample: Cells) -> Reading:
         """What the job does not state about the spelling of numbers and dates is found from the first rows."""

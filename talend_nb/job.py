@@ -18,6 +18,7 @@ from talend_nb.language.files import Stored, read_jobs
 from talend_nb.language.parser import parse
 from talend_nb.model.job import Joblet, Test
 from talend_nb.results import to_pandas, to_relation
+from talend_nb.runtime.commit import replacing
 from talend_nb.runtime.passes import blame
 from talend_nb.runtime.plan import DEFAULT_CONTEXT
 from talend_nb.runtime.run import Message, Run
@@ -203,11 +204,11 @@ class Job:
         vertices = flattened(self.graph).vertices
         text = script(plan, path.name, {n: f"{n}: {v.node.type}, line {v.node.span.line}" for n, v in vertices.items()})
         with blame("export"):
-            path.parent.mkdir(parents=True, exist_ok=True)
             if path.suffix.lower() == ".pyz":
                 bundle(text, path)
             else:
-                path.write_text(text, encoding="utf-8")
+                with replacing(path) as file:
+                    file.write(text.encode())
         return path
 
     def compile(self, environment: Environment, aim: Aim | None = None) -> Compiled:

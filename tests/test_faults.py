@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,7 @@ def spare(workdir, monkeypatch):
     """The folder for temporary files."""
     (workdir / "spare").mkdir()
     monkeypatch.setenv("TMPDIR", str(workdir / "spare"))
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # a limit on file size would leave Python's caches cut short
 
 
 def assert_nothing_changed(*states, path="out/all.csv"):
@@ -53,12 +55,13 @@ def writing(source=ENDLESS, last="rows", options="", begun=lambda: any(Path("out
             process.kill()
 
 
+def small_disk(size=1_500_000):
+    signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+
 @pytest.mark.parametrize("path", WRITERS)
 def test_a_full_disk(path):
-    def small_disk():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1_500_000, 1_500_000))
-
     write(path, "old\n")
     write("big.tjob", ENDLESS.replace("20000000000", "100000") + f'save = {WRITERS[path]}(rows, path="{path}")\n')
     result = tjob("run", "big.tjob", preexec_fn=small_disk)
@@ -162,3 +165,18 @@ def test_an_output_that_is_also_the_input(options, expected):
     """
     job(text, settings=TINY).run()
     assert (read("out/all.csv"), os.listdir("out")) == (expected, ["all.csv"])
+
+
+def test_a_pipe_is_read_once():
+    write("inferred.tjob", 'rows = tFileInputDelimited(path="/dev/stdin")\nshow = tLogRow(rows)\n')
+    write("declared.tjob", read("inferred.tjob").replace('")', '"):\n    n: int'))
+    assert tjob("run", "declared.tjob", input="n\n1\n2\n").stdout == "1\n2\n"
+    assert "is a pipe" in tjob("run", "inferred.tjob", input="n\n1\n2\n").stderr
+
+
+@pytest.mark.parametrize("path", ["out/job.py", "out/job.pyz"])
+def test_an_export_to_a_full_disk(path):
+    write(path, "old\n")
+    write("say.tjob", "say = tWarn()\n")
+    assert "File too large" in tjob("export", "say.tjob", path, preexec_fn=partial(small_disk, 100)).stderr
+    assert (read(path), len(os.listdir("out"))) == ("old\n", 1)

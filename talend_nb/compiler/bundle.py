@@ -12,10 +12,11 @@ import filelock
 
 import talend_nb
 from talend_nb.runtime import temporary
+from talend_nb.runtime.commit import replacing
 
 
 def bundle(script: str, target: Path) -> None:
-    with target.open("wb") as file, temporary.folder() as folder:
+    with replacing(target) as file, temporary.folder() as folder:
         file.write(b"#!/usr/bin/env python3\n")
         with zipfile.ZipFile(file, "w") as archive:
             _add(archive, "__main__.py", script.encode())

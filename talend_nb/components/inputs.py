@@ -172,7 +172,9 @@ class FileInput(Input):
 
     def infer(self, step: FileReader, site: Site) -> Inferred:
         try:
-            files = input_files(step.path, site.job.environment, missing_ok=self.on_missing == "skip")
+            files = input_files(
+                step.path, replace(site.job.environment, dry=True), missing_ok=self.on_missing == "skip"
+            )
             if not files:
                 hint = "Declare them, so that the job can do without the file."
                 raise DefinitionError(f"the columns of {step.path} are not known, since it does not exist", hint=hint)

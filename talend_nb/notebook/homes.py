@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import codecs
 import os
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from talend_nb.errors import JobError
 from talend_nb.language.files import split_cell
+from talend_nb.runtime.commit import replacing
 from talend_nb.runtime.passes import blame
 
 
@@ -43,10 +43,5 @@ class File:
             head = old[: len(old) - len(self.read().encode())]
             if head.removeprefix(codecs.BOM_UTF8) and not head.endswith(b"\n"):
                 head += b"\n"
-            draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-            try:
-                draft.write_bytes(head + text.encode())
-                shutil.copymode(path, draft)
-                draft.replace(path)
-            finally:
-                draft.unlink(missing_ok=True)
+            with replacing(path) as file:
+                file.write(head + text.encode())

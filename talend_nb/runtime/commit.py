@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -26,7 +26,7 @@ class Commit:
     def draft(self, path: Path, node: str, append: bool = False, guarded: bool = False) -> Draft:
         """One that is `guarded` by the lock of another takes none, since each lock holds a file open."""
         target = Path(os.path.realpath(path))
-        if target.exists() and not target.is_file():
+        if path.exists() and not path.is_file():
             raise JobError(f"{path} is {'a folder' if target.is_dir() else 'not a regular file'}")
         if target.exists() and not os.access(target, os.W_OK):
             raise JobError(f"{path} is read-only")
@@ -60,6 +60,15 @@ class Commit:
             rollback.pop_all()
         for draft in self._drafts.values():
             draft.confirm()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the path's place once it is whole."""
+    with ExitStack() as cleanup:
+        commit = Commit(cleanup)
+        yield commit.draft(path, path.name).file
+        commit.apply()
 
 
 class Draft:

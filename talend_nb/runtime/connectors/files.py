@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from stat import S_ISREG
-from typing import IO, cast
+from typing import IO, NoReturn, cast
 
 from talend_nb.errors import DataError, suggest
 from talend_nb.runtime.connectors.expansion import check_expansion, checked_gzip
@@ -69,6 +69,12 @@ class InputFile:
         return b"".join(pieces)
 
 
+class _UnreadPipe(InputFile):
+    def raw(self) -> NoReturn:
+        hint = "Declare its columns and run the job, or save it to a file first."
+        raise DataError(f"{self.name} is a pipe, and a look at its rows would use them up", hint=hint)
+
+
 @contextmanager
 def _unchanging(path: Path, name: str) -> Iterator[IO[bytes]]:
     """Rows from a file that changed meanwhile are neither the old nor the new. One that is replaced whole is fine."""
@@ -113,6 +119,8 @@ def input_files(written: str, environment: Environment, missing_ok: bool = False
         found = [file for file in found if file.path.is_file() and not file.path.name.startswith("~$")]  # Excel's locks
         if not found and not missing_ok:
             raise DataError(f"no file matches {written}", hint=f"It was looked for under {environment.workdir}.")
+    elif environment.dry and path.is_fifo():
+        found = [_UnreadPipe(written, path)]
     else:
         found = [] if missing_ok and not path.exists() else [InputFile(written, existing_file(path, written))]
     return [one for file in found for one in (_members(file) if file.path.suffix.lower() == ".zip" else [file])]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -31,7 +31,7 @@ class ReadFrame(Reader):
         found = self._find(environment)
         if isinstance(found, pa.Table):
             return Inferred(columns_of(found.schema))
-        return found.infer(input_files(found.path, environment))
+        return found.infer(input_files(found.path, replace(environment, dry=True)))
 
     def tasks(self, job: Pass) -> Iterator[Task]:
         found = self._find(job.session.environment)

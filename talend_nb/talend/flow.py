@@ -21,6 +21,7 @@ _NEEDS_ROWS = """
 def _needs_rows(node: Node) -> bool:
     """Talend starts no subjob at such a component, so one that nothing feeds is never run."""
     writes = "Output" in node.type and not node.type.startswith("tELT")
+    writes = writes or node.type.endswith("SCD")
     return writes or node.type.startswith(("tExtract", "tWrite")) or node.type in _NEEDS_ROWS.split()
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from talend_nb.components.base import Component, Ports, Site
 from talend_nb.components.databases.base import (
@@ -16,7 +17,7 @@ from talend_nb.components.databases.base import (
 from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions.scope import spelt
-from talend_nb.runtime.connectors.databases.history import Dimension
+from talend_nb.runtime.connectors.databases.history import Dimension, moment_of
 from talend_nb.runtime.connectors.databases.write import WriteTable
 from talend_nb.runtime.plan import Template
 
@@ -44,30 +45,49 @@ class DBSCD(Component):
     table: str = option("The dimension's table", kind="table")
     key: tuple[str, ...] = option("The columns that identify a member", fixed=True)
     db_schema: str | None = schema_option()
+    type0: tuple[str, ...] = option("The columns that keep their first value", (), fixed=True)
     type1: tuple[str, ...] = option("The columns that are overwritten; all the others if not given", (), fixed=True)
     type2: tuple[str, ...] = option("The columns whose history is kept", (), fixed=True)
-    start: str = option("The table's column for when a version began", "scd_start", fixed=True)
-    end: str = option("The table's column for when a version ended", "scd_end", fixed=True)
+    start: str = option("The table's column for when a version began; empty for none", "scd_start", fixed=True)
+    end: str = option("The table's column for when a version ended; empty for none", "scd_end", fixed=True)
+    start_from_input: bool = option(
+        "Whether the input has the start column; else the run's start is taken", False, fixed=True
+    )
+    open_end: str | None = option(
+        "The end of current versions, such as 2500-01-01, if not null", None, check=moment_of, fixed=True
+    )
     version: str | None = option("A column that numbers each member's versions", None, fixed=True)
     active: str | None = option("A column that is true for the current version", None, fixed=True)
     surrogate: str | None = option("A column that numbers all rows", None, fixed=True)
+    rounding: bool = option("Whether a number or a moment is rounded to fit its column, rather than refused", False)
+    on_error: Literal["fail", "skip"] = option("What a refused row does", "fail")
 
     def build(self, site: Site) -> Ports:
         note_writer(site, connection := connection_of(site, self.connection))
-        keys, type1, type2 = (
-            tuple(site.column(name, role)[0] for name in getattr(self, role)) for role in ("key", "type1", "type2")
+        keys, type0, type1, type2 = (
+            tuple(site.column(name, role)[0] for name in getattr(self, role))
+            for role in ("key", "type0", "type1", "type2")
         )
-        named = [*keys, *type1, *type2]
+        since = site.column(self.start, "start")[0] if self.start_from_input else None
+        named = [*keys, *type0, *type1, *type2, *filter(None, [since])]
+        if type2 and not self.end:
+            raise DefinitionError("a history needs a column for the end of each version", site.span_of("end"))
         if not keys or len(set(named)) < len(named):
             raise DefinitionError("tDBSCD needs a key, and each column can have only one role", site.span_of("key"))
         columns = tuple(
             replace(c, key=c.name in keys, pattern=None) for c in site.input.columns if c.name in named or not type1
         )
-        for role in ("start", "end", "version", "active", "surrogate"):
+        for role in (*["start"] * (not since), "end", "version", "active", "surrogate"):
             if (name := getattr(self, role)) and spelt(name, [column.name for column in columns]):
                 raise DefinitionError(f'there is already a column "{name}"', site.span_of(role))
-        given = {"connection": connection, "columns": columns, "type2": type2, "table_action": "create_if_missing"}
+        given = {
+            "connection": connection,
+            "columns": columns,
+            "type0": type0,
+            "type2": type2,
+            "table_action": "create_if_missing",
+        }
         if not site.job.previewing:
-            to = self.as_step(Dimension, now=Template("${job.started}"), **given)
+            to = self.as_step(Dimension, now=Template("${job.started}"), since=since, **given)
             site.wiring.add(WriteTable(site.name, site.wiring.tap(site.input), to=to))
         return {"main": site.input}

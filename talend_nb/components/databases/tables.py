@@ -43,6 +43,8 @@ DataAction = Literal[
     "insert", "update", "upsert", "delete", "insert_ignore", "replace", "insert_or_update", "update_or_insert",
     "insert_on_duplicate_key_update",
 ]  # fmt: skip
+_KEYLESS = {"mysql": ("insert_ignore", "replace"), "postgres": ("insert_ignore",), "sqlite": ("insert_ignore",)}
+"""The actions that can go by the table's own unique keys."""
 _SAME = {
     "create_if_not_exists": "create_if_missing",
     **dict.fromkeys(("insert_or_update", "update_or_insert", "insert_on_duplicate_key_update"), "upsert"),
@@ -156,7 +158,8 @@ class DBOutput(Component):
         columns, action = site.input.columns, _SAME.get(self.action, self.action)
         if keys := {site.column(name, "key")[0] for name in self.key}:
             columns = tuple(replace(column, key=column.name in keys) for column in columns)
-        if action != "insert" and not any(column.key for column in columns):
+        goes_by_table = action in _KEYLESS.get(connection_of(site, self.connection).kind, ())
+        if action != "insert" and not goes_by_table and not any(column.key for column in columns):
             hint = 'Give key=["id"], or mark a column as key in the schema.'
             raise DefinitionError(f"{self.action} needs a key", site.span_of("action"), hint)
         if action == "update" and all(column.key for column in columns):

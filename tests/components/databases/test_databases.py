@@ -391,3 +391,32 @@ def test_mistakes_are_explained(monkeypatch):
     assert not Path("none.db").exists()
     monkeypatch.setitem(sys.modules, "psycopg", None)
     assert "talend_nb[postgres]" in errors('use "lib.tjob"\nt = tDBInput(connection=dw, table="t")')
+
+
+def test_a_dimension_keeps_first_values_and_takes_its_moments_from_the_rows(db):
+    write("in.csv", "id,born,city,scd_start\n1,x,Rome,2020-01-01 00:00:00\n1,y,Oslo,2021-01-01 00:00:00\n")
+    text = """
+        rows = tFileInputDelimited(path="in.csv")
+        d = tDBSCD(rows, connection=db, table="d", key=["id"], type0=["born"], type2=["city"], start_from_input=true,
+                   open_end="2500-01-01")
+    """
+    db.job(text).run()
+    found = db.sql("SELECT born, city, scd_start, scd_end FROM d ORDER BY scd_start")
+    assert [[str(value)[:4] for value in row] for row in found] == [
+        ["x", "Rome", "2020", "2021"],
+        ["x", "Oslo", "2021", "2500"],
+    ]
+
+
+def test_insert_ignore_with_no_key_goes_by_the_tables_own(db):
+    db.sql("CREATE TABLE t (id int UNIQUE, name text)")
+    write("in.csv", "id,name\n1,a\n1,b\n2,c\n")
+    load = db.job("""
+        rows = tFileInputDelimited(path="in.csv")
+        t = tDBOutput(rows, connection=db, table="t", action="insert_ignore")
+    """)
+    if db.kind in ("duckdb", "sqlalchemy"):
+        assert "needs a key" in str(load.check()[0])
+    else:
+        load.run()
+        assert db.sql("SELECT * FROM t ORDER BY id") == [(1, "a"), (2, "c")]

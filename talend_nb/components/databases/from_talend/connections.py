@@ -42,7 +42,7 @@ def named(ending: str) -> list[str]:
 
 
 def vendor_of(type: str) -> str:
-    return max((vendor for vendor in VENDORS if type.startswith(f"t{vendor}")), key=len, default="")
+    return max((vendor for vendor in VENDORS if type.startswith((f"t{vendor}", f"tELT{vendor}"))), key=len, default="")
 
 
 def declaration(vendor: str, settings: Settings, values: Callable[[Value], set[str]]) -> ConnectionDeclaration:
@@ -124,6 +124,10 @@ class Server:
     schema: Value
 
     @property
+    def kind(self) -> str:
+        return VENDORS.get(self.vendor, "")
+
+    @property
     def is_oracle(self) -> bool:
         return "Oracle" in self.vendor
 
@@ -162,6 +166,9 @@ def server_of(part: Part, vendor: str = "", holder_setting: str = "CONNECTION") 
             part.refuse(holder_setting)
             return Server(Name("unknown"), vendor, None)
         node, vendor = holder, vendor_of(holder.type)
+    elif not vendor:
+        part.refuse("URL", "a JDBC driver")
+        return Server(Name("unknown"), vendor, None)
     names: Mapping[str, object] = node.parameters
     schema = Part(node, part.draft).text(*(name for name in ("SCHEMA_DB", "DB_SCHEMA", "TABLESCHEMA") if name in names))
     used = VENDORS[vendor] not in ("mysql", "sqlite") and part.draft.values_of(schema) != {""}

@@ -6,6 +6,7 @@ import re
 import textwrap
 
 from talend_nb.model.values import Code, Value
+from talend_nb.studio.draft import identifier
 from talend_nb.studio.java import Computed, on_one_line, pieces_of
 from talend_nb.studio.part import Part
 
@@ -16,8 +17,12 @@ _BEFORE_TYPED_TEXT = re.compile(r"(?i)(\w|\b(date|time|timestamp|interval)\s*)'[
 
 
 def query_of(part: Part, name: str = "QUERY") -> tuple[str, Value]:
+    return query_in(part, on_one_line(part.raw(name)))
+
+
+def query_in(part: Part, java: str) -> tuple[str, Value]:
     """The query as a body, with the job's values bound. If that cannot be done, it is an expression instead."""
-    java = part.expression(on_one_line(part.raw(name)))
+    java = part.expression(java)
     sql = ""
     for piece, following in zip(pieces := pieces_of(java), [*pieces[1:], ""], strict=True):
         text = _value(part, piece, sql, following) if isinstance(piece, Computed) else piece
@@ -48,14 +53,14 @@ def _value(part: Part, piece: Computed, before: str, after: object) -> str | Non
 def _looped(part: Part, piece: Computed) -> str | None:
     """A column of the row that a tFlowToIterate has reached."""
     link = piece.key.partition(".")[0]
-    loops = (
+    loops = [
         wire
         for wire in part.draft.wires
         if wire.name == link and part.draft.nodes[wire.target].type == "tFlowToIterate"
-    )
+    ]
     usual = any(part.draft.nodes[wire.target].text("DEFAULT_MAP") != "false" for wire in loops)
     return (
-        piece.key
+        f"{identifier(loops[0].target)}.{piece.key.partition('.')[2]}"
         if usual and piece.cast in ("String", "Integer", "Long") and re.fullmatch(r"\w+\.\w+", piece.key)
         else None
     )

@@ -12,7 +12,9 @@ from talend_nb.model.values import Field
 from talend_nb.runtime.schema import ANY_DECIMAL
 from talend_nb.studio.columns import Fields, field_of, lax
 from talend_nb.studio.items import Column
+from talend_nb.studio.java import literal_text
 from talend_nb.studio.part import Part, imports
+from talend_nb.studio.settings import joined
 
 _TABLE_ACTIONS = {
     "CREATE_IF_NOT_EXISTS": "create_if_missing", "CREATE_IF_NOT_EXIST": "create_if_missing",
@@ -63,7 +65,7 @@ def statement(part: Part) -> None:
     part.write(body, becomes="tDBRow", connection=server.connection, query=query, on_error=part.on_error())
 
 
-def _table_action(part: Part, name: str) -> str:
+def table_action_of(part: Part, name: str) -> str:
     action = part.raw(name).upper() or "NONE"
     return _TABLE_ACTIONS.get(action, action.lower())
 
@@ -77,7 +79,7 @@ def destination(part: Part, server: Server) -> dict[str, Any]:
     return {"connection": server.connection, "table": table, "db_schema": own}
 
 
-def _in_table(column: Column, given: Field | None, server: Server, makes: bool) -> Field:
+def in_table(column: Column, given: Field | None, server: Server, makes: bool) -> Field:
     """The column as it goes to the database: by its name there, and with the type that a new table is to have."""
     name = (column.db_name or column.name).strip('`"[]')
     field = replace(field_of(column), name=name.lower() if server.is_oracle and makes else name)
@@ -91,25 +93,39 @@ def _in_table(column: Column, given: Field | None, server: Server, makes: bool) 
     return field
 
 
-def to_table(part: Part, server: Server, columns: Sequence[Column], makes: bool) -> Fields:
+def to_table(part: Part, server: Server, columns: Sequence[Column], makes: bool, empty_is_null: bool = False) -> Fields:
     """Gives the input the table's columns."""
-    fields = tuple(_in_table(column, part.row.get(column.name), server, makes) for column in columns)
+    fields = tuple(in_table(column, part.row.get(column.name), server, makes) for column in columns)
     sources = {
         field.name: column.name * (column.name in part.row) for field, column in zip(fields, columns, strict=True)
     }
+    texts = (field.name for field in fields if empty_is_null and field.type == "varchar" and sources[field.name])
+    sources |= {name: f'"".equals({sources[name]}) ? null : {sources[name]}' for name in texts}
     part.inputs[0] = part.fitted(part.input, fields, "in", sources)
     return fields
 
 
 @imports(*named("Output"))
 def table_output(part: Part) -> None:
-    """All of a subjob's rows are committed together. A new table has our types, with no limit on the length of text."""
+    """All of a subjob's rows are committed together. A new table has our types, with no limit on the length of text.
+    A value that does not fit makes a bad row, also where MySQL's INSERT IGNORE would cut it. With additional columns,
+    it becomes a tDBRow for each row.
+    """
     part.ignore(f"{_SPEED} USE_TIMESTAMP_FOR_DATE_TYPE TRIM_CHAR IDENTITY_INSERT CONVERT_COLUMN_TABLE_TO_UPPERCASE")
-    server, table_action, action = server_of(part), _table_action(part, "TABLE_ACTION"), part.raw("DATA_ACTION").upper()
-    action = "upsert" if action in _UPSERTS else action.lower() or "insert"
+    server, table_action, action = (
+        server_of(part),
+        table_action_of(part, "TABLE_ACTION"),
+        part.raw("DATA_ACTION").upper(),
+    )
+    goes_by_table = action in ("INSERT_IGNORE", "REPLACE") and server.kind == "mysql"
+    action = "upsert" if action in _UPSERTS else action.lower().replace("if_not_exist", "ignore") or "insert"
     makes = "create" in table_action
-    columns, keys = _written(part, action, makes)
-    for table in ("ADD_COLS", "DUPLICATED_KEYS"):
+    columns, keys = _written(part, "insert" if goes_by_table else action, makes)
+    columns = _without_identity(part, columns, action, makes)
+    if part.rows("ADD_COLS") and action == "insert" and table_action == "none" and not part.links("REJECT"):
+        _insert_with_sql(part, server, columns)
+        return
+    for table in ("ADD_COLS", *["DUPLICATED_KEYS"] * (action == "upsert")):
         if part.rows(table):
             part.refuse(table)
     if part.flag("SUPPORT_NULL_WHERE") and action != "insert" and any(column.nullable for column in keys):
@@ -121,12 +137,45 @@ def table_output(part: Part) -> None:
         **destination(part, server),
         table_action=table_action,
         action=action,
-        key=tuple(names.get(column.name, column.name) for column in keys) if makes or action != "insert" else (),
+        key=tuple(names.get(column.name, column.name) for column in keys)
+        if makes or not (action == "insert" or goes_by_table)
+        else (),
         rounding=True,
         on_error=part.on_error(),
     )
     part.rejects(part.input.fields, Field("errorCode", "varchar"), Field("errorMessage", "varchar"), sources=names)
     part.gives(part.input.fields, sources=names)
+
+
+def _without_identity(part: Part, columns: list[Column], action: str, makes: bool) -> list[Column]:
+    """The database numbers that column by itself."""
+    if not part.flag("SPECIFY_IDENTITY_FIELD") or (part.flag("IDENTITY_INSERT") and not makes):
+        return columns
+    own = [column for column in columns if column.name == part.raw("IDENTITY_FIELD")]
+    is_key = action != "insert" and any(column.key for column in own)
+    if makes or (own and (part.outputs or (is_key and action not in ("update", "delete")))):
+        part.refuse("SPECIFY_IDENTITY_FIELD")
+    return [column for column in columns if is_key or column not in own]
+
+
+def _insert_with_sql(part: Part, server: Server, columns: Sequence[Column]) -> None:
+    """An additional column has SQL for its value. Where it replaces a column, `?` is that column's value."""
+    values = {c.name: (c.db_name or c.name, f":{part.input.link}.{c.name}") for c in columns}
+    pairs = dict(values)
+    for place, row in enumerate(part.rows("ADD_COLS")):
+        name, sql = (literal_text(row.get(cell, "")) for cell in ("NAME", "SQL"))
+        replaced = values.get(row.get("REFCOL", "")) if row.get("POS") == "REPLACE" else None
+        if not name or not sql or ("?" in sql and not replaced):
+            part.refuse("ADD_COLS")
+        elif replaced:
+            pairs.pop(row["REFCOL"], None)
+        pairs[str(place)] = str(name), str(sql).replace("?", replaced[1] if replaced else "?")
+    table = joined(server.schema, "." if server.schema else "", part.text("TABLE"))
+    if not isinstance(table, str):
+        part.refuse("TABLE")
+    names, given = (", ".join(listed) for listed in zip(*pairs.values(), strict=True))
+    sql = f"INSERT INTO {table} ({names})\nVALUES ({given})"
+    part.write(sql, becomes="tDBRow", connection=server.connection, on_error=part.on_error())
 
 
 def _written(part: Part, action: str, makes: bool) -> tuple[list[Column], list[Column]]:
@@ -159,7 +208,7 @@ def create_table(part: Part) -> None:
     vendor, ending = _MAKERS.get(part.raw("DBTYPE"), _MAKERS["MYSQL"])
     server = server_of(part, vendor, f"CONNECTION_{ending}")
     fields = [
-        replace(_in_table(column, None, server, True), pattern=None, key=column.key, nullable=column.nullable)
+        replace(in_table(column, None, server, True), pattern=None, key=column.key, nullable=column.nullable)
         for column in part.columns()
     ]
-    part.write(fields, **destination(part, server), table_action=_table_action(part, "TABLEACTION"))
+    part.write(fields, **destination(part, server), table_action=table_action_of(part, "TABLEACTION"))

@@ -260,9 +260,18 @@ class Database(ABC):
     def delete_sql(self, target: str, match: str) -> str:
         return f"DELETE FROM {target} AS t USING tjob_stage AS s WHERE {match}"
 
+    def keyless_sql(self, action: str, into: str) -> str:
+        """An insert that goes by the table's own unique keys."""
+        return f"INSERT INTO {into} WHERE true ON CONFLICT DO NOTHING"
+
     def apply(self, table: Table, rows: pa.Table, action: str, keys: Sequence[str]) -> Counter[str]:
         """Does a data action that goes by keys, with the outcome of going row by row, and counts it."""
         target, names, done = self.quoted(table), self.listed(rows.column_names), Counter[str]()
+        if not keys:
+            self.stage(target, rows)
+            changed = self.execute(self.keyless_sql(action, f"{target} ({names}) SELECT {names} FROM tjob_stage"))
+            self.execute(self.drop_stage)
+            return Counter(INSERTED=min(changed, len(rows)), DELETED=max(0, changed - len(rows)))
         self.stage(target, _one_for_each_key(rows, keys, first=action == "insert_ignore"))
         match = " AND ".join(f"t.{key} = s.{key}" for key in map(self.quote, keys))
         others = [name for name in rows.column_names if name not in keys]

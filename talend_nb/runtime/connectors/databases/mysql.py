@@ -185,6 +185,9 @@ class MySQL(Database):
     def delete_sql(self, target: str, match: str) -> str:
         return f"DELETE t FROM {target} AS t JOIN tjob_stage AS s ON {match}"
 
+    def keyless_sql(self, action: str, into: str) -> str:
+        return f"{'REPLACE' if action == 'replace' else 'INSERT IGNORE'} INTO {into}"
+
     def insert(self, target: str, rows: pa.Table) -> None:
         self.inserter(target, rows)()
 

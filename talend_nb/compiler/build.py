@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any, NoReturn
 
@@ -396,8 +397,13 @@ class _Child:
             with suppress(JobError):
                 values |= {name: job.state.resolve(formula)} if is_steady(read_by(formula)) else {}
         environment = replace(self._environment(context and job.settled(context), values), blind=True)
-        builder = _Builder(self._graph, environment, Aim(ancestors=self._ancestors))
-        compiled = builder.compile()
+        kept = {} if environment.children is None else environment.children
+        key = self._graph.model.document, self._graph.folder.resolve(), environment.context, repr(values)
+        if key not in kept:
+            builder = _Builder(self._graph, environment, Aim(ancestors=self._ancestors))
+            kept[key] = builder, builder.compile()
+        builder, compiled = kept[key]
+        compiled = replace(compiled, errors=[copy(one) for error in compiled.errors for one in each(error)])
         if any(error.awaits_data for error in compiled.errors) and not job.environment.blind:
             return None
         return compiled.plan, self._accept(builder, compiled, site)

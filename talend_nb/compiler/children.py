@@ -9,7 +9,7 @@ from typing import Any
 from talend_nb.compiler.graph import Graph
 from talend_nb.errors import DefinitionError, JobError, Problems
 from talend_nb.language.files import Stored, read_jobs
-from talend_nb.language.parser import parse
+from talend_nb.language.parser import parse_shared
 from talend_nb.runtime.session import Environment
 
 
@@ -33,7 +33,7 @@ def find_child(name: str, parent: Graph, environment: Environment) -> Graph:
 def _only(jobs: list[Stored], name: str) -> Graph:
     if len(jobs) > 1:
         raise JobError(f"{name} has several jobs", hint=f"Name one, as in {name}:{jobs[0].document.name}")
-    model, errors = parse(jobs[0].document)
+    model, errors = parse_shared(jobs[0].document)
     if errors:
         raise Problems(errors)
     return Graph(model, jobs[0].path)

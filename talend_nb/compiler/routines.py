@@ -27,6 +27,7 @@ def declare_routines(
     routines: Sequence[Routine], known: dict[str, list[Any]], scope: Scope, problems: Collector
 ) -> None:
     """Each body is compiled once here, so that a mistake in it shows even if nothing calls it."""
+    from talend_nb.expressions.java.names import Printing
     from talend_nb.expressions.java.work import Work
     from talend_nb.expressions.routines import UserRoutine, call
 
@@ -44,7 +45,8 @@ def declare_routines(
         for place, one in enumerate(overloads):
             before = len(problems.errors)
             with problems.attempt():
-                call(Work(replace(scope, binder=Nested())), one, [Value(exp.Null(), "null")] * len(one.parameters))
+                work = Work(replace(scope, binder=Nested()))
+                call(work, one, [Value(exp.Null(), "null")] * len(one.parameters), Printing(work))
             overloads[place] = replace(one, broken=len(problems.errors) > before)
 
 

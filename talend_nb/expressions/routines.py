@@ -5,14 +5,15 @@ from __future__ import annotations
 import ast
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from talend_nb.errors import DefinitionError, Span, Unusable
 from talend_nb.expressions import trees
 from talend_nb.expressions.compile import as_declared, compile_value
 from talend_nb.expressions.java import conversions, decimals
-from talend_nb.expressions.java.names import Names
+from talend_nb.expressions.java.names import PRINTED, Names, Printing
 from talend_nb.expressions.java.statements import RESULT, Statements
 from talend_nb.expressions.java.syntax import parse_expression, parse_statements
 from talend_nb.expressions.java.terms import BOXES, PRIMITIVES, Term, constant, from_value, java_type, sql_type_of
@@ -87,10 +88,12 @@ def _loosened(work: Work, value: Term, type: str) -> Term:
     return replace(result, nullable=value.nullable)
 
 
-def call_from_java(work: Work, routines: Sequence[UserRoutine], arguments: Sequence[Term]) -> Term:
-    routine = _chosen(routines, ["decimal(18,2)" if one.type == "BigDecimal" else one.sql for one in arguments])
+def call_from_java(
+    work: Work, routines: Sequence[UserRoutine], arguments: Sequence[Term], caller: Names | None
+) -> Term:
+    routine = _chosen(routines, [one.column_type for one in arguments])
     values = [as_value(work, value, one.type) for value, one in zip(arguments, routine.parameters, strict=True)]
-    return from_value(call(work, routine, values))
+    return from_value(call(work, routine, values, caller))
 
 
 def _chosen(routines: Sequence[UserRoutine], types: Sequence[str]) -> UserRoutine:
@@ -105,8 +108,11 @@ def _chosen(routines: Sequence[UserRoutine], types: Sequence[str]) -> UserRoutin
     raise DefinitionError(f"{routines[0].name} cannot take ({', '.join(types)})", hint=hint)
 
 
-def call(work: Work, routine: UserRoutine, values: Sequence[Value]) -> Value:
-    """The body is compiled in the place of each call, and sees only its parameters and the job's state."""
+def call(work: Work, routine: UserRoutine, values: Sequence[Value], caller: Names | None = None) -> Value:
+    """The body is compiled in the place of each call, and sees only its parameters and the job's state.
+
+    What it prints goes to the `caller`, if that can print.
+    """
     if routine.broken:
         raise Unusable(routine.name)
     if routine in work.scope.calling:
@@ -119,9 +125,13 @@ def call(work: Work, routine: UserRoutine, values: Sequence[Value]) -> Value:
         ]
         for one, value in zip(routine.parameters, values, strict=True)
     }
-    body = {"sql": _sql_body, "java": _java_body, "python": _python_body}[routine.language]
+    bodies: dict[str, Callable[..., Value]] = {
+        "sql": _sql_body,
+        "java": partial(_java_body, caller=caller),
+        "python": _python_body,
+    }
     with placed(routine.body):
-        result = body(routine, arguments, replace(scope, dialect=routine.language))
+        result = bodies[routine.language](routine, arguments, replace(scope, dialect=routine.language))
     return as_declared(result, replace(routine.result, value=routine.body.part(0)), scope)[1]
 
 
@@ -130,9 +140,9 @@ def _sql_body(routine: UserRoutine, arguments: dict[str, Value], scope: Scope) -
     return compile_value(code, scope.with_table(routine.name, arguments))
 
 
-def _java_body(routine: UserRoutine, arguments: dict[str, Value], scope: Scope) -> Value:
+def _java_body(routine: UserRoutine, arguments: dict[str, Value], scope: Scope, caller: Names | None) -> Value:
     work, home = Work(scope), routine.name.rpartition(".")[0]
-    names = Names(work, {name: from_value(value) for name, value in arguments.items()}, home)
+    names = Printing(work, {name: from_value(value) for name, value in arguments.items()}, home)
     type = str(routine.result.type)
     statements = Statements(work, names, returns=java_type(type, routine.result.nullable))
     if re.search(r"\breturn\b", without_comments(routine.body.text, java=True)):
@@ -143,6 +153,11 @@ def _java_body(routine: UserRoutine, arguments: dict[str, Value], scope: Scope) 
     value = as_value(work, result, type)
     work.read = dict(arguments)
     work.report(routine.body.part(0))
+    for channel, text in names.entries(PRINTED).items():
+        if isinstance(caller, Printing):
+            caller.print(channel, text)
+        else:
+            scope.binder.say(channel, text.tree, scope.when)
     return value
 
 

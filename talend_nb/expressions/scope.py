@@ -63,6 +63,9 @@ class Binder(Protocol):
     def sequence(self, name: Tree, start: Tree, step: Tree, when: Tree | None) -> Tree:
         """A reference to the next number of a named sequence, drawn for the rows for which `when` holds."""
 
+    def say(self, channel: str, text: Tree, when: Tree | None) -> None:
+        """Prints the text, for the rows for which `when` holds."""
+
     def recall(self, key: str, type: str) -> Tree | None:
         """A value of the job's state as it is for each row, if the rows change it. Of a global, ask for `Object`."""
 
@@ -98,6 +101,9 @@ class Inline:
 
     def sequence(self, name: Tree, start: Tree, step: Tree, when: Tree | None) -> Tree:
         raise DefinitionError("a sequence cannot be used here", hint="Draw from it in a tMap, tJavaRow or tJava.")
+
+    def say(self, channel: str, text: Tree, when: Tree | None) -> None:
+        raise DefinitionError("a routine that prints cannot be used here", hint="Call it in a tMap, tJavaRow or tJava.")
 
     def recall(self, key: str, type: str) -> Tree | None:
         return self._outer.recall(key, type) if self._outer else None

@@ -15,6 +15,7 @@ from talend_nb.flows.cuts import Cut, Expansion, Reloading, Unnesting, Whole
 from talend_nb.flows.frame import ROW_NUMBER, Flow
 from talend_nb.flows.lookups import Join, Lookup
 from talend_nb.runtime.schema import FLOATS, Column, carrier, sql_type
+from talend_nb.runtime.stateful import Effects
 
 _DEEPEST_FUSION = 40
 """Planning time grows faster than the nesting of a statement, and DuckDB limits that nesting."""
@@ -135,6 +136,11 @@ class Rows:
 
     def sequence(self, name: Tree, start: Tree, step: Tree, when: Tree | None) -> Tree:
         return self.frame.wiring.memory.draw(self, (name, start, step), self.active(self.unfailed(when)))
+
+    def say(self, channel: str, text: Tree, when: Tree | None) -> None:
+        said = trees.only_when(self.active(self.unfailed(when)), text)
+        printed = {channel: self.frame.name_of(said, "varchar", f"{self.node} {channel}")}
+        self.frame.wiring.memory.remember(self, Effects((), printed))
 
     def recall(self, key: str, type: str) -> Tree | None:
         return self.frame.wiring.memory.recall(self, key, type)

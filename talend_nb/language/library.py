@@ -8,7 +8,7 @@ from pathlib import Path
 
 from talend_nb.errors import Collector, DefinitionError, JobError
 from talend_nb.language.files import read_jobs
-from talend_nb.language.parser import parse
+from talend_nb.language.parser import parse_shared
 from talend_nb.model.job import Defaults, Joblet, JobModel, Settings, Statement, Use
 
 _DEEPEST = 32
@@ -51,7 +51,7 @@ class Library:
             raise DefinitionError(error.message, use.span, hint) from None
         found = []
         for one in stored:
-            model, errors = parse(one.document if one.in_notebook else replace(one.document, name=path.name))
+            model, errors = parse_shared(one.document if one.in_notebook else replace(one.document, name=path.name))
             self._problems.errors += errors
             found += self._used(model, path.parent, depth + 1)
             found += [at_home(s, model) if isinstance(s, Joblet) else s for s in model.statements if s.shared]

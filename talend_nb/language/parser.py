@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from talend_nb.errors import Collector, DefinitionError, Document, JobError, Span
@@ -46,6 +47,17 @@ def parse(document: Document) -> tuple[JobModel, list[JobError]]:
     problems = Collector()
     statements = read_statements(Code(document.text, span=Span(document, 0, len(document.text))), problems)
     return JobModel(statements, document), problems.errors
+
+
+def parse_shared(document: Document) -> tuple[JobModel, list[JobError]]:
+    """For a text that many jobs use or run. Errors are changed by those who report them, and so are never shared."""
+    return (model, []) if (model := _sound(document)) else parse(document)
+
+
+@lru_cache(maxsize=128)
+def _sound(document: Document) -> JobModel | None:
+    model, errors = parse(document)
+    return None if errors else model
 
 
 def read_statements(code: Code, problems: Collector, in_joblet: bool = False) -> tuple[Statement, ...]:

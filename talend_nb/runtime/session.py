@@ -63,6 +63,8 @@ class Environment:
     """For previews and tests: steps that are not harmless are left out, and nothing is printed or logged."""
     blind: bool = False
     """For a check that must look at no file and no server."""
+    children: dict[object, Any] | None = None
+    """Keeps the child jobs that have been compiled, for a check of many jobs while no file changes."""
     resume: bool = False
     inferred: dict[str, Inferred] | None = None
     """Keeps the columns that are inferred, by component, for the checkpoints of a run."""

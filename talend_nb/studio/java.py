@@ -56,6 +56,16 @@ def with_names(code: str, texts: Mapping[str, str]) -> str:
     return re.sub(pattern, lambda token: quoted(texts[token["name"]]) if token["name"] else token[0], code)
 
 
+def with_link(code: str, others: Mapping[str, set[str]], link: str) -> str:
+    """The code with one link's name where it only reads some columns of others."""
+    pattern = rf"{TOKEN.pattern}|(?<![\w.])(?P<link>\w+)\.(?P<column>\w+)\b(?!\s*(?:[-+*/]?=(?!=)|\+\+|--))"
+
+    def renamed(token: re.Match[str]) -> str:
+        return f"{link}.{token['column']}" if token["column"] in others.get(token["link"], ()) else token[0]
+
+    return re.sub(pattern, renamed, code)
+
+
 def _parsed(expression: str) -> Syntax | None:
     with suppress(JobError, RecursionError):
         return parse_expression(Code(expression)) if expression.strip() else None

@@ -7,6 +7,7 @@ import re
 import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from talend_nb.language.printer import print_body
 from talend_nb.model import job as model
@@ -14,7 +15,7 @@ from talend_nb.model.values import Clause, Code, Entry, Field, Input, Name, Opti
 from talend_nb.studio.columns import BLANKS, Fields, assignment, blank, fields_of, is_decimal, lax
 from talend_nb.studio.draft import Draft, Feed, identifier, unused
 from talend_nb.studio.items import Column, Node, Wire
-from talend_nb.studio.java import Computed, with_names
+from talend_nb.studio.java import Computed, with_link, with_names
 from talend_nb.studio.secrets import is_secret, scrubbed, without_secrets
 from talend_nb.studio.settings import Settings
 
@@ -23,6 +24,11 @@ IMPORTERS: dict[str, Importer] = {}
 Reading = Callable[["Part"], str]
 _KEYS: dict[tuple[str, str], Reading] = {}
 _KEY = re.compile(r'globalMap\s*\.\s*get\s*\(\s*"(\w+?_\d+)_([A-Z_]+)"\s*\)')
+_PASSING = (
+    "tLogRow", "tFilterRow", "tReplicate", "tFlowMeter", "tUniqRow", "tSampleRow", "tWarn", "tSetGlobalVar",
+    "tFileOutputDelimited", "tFileOutputExcel", "tSleep",
+)  # fmt: skip
+"""The components that hand on each row at once, and as it is."""
 _SPELT_ALIKE = ("varchar", "password", "int", "bigint", "smallint")
 """The types whose text is the same in Java and in `${}`."""
 _JOB_VALUES = {"jobName": "job.name", "contextStr": "job.context", "pid": "job.run_id"}
@@ -256,8 +262,20 @@ class Part(Settings):
     def _with_constants(self, java: str) -> str:
         """Talend compiles these names into each job. Passwords are taken out."""
         item, java = self.draft.item, _KEY.sub(self._key, without_secrets(java, self.withheld))
+        java = with_link(java, self._earlier_links, self.input.link) if self._earlier_links else java
         known = {"projectName": item.project.name.upper(), "jobVersion": ".".join(map(str, item.version))}
         return with_names(java, known) if "projectName" in java or "jobVersion" in java else java
+
+    @cached_property
+    def _earlier_links(self) -> dict[str, set[str]]:
+        """Talend's code can read any link of its subjob. These have, in these columns, the values of its own input."""
+        found, draft, columns = {}, self.draft, set(self.row)
+        wires = draft.into(self.node.name, "main")
+        while len(wires) == 1 and draft.nodes[wires[0].source].type in _PASSING and wires[0].connector != "REJECT":
+            if not (wires := draft.into(wires[0].source, "main")) or wires[0].name in found:
+                break
+            found[wires[0].name] = columns = columns & {column.name for column in draft.columns_of(wires[0])}
+        return found
 
     def _key(self, read: re.Match[str]) -> str:
         node = self.draft.nodes.get(read[1])

@@ -15,6 +15,7 @@ from talend_nb.errors import Document, JobError
 from talend_nb.language.parser import parse
 from talend_nb.runtime.passes import blame
 from talend_nb.runtime.session import Environment
+from talend_nb.runtime.startup import hurry
 from talend_nb.studio.java import PathMap
 from talend_nb.studio.workspace import Item, Workspace
 from talend_nb.talend.jobs import job_text
@@ -46,7 +47,9 @@ def import_jobs(source: Path, folder: Path, paths: Sequence[tuple[str, str]] = (
         wanted = [item for item in workspace.current if item.kind == "job"]
     if not wanted:
         raise JobError(f"there is no Talend job in {source}", hint="Jobs are the .item files under a folder process.")
-    repository = Shared(workspace, PathMap(paths), lambda text: not _errors(Document("shared", text)))
+    repository = Shared(
+        workspace, PathMap(paths), lambda text: not _errors(Document("shared", text), Environment(blind=True))
+    )
     texts = dict(_texts(wanted, repository))
     if source.suffix.lower() != ".item":
         repository.everything()
@@ -98,20 +101,27 @@ def _check_all(paths: Sequence[Path]) -> list[tuple[Problem, ...]]:
     """Checking is most of the work, so many jobs are shared out between processes."""
     workers = min(os.cpu_count() or 1, len(paths) // _JOBS_FOR_A_PROCESS)
     if workers < 2:
-        return list(map(_problems, paths))
-    with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
-        return list(pool.map(_problems, paths))
+        return _check_some(paths)
+    # Neighbours run the same children, so they are checked together.
+    shares = [paths[start : start + _JOBS_FOR_A_PROCESS] for start in range(0, len(paths), _JOBS_FOR_A_PROCESS)]
+    with ProcessPoolExecutor(workers, get_context("spawn"), initializer=hurry) as pool:
+        return [problems for share in pool.map(_check_some, shares) for problems in share]
 
 
-def _problems(path: Path) -> tuple[Problem, ...]:
-    errors = _errors(Document(path.stem, path.read_text(encoding="utf-8")), path)
+def _check_some(paths: Sequence[Path]) -> list[tuple[Problem, ...]]:
+    environment = Environment(blind=True, children={})
+    return [_problems(path, environment) for path in paths]
+
+
+def _problems(path: Path, environment: Environment) -> tuple[Problem, ...]:
+    errors = _errors(Document(path.stem, path.read_text(encoding="utf-8")), environment, path)
     return tuple(dict.fromkeys(problem_of(error, path.stem) for error in errors))
 
 
-def _errors(document: Document, path: Path | None = None) -> list[JobError]:
+def _errors(document: Document, environment: Environment, path: Path | None = None) -> list[JobError]:
     """It looks at no file and no server: a job that would need to is not ready."""
     model, errors = parse(document)
     try:
-        return in_text_order([*errors, *compile_job(Graph(model, path), Environment(blind=True)).errors])
+        return in_text_order([*errors, *compile_job(Graph(model, path), environment).errors])
     except JobError as error:
         return in_text_order([*errors, error])

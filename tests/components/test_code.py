@@ -470,3 +470,57 @@ def test_tjava_writes_files_only_in_a_run(capsys):
     assert read("a.txt") == "old"
     job(text).run()
     assert (read("a.txt"), capsys.readouterr().out) == ("é0\né1\n1.5\n", "no folder\n")
+
+
+def test_tjava_looks_at_files_and_changes_them(capsys):
+    text = """
+        job(expressions="java")
+        x = tJava():
+            File old = new File("old.txt");
+            System.out.println(old.exists() + " " + old.length() + " " + new File("a/b").mkdirs());
+            java.nio.file.Path path = java.nio.file.Paths.get("a", "b", "new.txt");
+            String text = new String(Files.readAllBytes(old.toPath()), StandardCharsets.ISO_8859_1);
+            Files.write(path, text.toUpperCase().getBytes(StandardCharsets.UTF_8));
+            System.out.println(old.delete() + " " + new File("a").isDirectory());
+            System.out.println(old.exists() + " " + Files.deleteIfExists(old.toPath()));
+            System.out.println(new File("a").delete());
+    """
+    write("old.txt", "é")
+    assert "separate statements" in errors(text)
+    job(text.replace(' + " " + new File("a").isDirectory()', "")).run()
+    assert (read("a/b/new.txt"), capsys.readouterr().out) == ("Ã©", "true 2 true\ntrue\nfalse false\nfalse\n")
+
+
+def test_bytes_pass_through_columns_and_the_methods_of_commons():
+    text = """
+        job(expressions="java")
+        a = tFixedFlowInput():
+            raw = "abc".getBytes()
+        b = tJavaRow(a):
+            output_row.again = Base64.encodeBase64(input_row.raw);
+            output_row.sum = org.apache.commons.codec.digest.DigestUtils.md5Hex(input_row.raw);
+            output_row.text = StringUtils.leftPad(new String(input_row.raw), 6, "xy") + StringUtils.trimToNull(" ");
+    """
+    assert rows(text, "b") == [(b"abc", b"YWJj", "900150983cd24fb0d6963f7d28e17f72", "xyxabcnull")]
+
+
+def test_a_routine_prints_where_it_is_reached(capsys):
+    write("in.csv", "n\n1\n2\n3\n4\n")
+    job("""
+        job(expressions="java")
+        routine Loud.twice(n: bigint) -> bigint:
+            if (n != 3) System.out.println("got " + n);
+            return n * 2;
+        a = tFileInputDelimited(path="in.csv")
+        m = tMap(a):
+            output out:
+                where a.n > 1
+                a.n
+                twice = Loud.twice(a.n)
+        save = tFileOutputDelimited(m.out, path="out.csv")
+        last = tJava():
+            System.out.println("then " + Loud.twice(7L));
+        OnSubjobOk a -> last
+    """).run()
+    assert capsys.readouterr().out == "got 2\ngot 4\ngot 7\nthen 14\n"
+    assert read("out.csv") == "n,twice\n2,4\n3,6\n4,8\n"

@@ -214,6 +214,17 @@ def test_a_lone_delete_comes_before_the_writer_of_its_file():
 
 def test_a_java_row_that_reads_a_link_further_up_is_not_ready():
     item = Item()
-    shown = item.add("tLogRow", after=item.rows("n:Integer", "1"))
+    shown = item.add("tJavaRow", after=item.rows("n:Integer", "1"), CODE="output_row.n = 2;")
     item.save(item.add("tJavaRow", after=shown, CODE="row3.n = row1.n;"))
     assert item.blockers() == ["tJavaRow: CODE"]
+
+
+def test_code_reads_an_earlier_link_whose_rows_came_unchanged():
+    item = Item()
+    saved = item.save(item.rows("n:Integer", "1\n2"), "first.csv")
+    item.save(item.add("tJavaRow", "n:Integer", saved, CODE="output_row.n = row1.n * 10;"))
+    name = '(String) globalMap.get("tFileOutputDelimited_1_FILE_NAME")'
+    again = item.add("tFileInputDelimited", "n", saved, "SUBJOB_OK", FILENAME=name, FIELDSEPARATOR=q(";"))
+    item.save(again, "again.csv")
+    item.run()
+    assert (read("out.csv"), read("again.csv")) == ("10\n20\n", "1\n2\n")

@@ -7,8 +7,8 @@ from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
 from talend_nb.expressions.compile import as_declared
 from talend_nb.expressions.java.expression import Expression
-from talend_nb.expressions.java.names import TRUE
-from talend_nb.expressions.java.program import INPUT, OUTPUT, PRINTED, STATE, WRITTEN, Program
+from talend_nb.expressions.java.names import PRINTED, TRUE
+from talend_nb.expressions.java.program import INPUT, OUTPUT, STATE, WRITTEN, Program
 from talend_nb.expressions.java.statements import CONTINUE, EXIT, Statements
 from talend_nb.expressions.java.syntax import parse_expression, parse_statements
 from talend_nb.expressions.java.terms import BOXES, Term, blank, java_type

@@ -10,8 +10,8 @@ from sqlglot import exp
 from talend_nb.components.base import Site
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
-from talend_nb.expressions.java.names import TRUE
-from talend_nb.expressions.java.program import PRINTED, STATE, WRITTEN, Program, loaded, stored
+from talend_nb.expressions.java.names import PRINTED, TRUE
+from talend_nb.expressions.java.program import STATE, WRITTEN, Program, loaded, stored
 from talend_nb.expressions.java.statements import FAILURE, Statements
 from talend_nb.expressions.java.syntax import Syntax, parse_statements
 from talend_nb.expressions.java.terms import Term, blank

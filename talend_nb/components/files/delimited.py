@@ -57,6 +57,7 @@ class FileOutputDelimited(TextOutput, FileOutput):
     """
 
     talend_name = "tFileOutputDelimited"
+    keys = {"NB_LINE": "int", "FILE_NAME": "varchar"}
     writer = WriteDelimited
     example = """
         orders = tFileInputDelimited(path="orders.csv")

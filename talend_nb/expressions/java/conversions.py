@@ -15,7 +15,7 @@ from talend_nb.runtime.java.objects import LETTERS
 DATE_TEXT = "EEE MMM dd HH:mm:ss zzz y"
 LONG_HINT = "A bigint column is a Long: write x.intValue(), or declare the column as int."
 _WHOLE_BITS = {"byte": 8, "short": 16, "int": 32, "long": 64}
-_TEXT_HOLDERS = ("StringBuilder", "File")
+_TEXT_HOLDERS = ("StringBuilder", "File", "Path")
 
 
 def widens(source: str, target: str) -> bool:

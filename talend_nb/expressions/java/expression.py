@@ -25,6 +25,7 @@ _NOT_SUPPORTED = {
     "try_with_resources_statement": "try with resources", "array_creation_expression": "this kind of array",
 }  # fmt: skip
 _SAME_TYPES = {"StringBuffer": "StringBuilder", "DateFormat": "SimpleDateFormat", "NumberFormat": "DecimalFormat"}
+_SAME_TYPES |= {"Encoder": "Base64.Encoder", "Decoder": "Base64.Decoder"}
 _SAME_TYPES |= dict.fromkeys(("FileWriter", "BufferedWriter", "PrintWriter"), "Writer")
 
 
@@ -128,11 +129,12 @@ class Expression:
         if done := self.names.stateful_call(f"{value.type}.{name.text}", [value, *arguments]):
             return done
         result = calls.call(self.work, value.type, name.text, value, arguments, name.span)
-        if calls.changes(value.type, name.text):
+        empties = (value.type, name.text) == ("MessageDigest", "digest")
+        if empties or calls.changes(value.type, name.text):
             while owner.kind == "method_invocation" and owner.get("object"):
                 owner = owner["object"]
             if owner.kind == "identifier" and self.names.is_value(owner.text):
-                self.names.assign(owner, result)
+                self.names.assign(owner, calls.evaluate(self.work, "x.reset()", x=value) if empties else result)
         return result
 
     def _arguments(self, node: Syntax) -> list[Term]:
@@ -156,11 +158,26 @@ class Expression:
 
     def _array_access(self, node: Syntax) -> Term:
         work = self.work
-        items, index = work.hold(work.required(self.typed(node["array"], "String[]"))), self.typed(node["index"], "int")
+        items, index = self.items(node["array"]), self.typed(node["index"], "int")
         parts = {"items": items, "i": work.hold(index)}
         cause = f"ArrayIndexOutOfBoundsException: {items.source} has no such item"
         work.fail("$i < 0 OR $i >= len($items)", cause, **parts)
-        return work.sql("list_extract($items, CAST($i AS bigint) + 1)", "String", **parts)
+        return self.item(items, work.sql("CAST($i AS bigint) + 1", "long", **parts))
+
+    def items(self, node: Syntax) -> Term:
+        """An array as a list of texts. Those of a byte[] are in hex."""
+        work, value = self.work, self.value(node)
+        if value.type != "byte[]":
+            return work.hold(work.required(assigned(work, value, "String[]")))
+        pairs = work.sql("regexp_extract_all($x, '..')", "String[]!", x=work.required(value))
+        return replace(work.hold(pairs), type="byte[]", source=value.source)
+
+    def item(self, items: Term, place: Term) -> Term:
+        """Counted from 1."""
+        text = self.work.sql("list_extract($l, $i)", "String", l=items, i=place)
+        if items.type != "byte[]":
+            return text
+        return self.work.sql("CAST(xor(CAST('0x' || $x AS int), 128) - 128 AS tinyint)", "byte", x=text)
 
     def _cast_expression(self, node: Syntax) -> Term:
         type = type_named(node["type"])

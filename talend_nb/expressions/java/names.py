@@ -9,11 +9,12 @@ from typing import TypeVar
 
 from talend_nb.errors import DefinitionError, suggest
 from talend_nb.expressions import trees
-from talend_nb.expressions.java.conversions import assigned, cast, either
+from talend_nb.expressions.java.conversions import assigned, cast, either, joined
 from talend_nb.expressions.java.syntax import Syntax, name_of
-from talend_nb.expressions.java.terms import Term, constant, from_value, term
+from talend_nb.expressions.java.terms import VOID, Term, constant, from_value, term
 from talend_nb.expressions.java.work import Work, fixed
 from talend_nb.expressions.library.calls import evaluate
+from talend_nb.expressions.library.formats import formatted
 from talend_nb.expressions.scope import Scope, spelt
 from talend_nb.runtime.java.objects import EVERY_GLOBAL
 from talend_nb.runtime.sql import variable
@@ -169,3 +170,31 @@ class Names:
 
 
 TRUE, FALSE = constant(True), constant(False)
+
+
+PRINTED = "printed "
+"""How the entries of `values` start that hold what has been printed."""
+
+
+class Printing(Names):
+    """For statements, which can print."""
+
+    def before(self, name: str, like: Term) -> Term | None:
+        return constant("") if name.startswith(PRINTED) else super().before(name, like)
+
+    def service(self, owner: str, name: Syntax, arguments: Sequence[Term]) -> Term:
+        work, method = self.work, name.text
+        if owner.startswith("System.") and method in ("print", "println", "printf", "format") and arguments:
+            text = formatted(work, *arguments) if "f" in method else joined(work, arguments[:1])
+            return self.print(owner[-3:], text, "\n" * (method == "println"))
+        if owner.startswith("System.") and method in ("println", "flush"):
+            return self.print(owner[-3:], constant(""), "\n" * (method == "println"))
+        return super().service(owner, name, arguments)
+
+    def print(self, channel: str, value: Term, end: str = "") -> Term:
+        before = self.values.get(PRINTED + channel, constant(""))
+        self.set(PRINTED + channel, joined(self.work, [before, value, constant(end)]))
+        return VOID
+
+    def entries(self, kind: str) -> dict[str, Term]:
+        return {name.removeprefix(kind): value for name, value in self.values.items() if name.startswith(kind)}

@@ -11,20 +11,30 @@ from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
 from talend_nb.expressions.java import conversions, decimals
 from talend_nb.expressions.java.conversions import assigned, cast, joined
-from talend_nb.expressions.java.names import FALSE, TRUE, Names, global_key
+from talend_nb.expressions.java.names import FALSE, PRINTED, TRUE, Names, Printing, global_key
 from talend_nb.expressions.java.syntax import Syntax, name_of, unescaped
 from talend_nb.expressions.java.terms import BOXES, VOID, Term, blank, constant, from_value, java_type, term
 from talend_nb.expressions.java.work import Work, fixed
+from talend_nb.expressions.library import files
 from talend_nb.expressions.library.calls import changes, evaluate
-from talend_nb.expressions.library.formats import formatted
 from talend_nb.expressions.scope import Scope, Value, spelt
 from talend_nb.expressions.trees import Tree
 from talend_nb.runtime.java.objects import EVERY_GLOBAL
 from talend_nb.runtime.schema import Column, decimal_digits, sql_type
 from talend_nb.runtime.stateful import FILES, LOG_LEVELS, PUTS
 
-STATE, WRITTEN, PRINTED, INPUT, OUTPUT = "state ", "written ", "printed ", "input ", "output "
+STATE, WRITTEN, INPUT, OUTPUT = "state ", "written ", "input ", "output "
 """How the entries of `values` that are no local variables start."""
+_CHANGES = {
+    "File.delete": (("File",), "remove"),
+    "File.mkdir": (("File",), "make_one"),
+    "File.mkdirs": (("File",), "make"),
+    "Files.delete": (("Path",), "remove"),
+    "Files.deleteIfExists": (("Path",), "remove"),
+    "Files.createDirectories": (("Path",), "make"),
+    "Files.write": (("Path", "byte[]"), "bytes"),
+}
+"""The methods that change a file: their arguments, and the order to give."""
 
 
 def written_keys(code: Syntax, scope: Scope) -> set[str]:
@@ -50,7 +60,7 @@ def written_keys(code: Syntax, scope: Scope) -> set[str]:
     return keys | {f"context.{spelt(name, scope.state['context'])}" for name in names}
 
 
-class Program(Names):
+class Program(Printing):
     """`declare` is told the column that SQL sees for each global that is put."""
 
     def __init__(self, work: Work, declare: Callable[[Column], object], outputs: dict[str, Column] | None = None):
@@ -165,7 +175,7 @@ class Program(Names):
         if column is None or (retyped and self.work.when is None):
             type = {"null": "String", "Object": "String"}.get(value.type, value.type)
             value = conversions.printed(self.work, value) if value.type == "Object" else value
-            sql = "decimal(38,18)" if type == "BigDecimal" else "varchar" if type == "String" else value.sql
+            sql = "varchar" if type == "String" else value.column_type
             column = self.outputs[name] = Column(name, sql)
             self.values.pop(entry, None)
         type = java_type(column.type, column.nullable)
@@ -208,7 +218,7 @@ class Program(Names):
     def _order(self, channel: str, *parts: Term) -> Term:
         self.require_no_secret()
         listed = trees.call("json_array", *(trees.cast(part.tree, "varchar") for part in parts))
-        return self._print(channel, self.work.sql("CAST($x AS varchar)", "String!", x=listed), "\n")
+        return self.print(channel, self.work.sql("CAST($x AS varchar)", "String!", x=listed), "\n")
 
     def global_value(self, key: str) -> Term:
         self._require_settled()
@@ -217,13 +227,8 @@ class Program(Names):
 
     def service(self, owner: str, name: Syntax, arguments: Sequence[Term]) -> Term:
         work, method = self.work, name.text
-        if owner.startswith("System.") and method in ("print", "println", "printf", "format") and arguments:
-            text = formatted(work, *arguments) if "f" in method else joined(work, arguments[:1])
-            return self._print(owner[-3:], text, "\n" * (method == "println"))
-        if owner.startswith("System.") and method in ("println", "flush"):
-            return self._print(owner[-3:], constant(""), "\n" * (method == "println"))
         if owner == "log" and method in LOG_LEVELS and arguments:
-            return self._print(method, arguments[0], "\n")
+            return self.print(method, arguments[0], "\n")
         if (owner, method, len(arguments)) in (("globalMap", "put", 2), ("globalMap", "remove", 1)):
             if arguments[0].constant is None:
                 value = cast(work, arguments[1], "Object") if arguments[1:] else blank("Object")
@@ -235,18 +240,13 @@ class Program(Names):
             return VOID
         return super().service(owner, name, arguments)
 
-    def _print(self, channel: str, value: Term, end: str) -> Term:
-        before = self.values.get(PRINTED + channel, constant(""))
-        self.set(PRINTED + channel, joined(self.work, [before, value, constant(end)]))
-        return VOID
-
     def _put(self, name: str, value: Term | None) -> Term:
         self.require_no_secret()
         key = global_key(self.work.scope, name)
         if not key.startswith("global."):
             raise DefinitionError(f"{name} is set by its component", hint="Choose another key.")
         if value and value.type != "null" and not value.is_helper:
-            self._declare(Column(name, "decimal(38,18)" if value.type == "BigDecimal" else value.sql))
+            self._declare(Column(name, value.column_type))
         self._readers[STATE + key] = lambda: Names.global_value(self, key)
         in_variable = self.outputs is None and self.work.scope.binder.per_row  # elsewhere the old value is seldom used
         previous = self.global_value(key) if in_variable else VOID
@@ -256,6 +256,11 @@ class Program(Names):
     def stateful_call(self, name: str, arguments: Sequence[Term]) -> Term | None:
         if name.startswith("Writer.") and not self.work.scope.binder.per_row:
             return self._writer(name.removeprefix("Writer."), arguments)
+        owner, _, method = name.partition(".")
+        if owner in ("File", "Files") and method in files.LOOKS:
+            self._require_written()
+        if name in _CHANGES and not self.work.scope.binder.per_row:
+            return self._change(name, arguments)
         counts = {"Numeric.sequence": 3, "Numeric.resetSequence": 2, "Numeric.removeSequence": 1}
         if self.work.scope.binder.per_row or counts.get(name) != len(arguments):
             return None
@@ -268,15 +273,45 @@ class Program(Names):
             value = evaluate(self.work, "last == null ? start : last + step", last=last, start=value, step=numbers[1])
         return self._write(STATE + key, cast(self.work, value, "Integer"))
 
+    def _require_written(self) -> None:
+        """A file is changed when its statement ends."""
+        if PRINTED + FILES in self.values:
+            hint = "Change it and look at it in separate statements, outside any block or loop."
+            raise DefinitionError(
+                "a file cannot be looked at here, since this statement may have changed it", hint=hint
+            )
+
+    def _writable(self, path: Term, exception: str) -> Term:
+        path = self.work.hold(self.work.required(path))
+        fine = files.asked(self.work, path, "can_write", "boolean")
+        self.work.fail("$x IS NOT TRUE", f"{exception}: no file can be written at", path, x=fine)
+        return path
+
+    def _change(self, name: str, arguments: Sequence[Term]) -> Term | None:
+        work, (types, order) = self.work, _CHANGES[name]
+        if tuple(one.type for one in arguments) != types:
+            return None
+        if order == "bytes":
+            path = self._writable(arguments[0], "IOException")
+            self._order(FILES, path, constant(order), work.required(arguments[1]))
+            return path
+        self._require_written()
+        path = work.hold(work.required(arguments[0]))
+        fine = work.hold(files.asked(work, path, f"can_{order}", "boolean"))
+        if name.startswith("Files."):
+            needless = {"Files.deleteIfExists": "Files.notExists(x)", "Files.createDirectories": "Files.isDirectory(x)"}
+            harmless = evaluate(work, needless.get(name, "false"), x=path)
+            work.fail("NOT ($x OR $y)", f"IOException: {name} cannot be done with", path, x=fine, y=harmless)
+        self.branch(fine, lambda: self._order(FILES, path, constant(order), constant("")))
+        return path if name == "Files.createDirectories" else fine
+
     def _writer(self, method: str, arguments: Sequence[Term]) -> Term | None:
         """A writer is the name of its file. Any method but `new` has it for its first argument."""
         work, types = self.work, [one.primitive for one in arguments]
         if method == "new" and types in (["Writer"], ["Writer", "boolean"], ["Writer", "int"]):
             return arguments[0]
         if method == "new" and types[:1] in (["String"], ["File"]) and types[1:] in ([], ["boolean"]):
-            path, folder = work.hold(work.required(arguments[0])), term(trees.state("job.workdir", "varchar"), "String")
-            fine = work.python("file_can_write", "boolean", folder, path)
-            work.fail("$x IS NOT TRUE", "FileNotFoundException: no file can be written at", path, x=fine)
+            path = self._writable(arguments[0], "FileNotFoundException")
             mode = evaluate(work, 'x ? "a" : "w"', x=arguments[1]) if arguments[1:] else constant("w")
             self._order(FILES, path, mode, constant(""))
             return replace(path, type="Writer", constant=None)
@@ -287,9 +322,6 @@ class Program(Names):
             text = joined(work, [constant(""), *arguments[1:2], *ending])
             return self._order(FILES, work.required(arguments[0]), constant("a"), text)
         return None
-
-    def entries(self, kind: str) -> dict[str, Term]:
-        return {name.removeprefix(kind): value for name, value in self.values.items() if name.startswith(kind)}
 
 
 def stored(work: Work, value: Term) -> Term:

@@ -267,12 +267,12 @@ class Statements(Expression):
     def _run_enhanced_for(self, node: Syntax) -> None:
         work, names, index = self.work, self.names, f"index at {node.node.start_byte}"
         with self._step(node["value"]):
-            items = work.hold(work.required(self.typed(node["value"], "String[]")))
+            items = self.items(node["value"])
 
         def advance() -> None:
             place = names.set(index, work.sql("$i + 1", "int", i=names.values[index]))
             names.set(EXIT, work.sql(f"if($i <= len($l), 0, {BREAK.constant})", "int", i=place, l=items))
-            names.set(node["name"].text, work.sql("list_extract($l, $i)", "String", l=items, i=place))
+            names.set(node["name"].text, self.item(items, place))
 
         names.values[index] = constant(0)
         self._loop(node, advance, lambda: None)

@@ -141,6 +141,12 @@ def name_of(identifier: Syntax) -> str:
     return text[1:-1].replace('""', '"') if text.startswith('"') else text
 
 
+_PACKAGES = (
+    r"java\.(?!sql)(?:[a-z]+\.)+|javax\.xml\.bind\.|routines\.(?:system\.)?"
+    r"|org\.apache\.commons\.(?:codec|lang3?)\.(?:[a-z]+\.)*"
+)
+
+
 def short_name(dotted: str) -> str:
     """`java.util.Date` is `Date`. Dates of java.sql print differently, and so keep their package."""
-    return re.sub(r"\s+|^(?:java\.(?!sql)(?:[a-z]+\.)+|routines\.(?:system\.)?)(?=[A-Z])", "", dotted)
+    return re.sub(rf"\s+|^(?:{_PACKAGES})(?=[A-Z])", "", dotted)

@@ -23,10 +23,13 @@ SQL_TYPES = {
     "byte": "tinyint", "short": "smallint", "int": "int", "long": "bigint", "float": "float", "double": "double",
     "char": "char", "boolean": "boolean", "String": "varchar", "Date": "timestamp", "String[]": "varchar[]",
     "BigDecimal": "varchar", "Object": "varchar", "Calendar": "timestamp", "Writer": "varchar", "null": "null",
+    "byte[]": "varchar",
 }  # fmt: skip
-"""A BigDecimal is a SQL decimal where its scale is known beforehand, and text elsewhere. For Object, see objects.py."""
+"""A BigDecimal is a SQL decimal where its scale is known beforehand, and text elsewhere. Bytes are hex.
+For Object, see objects.py.
+"""
 _JAVA_TYPES = {SQL_TYPES[type]: type for type in (*BOXES, "String", "String[]", "null")} | {
-    "password": "String", BIG_DECIMAL: "BigDecimal", **dict.fromkeys(MOMENTS, "Date"),
+    "password": "String", "blob": "byte[]", BIG_DECIMAL: "BigDecimal", **dict.fromkeys(MOMENTS, "Date"),
 }  # fmt: skip
 _WIDER = {"utinyint": "smallint", "usmallint": "int", "uinteger": "bigint", "uuid": "varchar", "json": "varchar"}
 _WIDER |= dict.fromkeys(("ubigint", "hugeint"), "decimal(38,0)")
@@ -62,6 +65,11 @@ class Term:
     @property
     def is_number(self) -> bool:
         return self.primitive in (*NUMBERS, "char")
+
+    @property
+    def column_type(self) -> str:
+        """That of a column which is to hold it."""
+        return {"BigDecimal": "decimal(38,18)", "byte[]": "blob"}.get(self.type, self.sql)
 
     @property
     def is_helper(self) -> bool:
@@ -119,6 +127,8 @@ def java_type(sql: str, nullable: bool = True) -> str:
 
 
 def from_value(value: Value) -> Term:
+    if value.type == "blob":
+        return Term(trees.fill("lower(hex($x))", x=value.tree), "byte[]", "varchar", value.nullable)
     sql = "varchar" if value.type.startswith("ENUM") else _WIDER.get(value.type, value.type)
     tree = value.tree if sql == value.type else trees.cast(value.tree, sql)
     return Term(tree, java_type(sql, value.nullable), "varchar" if sql == BIG_DECIMAL else sql, value.nullable)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from talend_nb.errors import DefinitionError
+from talend_nb.expressions import trees
 from talend_nb.expressions.java import decimals
 from talend_nb.expressions.java.conversions import cast, printed
 from talend_nb.expressions.java.expression import Expression
@@ -34,8 +35,10 @@ def compile_java(code: Code, scope: Scope, wanted: str | None) -> Value:
 
 def as_value(work: Work, result: Term, wanted: str | None) -> Value:
     """The value for a column. Text for a column of text is Java's, except a date's, which has its pattern."""
-    if result.is_helper or result.type == "List":
+    if result.is_helper or result.type in ("List", "BigInteger"):
         raise DefinitionError(f"a {result.type} is not a value that a column can hold")
+    if result.type == "byte[]":
+        return Value(trees.call("unhex", result.tree), "blob")
     if result.type == "Object" and wanted and wanted not in TEXTS and kind(wanted) != "number":
         result = cast(work, result, java_type(wanted))
     if result.type == "Object" or (wanted in TEXTS and result.primitive in ("float", "double", "BigDecimal")):

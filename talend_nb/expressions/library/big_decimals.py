@@ -188,3 +188,7 @@ def _double(work: Work, number: Term) -> Term:
 @big("float floatValue()", "The nearest float")
 def _float(work: Work, number: Term) -> Term:
     return cast(work, work.sql("TRY_CAST(CAST($x AS varchar) AS float)", "float", x=number), "float")
+
+
+for _type in ("int", "long", "double", "String"):
+    big.java(f"BigDecimal new({_type} number, MathContext context)", "new BigDecimal(number).round(context)")

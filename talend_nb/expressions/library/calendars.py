@@ -77,3 +77,6 @@ def _most(work: Work, it: Term, field: Term) -> Term:
     if _letters(field) != "dd":
         raise DefinitionError("getActualMaximum is supported only for DAY_OF_MONTH")
     return evaluate(work, "TalendDate.getLastDayOfMonth(d).getDate()", d=_date(work, it))
+
+
+Class("GregorianCalendar").java("Calendar new()", "Calendar.getInstance()", "One that shows new Date()")

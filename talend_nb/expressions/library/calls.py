@@ -23,6 +23,7 @@ _CHANGING = {
     "SimpleDateFormat": ("setLenient", "setTimeZone"),
     "DecimalFormat": ("setRoundingMode",),
     "Calendar": ("setTime", "add", "set"),
+    "MessageDigest": ("update", "reset"),
 }
 
 
@@ -53,7 +54,7 @@ def call(
         if routines := work.scope.routines.get(f"{owner}.{name}".lstrip(".")):
             from talend_nb.expressions import routines as user
 
-            return user.call_from_java(work, routines, arguments)
+            return user.call_from_java(work, routines, arguments, names)
         if names and (result := names.stateful_call(f"{owner}.{name}", arguments)):
             return result
     functions = overloads(work.scope, BOXES.get(owner, owner), name, this is None, span)

@@ -56,6 +56,8 @@ def _specified(work: Work, match: re.Match[str], value: Term) -> Term:
         raise DefinitionError(f"{match[0]} is not a supported format")
     if value.type == "Object" and kind in "dfe":
         value = cast(work, value, "Long" if kind == "d" else "Double")
+    if kind == "x" and value.primitive == "byte":
+        value = evaluate(work, "x == null ? null : (Integer) (x & 255)" if value.nullable else "x & 255", x=value)
     if value.primitive not in _TAKES.get(kind, (value.primitive,)):
         raise DefinitionError(f"{match[0]} cannot write a value of type {value.type}", hint="%s writes any value.")
     if kind == "b":

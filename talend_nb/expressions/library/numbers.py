@@ -145,3 +145,10 @@ maths.java("double toDegrees(double radians)", "radians * 57.29577951308232", "I
 def random(work: Work) -> Term:
     drawn = work.scope.binder.bind(trees.call("random"), "double", f"{work.scope.label} random")
     return replace(work.sql("$x", "double", x=drawn), tree=drawn)
+
+
+Class("Integer").add(
+    "static String toString(int number, int radix)",
+    "if($number < 0, '-', '') || lower(to_base(abs(CAST($number AS bigint)), if($radix BETWEEN 2 AND 36, $radix, 10)))",
+    "In another base",
+)

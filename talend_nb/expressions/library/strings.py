@@ -183,24 +183,6 @@ def _shorten(work: Work, text: Term, length: Term) -> Term:
     return _built(evaluate(work, "it.toString().substring(0, n)", this=text, n=length))
 
 
-file = Class("File")
-_PATH = "replace($this, chr(92), '/')"
-
-
-@file("File new(String path)", "A path, to take apart. To look at the file itself, use tFileExist")
-def _file(work: Work, path: Term) -> Term:
-    return work.sql("regexp_replace(regexp_replace($p, '/+', '/', 'g'), '(.)/$', '\\1')", "File!", p=path)
-
-
-file.add("static String separator", lambda work: constant("/"), "A slash, which every system takes")
-file.add("String getName()", f"regexp_extract({_PATH}, '[^/]*$')", "The last part of the path")
-file.add("String getPath()", "$this", "The path")
-file.add(
-    "String? getParent()",
-    "nullif(regexp_replace($this, '(^[/\\\\])[^/\\\\]+$|[/\\\\]?[^/\\\\]*$', '\\1'), '')",
-    "Its folder",
-)
-
 system = Class("System", static=True)
 system.add("String lineSeparator()", lambda work: constant("\n"), "A line feed")
 system.add("void gc()", lambda work: VOID, "Does nothing")
@@ -209,8 +191,10 @@ system.add("void gc()", lambda work: VOID, "Does nothing")
 _PROPERTIES = {"user.dir": "job.workdir", "user.home": "env.HOME", "user.name": "env.USER"}
 
 
-@system("String? getProperty(String name)", "user.dir, user.home, user.name, line.separator or file.separator")
+@system("String? getProperty(String name)", "user.dir, user.home, user.name, os.name, line.separator or file.separator")
 def _property(work: Work, name: Term) -> Term:
+    if name.constant == "os.name":
+        return work.python("file_system", "String", name)
     if text := {"line.separator": "\n", "file.separator": "/"}.get(key := fixed(name, "the name")):
         return constant(text)
     if key not in _PROPERTIES:

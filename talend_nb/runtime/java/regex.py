@@ -101,6 +101,8 @@ class _Translation:
                 self._add("|", "|")
                 either, empty = either or empty, True
                 continue
+            if self._text[self._at] == "{" and self._match(_REPEAT):  # Java takes it for repeating nothing
+                continue
             one = self._atom()
             if repeat := self._match(_REPEAT):
                 too_many = max(int(repeat["least"] or 0), int(repeat["most"] or 0)) > 100

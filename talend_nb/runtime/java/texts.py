@@ -1,5 +1,8 @@
 """Operations on text that SQL cannot say exactly."""
 
+import base64
+import hashlib
+import re
 from array import array
 from collections.abc import Sequence
 from urllib.parse import quote_plus, unquote_plus
@@ -46,3 +49,25 @@ def sql_url_decode(text: str, encoding: str) -> str:
     for escape in text.split("%")[1:]:
         bytes.fromhex(escape[:2].ljust(2, "?"))
     return unquote_plus(text, encoding)
+
+
+def sql_encode(text: str, charset: str) -> str:
+    """Java's UTF-16 starts with a mark, and then has the high bytes first."""
+    marked = bool(text) and charset.upper() == "UTF-16"
+    return (f"\ufeff{text}".encode("utf-16-be") if marked else text.encode(charset, "replace") if text else b"").hex()
+
+
+def sql_decode(data: str, charset: str) -> str:
+    unmarked = charset.upper() == "UTF-16" and data[:4] not in ("feff", "fffe")
+    return bytes.fromhex(data).decode("utf-16-be" if unmarked else charset, "replace")
+
+
+def sql_base64(text: str) -> str:
+    """The padding may be left out."""
+    if not re.fullmatch(r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}(?:==)?|[A-Za-z0-9+/]{3}=?)?", text):
+        raise ValueError(text)
+    return base64.b64decode(text + "==").hex()
+
+
+def sql_digest(data: str, algorithm: str) -> str:
+    return hashlib.new(algorithm, bytes.fromhex(data)).hexdigest()

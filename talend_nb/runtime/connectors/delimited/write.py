@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from talend_nb.errors import DataError, JobError
+from talend_nb.errors import DataError, JobError, without_passwords
 from talend_nb.runtime import arrays
 from talend_nb.runtime.connectors.delimited.layout import NO_SEPARATOR
 from talend_nb.runtime.connectors.delimited.options import separator_of, unescaped
@@ -122,6 +122,12 @@ class WriteDelimited(TextSink, Printing):
     def open(self, job: Pass) -> Writer:
         if is_remote(self.path) and self.on_empty != "write":
             raise JobError("on_empty is for local files only")
+        name = (
+            without_passwords(self.path)
+            if is_remote(self.path)
+            else job.session.environment.path(self.path).absolute().as_posix()
+        )
+        job.session.leave(self.node, FILE_NAME=name)
         return _Writer(self, job)
 
     def require_room(self, job: Pass) -> None:

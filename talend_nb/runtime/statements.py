@@ -32,6 +32,9 @@ class Output:
     when: str | None = None
     """The boolean column that picks its rows."""
 
+    def picked(self, rows: pa.Table) -> pa.Table:
+        return rows.select(list(self.columns.values())).rename_columns(list(self.columns)) if self.columns else rows
+
 
 @dataclass(frozen=True)
 class _SqlTransform(Transform):
@@ -95,16 +98,16 @@ class Statement(_SqlTransform):
     def _route(self, batch: pa.Table, result: pa.Table) -> Batches:
         columns = dict(zip(batch.column_names + result.column_names, batch.columns + result.columns, strict=True))
         self._fail_on_first_error(columns)
-        picks = {flow: output.columns or {ROW: ROW} for flow, output in self.outputs.items()}
         wanted: dict[str | None, dict[str, pa.ChunkedArray]] = {}  # outputs with one condition share its filtering
-        for flow, output in self.outputs.items():
-            wanted.setdefault(output.when, {}).update({source: columns[source] for source in picks[flow].values()})
-        kept = {when: pa.Table.from_arrays(list(own.values()), list(own)) for when, own in wanted.items()}
-        kept = {when: rows.filter(columns[when]) if when else rows for when, rows in kept.items()}
-        return {
-            flow: kept[output.when].select(list(picks[flow].values())).rename_columns(list(picks[flow]))
-            for flow, output in self.outputs.items()
-        }
+        for output in self.outputs.values():
+            wanted.setdefault(output.when, {}).update({source: columns[source] for source in output.columns.values()})
+        kept = {}
+        for when, own in wanted.items():
+            rows = pa.Table.from_arrays(list(own.values()), list(own)) if own else batch.select([ROW])
+            if when:
+                rows = rows.filter(columns[when]) if own else rows[: arrays.flat(columns[when]).true_count]
+            kept[when] = rows
+        return {flow: output.picked(kept[output.when]) for flow, output in self.outputs.items()}
 
     def _fail_on_first_error(self, columns: Mapping[str, pa.ChunkedArray]) -> None:
         failures = [

@@ -29,7 +29,7 @@ _JOB = "a .tjob file, a notebook, notebook.ipynb:name, or a Talend .item file"
 
 
 def _run(flags: argparse.Namespace) -> int:
-    connect_ahead()
+    connect_ahead(whole=True)
     from talend_nb.job import open_job
 
     job = open_job(flags.job)

@@ -27,6 +27,12 @@ _INTRODUCTION = '''\
 Steps pass rows to each other as named flows, in batches that keep their order. A Statement's SQL runs on each batch;
 a Query sees all rows. To change the job, edit its text and export it again.{secrets}
 """
+
+if __name__ == "__main__":  # DuckDB starts while the rest is imported
+    from talend_nb.runtime.startup import connect_ahead, hurry
+
+    hurry()
+    connect_ahead()
 '''
 _ON_SPARK = """
 

@@ -21,7 +21,6 @@ from talend_nb.runtime.runner import execute
 from talend_nb.runtime.saved import as_it_was
 from talend_nb.runtime.session import Environment
 from talend_nb.runtime.settings import Settings
-from talend_nb.runtime.startup import connect_ahead, hurry
 
 
 def block(text: str) -> str:
@@ -150,8 +149,6 @@ def report(run: Run) -> int:
 
 
 def main(plan: Plan, argv: Sequence[str] | None = None) -> int:
-    hurry()
-    connect_ahead()
     parser = argparse.ArgumentParser(description=f"Run the job {plan.name}.", allow_abbrev=False)
     add_environment_flags(parser)
     add_run_flags(parser)

@@ -12,16 +12,24 @@ def hurry() -> None:
     atexit.register(gc.freeze)  # or leaving walks through every object once more
 
 
-def connect_ahead() -> None:
-    """Starts the DuckDB instances of the job and of the log on another core, while Python goes on importing."""
+def connect_ahead(whole: bool = False) -> None:
+    """Starts the DuckDB instances of the job and of the log on another core, while Python goes on importing.
+
+    That for `whole` tables is worth it only if there is also a job to compile meanwhile.
+    """
     import duckdb
 
+    from talend_nb.errors import JobError
     from talend_nb.runtime.database import Cursor
     from talend_nb.runtime.log.file import log_instance
+    from talend_nb.runtime.settings import Settings
 
     def start() -> None:
-        with suppress(duckdb.Error):  # whoever needs an instance meets the error again
+        with suppress(duckdb.Error, JobError):  # whoever needs an instance meets the error again
             Cursor().close()
             log_instance()
+            if whole:
+                settings = Settings()
+                Cursor(purpose="whole", threads=settings.threads, memory_limit=settings.memory_limit).close()
 
     threading.Thread(target=start, name="tjob-start").start()

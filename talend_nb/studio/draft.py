@@ -118,6 +118,18 @@ class Draft:
             seen.add(name := wires[0].source)
         return name
 
+    def is_within(self, name: str, loop: str) -> bool:
+        """Whether the rounds of a loop lead to a component."""
+        pending, seen = [wire.target for wire in self.out_of(loop, "Iterate")], set()
+        while pending and name not in seen:
+            if (one := pending.pop()) not in seen:
+                seen.add(one)
+                pending += [
+                    *(wire.target for wire in self.out_of(one)),
+                    *(w.source for w in self.into(one, "main", "lookup")),
+                ]
+        return name in seen
+
     def tail(self, name: str) -> str:
         """A component at the end of the rows that leave this one."""
         seen = {name}

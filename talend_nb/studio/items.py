@@ -151,6 +151,7 @@ class Node:
 TRIGGERS = {
     "SUBJOB_OK": "OnSubjobOk", "SUBJOB_ERROR": "OnSubjobError", "COMPONENT_OK": "OnComponentOk",
     "COMPONENT_ERROR": "OnComponentError", "RUN_IF": "RunIf", "ITERATE": "Iterate",
+    "PARALLELIZE": "OnComponentOk", "SYNCHRONIZE": "OnSubjobOk",
 }  # fmt: skip
 _TRIGGER_STYLES = {
     1: "SUBJOB_OK",

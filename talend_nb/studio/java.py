@@ -108,14 +108,26 @@ def pieces_of(expression: str) -> list[Piece]:
     return joined
 
 
+def _enclosed(node: Syntax) -> str:
+    return (
+        f"({node.text})"
+        if node.kind in ("binary_expression", "ternary_expression", "assignment_expression")
+        else node.text
+    )
+
+
+def operand(expression: str) -> str:
+    """In parentheses, if it needs them beside an operator."""
+    return _enclosed(node) if (node := _parsed(expression)) else f"({expression})"
+
+
 def _piece(node: Syntax) -> Piece:
     with suppress(JobError):
         if node.kind == "string_literal":
             return unescaped(node)
     cast, inner = (node["type"].text, _bare(node["value"])) if node.kind == "cast_expression" else ("", node)
     read = re.fullmatch(r'globalMap\s*\.\s*get\s*\(\s*"([^"\\]*)"\s*\)', inner.text)
-    plain = node.kind not in ("binary_expression", "ternary_expression", "assignment_expression")
-    return Computed(node.text if plain else f"({node.text})", read[1] if read else "", cast)
+    return Computed(_enclosed(node), read[1] if read else "", cast)
 
 
 def literal_text(expression: str) -> str | None:

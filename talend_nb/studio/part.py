@@ -15,7 +15,7 @@ from talend_nb.model.values import Clause, Code, Entry, Field, Input, Name, Opti
 from talend_nb.studio.columns import BLANKS, Fields, assignment, blank, fields_of, is_decimal, lax
 from talend_nb.studio.draft import Draft, Feed, identifier, unused
 from talend_nb.studio.items import Column, Node, Wire
-from talend_nb.studio.java import Computed, with_link, with_names
+from talend_nb.studio.java import Computed, operand, with_link, with_names
 from talend_nb.studio.secrets import is_secret, scrubbed, without_secrets
 from talend_nb.studio.settings import Settings
 
@@ -23,12 +23,13 @@ Importer = Callable[["Part"], None]
 IMPORTERS: dict[str, Importer] = {}
 Reading = Callable[["Part"], str]
 _KEYS: dict[tuple[str, str], Reading] = {}
-_KEY = re.compile(r'globalMap\s*\.\s*get\s*\(\s*"(\w+?_\d+)_([A-Z_]+)"\s*\)')
+_KEY = re.compile(r'(\(\(String\) ?)?globalMap\s*\.\s*get\s*\(\s*"(\w+?_\d+)_([A-Z_]+)"\s*\)(?(1)\))')
 _PASSING = (
     "tLogRow", "tFilterRow", "tReplicate", "tFlowMeter", "tUniqRow", "tSampleRow", "tWarn", "tSetGlobalVar",
-    "tFileOutputDelimited", "tFileOutputExcel", "tSleep",
+    "tFileOutputDelimited", "tFileOutputExcel", "tSleep", "tFilterColumns", "tExtractRegexFields",
+    "tExtractDelimitedFields",
 )  # fmt: skip
-"""The components that hand on each row at once, and as it is."""
+"""The components that hand on each row at once, and change no column that it came with."""
 _SPELT_ALIKE = ("varchar", "password", "int", "bigint", "smallint")
 """The types whose text is the same in Java and in `${}`."""
 _JOB_VALUES = {"jobName": "job.name", "contextStr": "job.context", "pid": "job.run_id"}
@@ -123,7 +124,21 @@ class Part(Settings):
             seen = owner == self.input.link and name in self.row and self.row[name].type in _SPELT_ALIKE
             return piece.java if seen else _JOB_VALUES.get(piece.java)
         keyed = re.fullmatch(r"(\w+?_\d+)_([A-Z_]+)", piece.key)
-        return f"{keyed[1]}.{keyed[2]}" if keyed and keyed[1] in self.draft.nodes else None
+        return f"{keyed[1]}.{keyed[2]}" if keyed and keyed[1] in self.draft.nodes else self._looped(piece)
+
+    def _looped(self, piece: Computed) -> str | None:
+        """A column of the row that a tFlowToIterate has reached."""
+        (link, _, name), draft = piece.key.partition("."), self.draft
+        for wire in (wire for wire in draft.wires if wire.name == link and piece.cast in ("String", "Integer", "Long")):
+            loop = draft.nodes[wire.target]
+            usual = loop.type == "tFlowToIterate" and loop.text("DEFAULT_MAP") != "false"
+            if (
+                usual
+                and name in (c.name for c in draft.columns_of(wire))
+                and draft.is_within(self.node.name, loop.name)
+            ):
+                return f"{identifier(loop.name)}.{name}"
+        return None
 
     def schema(self, fields: Sequence[Field]) -> Name:
         """The name of a schema with these columns: the repository's, if that is where they come from."""
@@ -278,13 +293,14 @@ class Part(Settings):
         return found
 
     def _key(self, read: re.Match[str]) -> str:
-        node = self.draft.nodes.get(read[1])
-        reading = _KEYS.get((node.type, read[2])) if node and read[0] not in self._within else None
+        node = self.draft.nodes.get(read[2])
+        reading = _KEYS.get((node.type, read[3])) if node and read[0] not in self._within else None
         if not (node and reading):
             return read[0]
         owner = Part(node, self.draft)
         owner._within = (*self._within, read[0])
-        return java if _KEY.fullmatch(java := reading(owner)) else f"({java})"
+        java = operand(reading(owner))
+        return f"({java})" if read[1] and re.search(r"\w\s*\Z", read.string[: read.start()]) else java
 
     def holder(self) -> Part:
         """The component whose connection it uses, which may be itself."""

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
 
 from talend_nb.model.values import Code, Option, Value
 from talend_nb.runtime.state import HOLE
 from talend_nb.studio.items import Parameters, Row
-from talend_nb.studio.java import Computed, PathMap, literal_text, pieces_of, quoted, tidy
+from talend_nb.studio.java import Computed, PathMap, literal_text, operand, pieces_of, quoted, tidy
 from talend_nb.studio.secrets import WITHHELD, from_environment, is_secret, scrubbed
 
 _PRESENTATION = """
@@ -137,7 +138,7 @@ class Settings:
 def as_java(value: Value) -> str:
     """Java for a value that `Settings.as_text` gave."""
     if isinstance(value, Code):
-        return value.text if re.fullmatch(r"[\w.]+", value.text) else f"({value.text})"
+        return operand(value.text)
     pieces = HOLE.split(str(value or ""))
     names = (
         _JOB_VALUES.get(piece) or _reading(piece) if odd % 2 else quoted(piece) for odd, piece in enumerate(pieces)
@@ -154,9 +155,11 @@ def _reading(key: str) -> str:
 
 def joined(*values: Value) -> Value:
     """One text of several."""
-    if any(isinstance(value, Code) for value in values):
-        return Code(" + ".join(as_java(value) for value in values if value))
-    return "".join(str(value or "") for value in values)
+    runs = groupby(filter(None, values), lambda value: isinstance(value, Code))
+    merged = [one for is_code, run in runs for one in (run if is_code else ["".join(map(str, run))])]
+    if any(isinstance(value, Code) for value in merged):
+        return Code(" + ".join(map(as_java, merged)))
+    return merged[0] if merged else ""
 
 
 def unescaped(value: Value) -> Value:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import html
 import re
+import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Protocol
 
 from talend_nb.components import registry
+from talend_nb.components.databases.from_talend.jdbc import as_vendors
 from talend_nb.components.options import options_of
 from talend_nb.language.printer import print_job, print_statement
 from talend_nb.model import job as model
@@ -27,6 +29,7 @@ from talend_nb.talend.project import Implicit
 
 _KEY = re.compile(r'\(\((?:Boolean|Integer)\) ?globalMap\.get\("(t[A-Z][A-Za-z]*_\d+)_(EXISTS|NB_LINE)"\)\)')
 """The usual conditions of a RunIf, which have a shorter spelling here."""
+_COMMENT_WIDTH = 118
 _SCALE = 1.25
 """Our components take more room than Studio's icons."""
 _OWN = ("path", "label", "schema", "connection", "job", "table", "directory", "enabled")
@@ -53,6 +56,7 @@ class Writer:
         self.outer = (*outer, item)
         self.joblet_texts: list[str] = []
         process = repository.process(item)
+        process = replace(process, nodes=as_vendors(process.nodes))
         self.settings = contexts.settings_of(process.contexts, repository.paths)
         nodes, wires = working_parts(process)
         self.draft = Draft(item, process, repository, nodes=nodes, wires=wires)
@@ -141,7 +145,8 @@ def job_text(item: Item, repository: Repository) -> str:
 
 
 def comment(text: str) -> str:
-    lines = (line.rstrip() for line in scrubbed(text).strip().splitlines())
+    wrapper = textwrap.TextWrapper(_COMMENT_WIDTH, break_long_words=False, break_on_hyphens=False)
+    lines = (piece for line in scrubbed(text).strip().splitlines() for piece in wrapper.wrap(line) or [""])
     return "\n".join(f"# {line}".rstrip() for line in lines)
 
 

@@ -209,3 +209,22 @@ def test_an_archive_that_would_escape_or_is_too_large_is_refused_whole(name):
     with pytest.raises(JobError, match="outside|link|more than"):
         job('b = tFileUnarchive(path="x.zip", destination="out", most_megabytes=1)').run()
     assert ([path.name for path in Path("out").iterdir()], Path("evil").exists()) == (["link"], False)
+
+
+def test_waiting_for_files_gives_a_round_for_each_change():
+    write("in/old.csv", "")
+    text = """
+        watch = tWaitForFile(directory="in", mask="*.csv", event="any", present=true, once=false, seconds=0,
+                             max_looks=5)
+        move = tFileCopy(path="in/old.csv", destination="in", rename="new.csv", move=true)
+        seen = tIterateToFlow():
+            name = watch.FILENAME
+            gone = watch.DELETED_FILE IS NOT NULL
+        first = tJava()
+        save = tFileOutputDelimited(seen, path="out.csv", header=false)
+        Iterate watch -> first
+        Iterate watch -> seen
+        RunIf first -> move when watch.PRESENT_FILE IS NOT NULL
+    """
+    job(text).run()
+    assert read("out.csv") == "old.csv,false\nnew.csv,false\nold.csv,true\n"

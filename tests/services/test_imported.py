@@ -8,6 +8,7 @@ import pytest
 
 from talend_nb import JobError
 from tests.services.support import files_holding
+from tests.services.test_directory import port  # noqa: F401
 from tests.services.test_mail import inbox  # noqa: F401
 from tests.services.test_stores import PASSWORD, ftp, s3, s3_endpoint, sftp  # noqa: F401
 from tests.support import read, write
@@ -81,10 +82,10 @@ def test_a_request_and_a_fetch_go_on_after_a_bad_status_unless_they_die(web):
     assert (read("out.csv"), [read(path) for path in Path("in").iterdir()]) == ("\n", ["POST a=1"])
 
 
-def mailing(port, **settings):
+def mailing(number, **settings):
     item = Item()
     item.add(
-        "tSendMail", None, item.rows("name", "<Ada>"), SMTP_HOST=q("127.0.0.1"), SMTP_PORT=port, NEED_AUTH=False,
+        "tSendMail", None, item.rows("name", "<Ada>"), SMTP_HOST=q("127.0.0.1"), SMTP_PORT=number, NEED_AUTH=False,
         FROM=q("a@example.org"), TO=q("b@example.org;c@example.org"), SUBJECT='"For " + row1.name', **settings,
     )  # fmt: skip
     return item
@@ -114,9 +115,9 @@ def test_files_go_to_a_server_and_come_back(kind, request, monkeypatch):
     monkeypatch.setenv("FTP_PASSWORD", PASSWORD)
     for name in ("up/a.csv", "up/b.csv", "up/c.txt", "down/a.csv"):
         write(name, name)
-    port, item = urlsplit(request.getfixturevalue(kind)).port, Item()
+    number, item = urlsplit(request.getfixturevalue(kind)).port, Item()
     item.context(folder="in")
-    last = item.add("tFTPConnection", HOST=q("127.0.0.1"), PORT=port, USER=q("u"), PASS="0f3a", SFTP=kind == "sftp")
+    last = item.add("tFTPConnection", HOST=q("127.0.0.1"), PORT=number, USER=q("u"), PASS="0f3a", SFTP=kind == "sftp")
     shared = {"USE_EXISTING_CONNECTION": True, "CONNECTION": last, "REMOTEDIR": "context.folder"}
     steps = {
         "tFTPPut": {"LOCALDIR": q("up"), "FILES": [{"FILEMASK": q("*.csv")}, {"FILEMASK": q("c.txt")}]},
@@ -157,3 +158,14 @@ def test_objects_go_to_a_bucket_and_come_back(s3):  # noqa: F811
     assert "hush" not in item.outcome()[1]
     item.run()
     assert {path.as_posix(): read(path) for path in Path("down").rglob("*") if path.is_file()} == {"down/in/new/1": "a"}
+
+
+def test_a_directory_search(port):  # noqa: F811
+    item = Item()
+    item.context(filter="(uid=u*)")
+    server = {"HOST": q("127.0.0.1"), "PORT": port, "BASEDN": q("dc=example,dc=org"), "PROTOCOL": "LDAP"}
+    item.save(
+        item.add("tLDAPInput", "uid mail", FILTER="context.filter", MULTI_VALUE_SEPARATOR=q(","), LIMIT=2, **server)
+    )
+    item.run()
+    assert read("out.csv") == "u0;a0@example.org,b0@example.org\nu1;a1@example.org,b1@example.org\n"

@@ -147,3 +147,35 @@ def test_children_chained_by_empty_rows_run_once_each_and_may_return_rows(capsys
     item.save(run_child(item, schema="greeting", PROPAGATE_CHILD_RESULT=True))
     assert printed(item, capsys) == ["hello:nobody"] * 3
     assert read("out.csv") == "nobody\n"
+
+
+def test_parallel_branches_run_before_the_one_that_waits(capsys):
+    item = Item()
+    start = item.add("tParallelize", WAIT_FOR="All")
+    for word, link in (("last", "SYNCHRONIZE"), ("a", "PARALLELIZE"), ("b", "PARALLELIZE")):
+        item.say(q(word), start, link)
+    item.run()
+    assert capsys.readouterr().out == "a\nb\nlast\n"
+
+
+def test_a_file_that_is_there_ends_the_wait(capsys):
+    write("in/a.csv", "")
+    item = Item()
+    wait = item.add("tWaitForFile", DIRECTORY=q("in"), FILEMASK=q("*.csv"), INCLUDE_PRESENT=True, THEN="exitloop")
+    item.say('globalMap.get("tWaitForFile_1_FILENAME")', wait, "ITERATE")
+    item.run()
+    assert capsys.readouterr().out == "a.csv\n"
+
+
+def test_an_infinite_loop_runs_until_the_job_dies(capsys):
+    item = Item()
+    step = item.say('Numeric.sequence("s", 1, 1)', item.add("tInfiniteLoop", WAIT_MS=1), "ITERATE")
+    item.link(
+        step,
+        item.add("tDie", MESSAGE=q("enough")),
+        "RUN_IF",
+        CONDITION='(Integer)globalMap.get("tInfiniteLoop_1_CURRENT_ITERATION") == 2',
+    )
+    with pytest.raises(JobError, match="enough"):
+        item.run()
+    assert capsys.readouterr().out == "1\n2\n"

@@ -111,3 +111,18 @@ def test_servers(type, settings, expected):
     outcome, text = item.outcome()
     assert expected in text
     assert (outcome.status == "ready") == ("PROPERTIES" not in expected)
+
+
+def test_jdbc_components_are_those_of_the_database_that_their_url_names():
+    sql("CREATE TABLE t (n); INSERT INTO t VALUES (1)")
+    item = Item()
+    item.context(file="shop")
+    begin = item.add("tJDBCConnection", URL='"jdbc:sqlite:" + context.file + ".db"', DRIVER_CLASS=q("org.sqlite.JDBC"))
+    rows = item.rows("n:Integer", "2")
+    item.link(begin, rows, "SUBJOB_OK")
+    item.add("tJDBCOutput", None, rows, TABLE=q("t"), CLEAR_TABLE=True, USE_EXISTING_CONNECTION=True, CONNECTION=begin)
+    item.add("tJDBCCommit", "", rows, "SUBJOB_OK", CONNECTION=begin)
+    item.run()
+    assert sql() == [(2,)]
+    item.add("tJDBCRow", URL=q("jdbc:other://host/db"), QUERY=q("SELECT 1"))
+    assert item.blockers() == ["tJDBCRow"]

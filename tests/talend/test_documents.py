@@ -3,10 +3,11 @@
 import json
 from pathlib import Path
 
+import pytest
 from lxml import etree
 
 from tests.support import read, write
-from tests.talend.studio import Item, q
+from tests.talend.studio import Item, q, tag
 
 SHOP = {
     "name": "Café",
@@ -131,3 +132,27 @@ def test_nested_xml_groups_neighbours_and_keeps_the_order_of_its_tree():
 def test_json_keeps_nulls_and_date_patterns():
     content = saved("tFileOutputJSON", "a d:Date(dd/MM/yyyy) x:BigDecimal", ";01/03/2024;1.50", DATABLOCKNAME=q("data"))
     assert json.loads(content, parse_float=str) == {"data": [{"a": None, "d": "01/03/2024", "x": "1.50"}]}
+
+
+@pytest.mark.parametrize("makes_one", [False, True])
+def test_an_xml_map_reads_the_loop_of_a_document(makes_one):
+    def node(path, *inside, **more):
+        return tag("children", *inside, name=path.rpartition("/")[2], xpath=f"row1.doc:{path}", **more)
+
+    tree = node("/shop", node("/shop/@city"), node("/shop/item", node("/shop/item/n", type="id_Integer"), loop=True))
+    values = {"who": 'row1.who + " in " + [row1.doc:/shop/@city]', "twice": "[row1.doc:/shop/item/n] * 2"}
+    entries = (tag("nodes", tag("children") * makes_one, name=k, expression=java) for k, java in values.items())
+    test = {"activateExpressionFilter": True, "expressionFilter": "[row1.doc:/shop/item/n] > 1"}
+    data = tag(
+        "nodeData",
+        tag("inputTrees", tag("nodes", name="who"), tag("nodes", tree, name="doc"), name="row1"),
+        tag("outputTrees", *entries, name="out", **test),
+    )
+    item, items = Item(), "".join(f"<item><n>{n}</n></item>" for n in (1, 2, 3))
+    rows = item.rows("who doc:Document", f"Ada;<shop city='Rome'>{items}</shop>\nBo;<shop/>")
+    item.save(item.add("tXMLMap", "", rows, tables={"out": "who twice:Integer"}, data=data), by="out")
+    if makes_one:
+        assert item.blockers() == ["tMap: XML_OUTPUT"]
+    else:
+        item.run()
+        assert read("out.csv") == "Ada in Rome;4\nAda in Rome;6\n"

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 import sqlite3
 from pathlib import Path
@@ -236,3 +237,28 @@ def test_a_damaged_item_gives_a_report_and_never_a_traceback():
             changed[place] = chance.choice(odd[:13] if chance.random() < 0.6 else odd)
         store(f"shop/process/job{number}_0.1.item", '"'.join(changed))
     assert {job["status"] for job in imported().values()} >= {"ready", "partial"}
+
+
+def test_passwords_that_are_written_out_in_code_reach_no_file():
+    item = Item()
+    code = """
+        String dbPassword = "hush-1"; // or password=hush-2
+        globalMap.put("api_token", "hush-3");
+        java.sql.DriverManager.getConnection("jdbc:x://h/d?user=u&password=hush-4", "u", "hush-5");
+        System.out.println(Vault.open());
+    """
+    item.add("tJava", CODE=code)
+    item.add("tSystem", COMMAND=q("mysqldump -u root -phush-6 shop"))
+    item.add("tSetGlobalVar", VARIABLES=[{"KEY": q("password"), "VALUE": q("hush-7")}])
+    item.add(
+        "tUnknown", HEADERS=[{"NAME": q("AccountKey"), "VALUE": q("hush-8")}], URL=q("ftp://u:hush-9@h/?key=hush-0")
+    )
+    item.store()
+    routine = (
+        'package routines; class Vault { static String SECRET = "hush-a"; static String open() { return SECRET; } }'
+    )
+    store("shop/code/routines/Vault_0.1.item", routine)
+    report = import_jobs(Path("shop"), Path("jobs"))
+    texts = [report.as_json(), str(report), *(path.read_text() for path in Path("jobs").rglob("*.tjob"))]
+    assert re.findall(".*hush.*", "".join(texts)) == []
+    assert {"VAULT_SECRET_1", "TSYSTEM_1_SECRET"} <= report.secrets

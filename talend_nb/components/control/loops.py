@@ -11,7 +11,7 @@ from talend_nb.components.options import option
 from talend_nb.expressions.scope import require_no_secret
 from talend_nb.flows.frame import Flow
 from talend_nb.runtime import sql
-from talend_nb.runtime.actions import loops
+from talend_nb.runtime.actions import loops, watch
 from talend_nb.runtime.schema import Column, carrier
 from talend_nb.runtime.stores import Keep
 
@@ -89,6 +89,35 @@ class FileList(Repeater):
             )
         )
         site.wiring.add(loops.EachFile(site.name, self.directory))
+        return {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class WaitForFile(Repeater):
+    """Wait until a file in a local folder is created, changed or removed, and iterate for it."""
+
+    talend_name = "tWaitForFile"
+    icon = "folder"
+    keys = {**{f"{event}_FILE": "varchar" for event in watch.EVENTS}, "FILENAME": "varchar", "CURRENT_ITERATION": "int"}
+    example = """
+        arrival = tWaitForFile(directory="data", mask="*.csv", present=true, max_looks=60)
+        tell = tWarn(message="${arrival.FILENAME} has come")
+        Iterate arrival -> tell
+    """
+
+    directory: str = option("The folder to watch", kind="path")
+    mask: tuple[str, ...] = option('Patterns for names, such as "*.csv"; all names if not given', ())
+    recursive: bool = option("Whether to look in the folders inside it too", False)
+    case_sensitive: bool = option("Whether letter case counts in patterns", True)
+    event: Literal["created", "updated", "deleted", "any"] = option("What to wait for", "created")
+    present: bool = option("Whether the files that are there at the start count too", False)
+    seconds: float = option("The pause between two looks", 1)
+    settle: float = option("The seconds for which a file must stay as it is before it counts", 0)
+    max_looks: int | None = option("After so many looks it ends, with no error; else it waits for ever", None)
+    once: bool = option("Whether it ends after the first file", True)
+
+    def build(self, site: Site) -> Ports:
+        site.wiring.add(self.as_step(watch.WaitForFile, node=site.name))
         return {}
 
 

@@ -9,6 +9,7 @@ from talend_nb.components.options import option
 from talend_nb.components.services.base import FAMILY, Login, escaping, secret
 from talend_nb.runtime.connectors.services.mail import SendMail
 from talend_nb.runtime.connectors.services.texts import Markup
+from talend_nb.runtime.plan import Template, Wording
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,5 +46,12 @@ class Mail(OnceOrEachRow, Login):
     )
 
     def action(self, site: Site) -> SendMail:
-        message = escaping(self.message, Markup) if self.html else self.message
-        return self.as_step(SendMail, node=site.name, password=secret(self.password), message=message)
+        message = escaping(self.message, Markup) if self.html else _worded(self.message)
+        return self.as_step(
+            SendMail, node=site.name, password=secret(self.password), subject=_worded(self.subject), message=message
+        )
+
+
+def _worded(text: str) -> str:
+    """A mail that tells of a failure must not be lost for a null."""
+    return Wording(text) if isinstance(text, Template) else text

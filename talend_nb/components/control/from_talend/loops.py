@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from decimal import Decimal
 
 from talend_nb.components.rows.from_talend import by_column, computed
 from talend_nb.errors import JobError
@@ -13,6 +14,7 @@ from talend_nb.studio.draft import identifier
 from talend_nb.studio.items import Process
 from talend_nb.studio.java import literal_text
 from talend_nb.studio.part import Part, imports
+from talend_nb.studio.settings import as_java
 
 
 @imports("tForeach")
@@ -46,6 +48,44 @@ def loop(part: Part) -> None:
 
 
 _WHILE = ("DECLARATION", "CONDITION", "ITERATION")
+
+
+@imports("tInfiniteLoop")
+def infinite_loop(part: Part) -> None:
+    """It becomes a tLoop, with a tSleep at the start of each round."""
+    part.write(becomes="tLoop", condition=Code("true"))
+    pause = part.number("WAIT_MS") or 0
+    seconds = Decimal(pause) / 1000 if isinstance(pause, int) else Code(f"{as_java(pause)} / 1000.0")
+    part.trigger("Iterate", part.name, part.add("pause", "tSleep", [], seconds=seconds))
+
+
+@imports("tWaitForFile")
+def wait_for_file(part: Part) -> None:
+    """A file counts as updated when its size or its time changes, even if its content is the same."""
+    event, settle = part.raw("ACTION_ON").removeprefix("file") or "created", part.number("INTERVAL_CHECK")
+    if part.outputs:
+        part.refuse("ROWS", "it gives rows")
+    if isinstance(mask := part.text("FILEMASK"), str) and re.search(r"[\\[(|^+]", mask):
+        part.refuse("FILEMASK")
+    part.write(
+        directory=part.text("DIRECTORY"),
+        mask=None if mask == "*.*" else mask,
+        recursive=part.flag("INCLUDE_SUBDIR"),
+        case_sensitive=part.flag("CASE_SENSITIVE", True),
+        event="any" if event == "all" else event,
+        present=part.flag("INCLUDE_PRESENT"),
+        seconds=part.number("WAIT"),
+        settle=(Decimal(settle) / 1000 if isinstance(settle, int) else 1) if part.flag("WAIT_RELEASE") else None,
+        max_looks=part.number("MAX_ITERATIONS"),
+        once=part.raw("THEN") != "continue",
+    )
+
+
+@imports("tParallelize")
+def parallelize(part: Part) -> None:
+    """Its branches run one after another, and one that fails always cancels the rest."""
+    part.ignore("DIE_ON_ERROR")
+    part.write(becomes="tJava")
 
 
 @imports("tFlowToIterate")

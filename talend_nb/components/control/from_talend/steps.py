@@ -6,7 +6,7 @@ from talend_nb.components import registry
 from talend_nb.model.values import Code, Field, Name
 from talend_nb.runtime.log.catchers import caught_columns
 from talend_nb.studio.draft import identifier
-from talend_nb.studio.java import literal_text
+from talend_nb.studio.java import literal_text, tidy
 from talend_nb.studio.part import Part, imports
 
 
@@ -52,8 +52,8 @@ def chronometer_stop(part: Part) -> None:
 @imports("tSetGlobalVar")
 def set_global(part: Part) -> None:
     """It becomes Java, in which a global can hold a value of any type."""
-    pairs = ([part.expression(row.get(cell, "")) for cell in ("KEY", "VALUE")] for row in part.rows("VARIABLES"))
-    code = "\n".join(f"globalMap.put({key}, {value or 'null'});" for key, value in pairs)
+    pairs = ([tidy(row.get(cell, "")) for cell in ("KEY", "VALUE")] for row in part.rows("VARIABLES"))
+    code = "\n".join(part.expression(f"globalMap.put({key}, {value or 'null'})") + ";" for key, value in pairs)
     part.write(code, becomes="tJavaRow" if part.inputs else "tJava")
 
 

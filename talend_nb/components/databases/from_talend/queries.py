@@ -6,7 +6,6 @@ import re
 import textwrap
 
 from talend_nb.model.values import Code, Value
-from talend_nb.studio.draft import identifier
 from talend_nb.studio.java import Computed, on_one_line, pieces_of
 from talend_nb.studio.part import Part
 
@@ -36,7 +35,7 @@ def query_in(part: Part, java: str) -> tuple[str, Value]:
 
 
 def _value(part: Part, piece: Computed, before: str, after: object) -> str | None:
-    hole = part.hole(piece) or _looped(part, piece)
+    hole = part.hole(piece)
     if hole is None or not before.strip():
         return None
     if re.sub(r"--[^\n]*", "", before).count("'") % 2:
@@ -48,19 +47,3 @@ def _value(part: Part, piece: Computed, before: str, after: object) -> str | Non
     type = part.draft.variables.get(name) if owner == "context" else part.row[name].type if name in part.row else None
     is_number = piece.cast in ("Integer", "Long") or type in ("int", "bigint", "smallint")
     return f":{hole}" if is_number and _TAKES_PARAMETERS.match(before) and re.search(r"[=<>(,]\s*\Z", before) else None
-
-
-def _looped(part: Part, piece: Computed) -> str | None:
-    """A column of the row that a tFlowToIterate has reached."""
-    link = piece.key.partition(".")[0]
-    loops = [
-        wire
-        for wire in part.draft.wires
-        if wire.name == link and part.draft.nodes[wire.target].type == "tFlowToIterate"
-    ]
-    usual = any(part.draft.nodes[wire.target].text("DEFAULT_MAP") != "false" for wire in loops)
-    return (
-        f"{identifier(loops[0].target)}.{piece.key.partition('.')[2]}"
-        if usual and piece.cast in ("String", "Integer", "Long") and re.fullmatch(r"\w+\.\w+", piece.key)
-        else None
-    )

@@ -13,7 +13,7 @@ from talend_nb.model.values import Clause, Code, Field, Input, Value
 from talend_nb.runtime import sql
 from talend_nb.runtime.java.regex import regex
 from talend_nb.studio.java import literal_text, quoted
-from talend_nb.studio.part import Part, imports
+from talend_nb.studio.part import Part, imports, key_of
 from talend_nb.studio.settings import joined
 
 
@@ -103,6 +103,11 @@ def full_row_input(part: Part) -> None:
 def raw_input(part: Part) -> None:
     part.ignore("AS_STRING")
     _write(part, 1, encoding=part.encoding(), on_missing=spelling.failing(part)["on_missing"])
+
+
+@key_of("tFileInputRaw", "FILENAME_PATH")
+def _raw_path(part: Part) -> str:
+    return part.java("FILENAME")
 
 
 @imports("tFileInputProperties")

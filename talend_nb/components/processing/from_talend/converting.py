@@ -62,6 +62,8 @@ def _converted(x: str, source: Field, field: Field, empty_is_null: bool) -> str 
             f"{x} == null || {x}.trim().isEmpty()",
             f"TalendDate.parseDate({quoted(str(field.pattern))}, {x})",
         )
+    elif old == "varchar" and new == "char":
+        nothing, value = f"{x} == null || {x}.isEmpty()", f"{x}.charAt(0)"
     elif old == "varchar" and new in _PRIMITIVES:
         value = f"{_BOXES[new]}.valueOf({x})"
     elif old == "varchar" and new == "boolean":

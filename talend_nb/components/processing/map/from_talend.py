@@ -28,7 +28,7 @@ def mapper(part: Part) -> None:
     data = part.node.data
     if data is None or not part.inputs:
         part.refuse("MAP", "no mapping")
-        part.write()
+        part.write(becomes="tMap")
         return
     tables = {attribute(table, "name"): table for table in children(data, "inputTables")}
     lines: list[Entry] = list(_filter(part, tables.get(part.input.link)))
@@ -41,7 +41,7 @@ def mapper(part: Part) -> None:
         lines.append(Section("var", entries=variables))
     outputs = list(_outputs(part, data, known))
     nothing = Section("output", Input("out"), entries=(Clause("", Code(f"{part.input.link}.*")),))
-    part.write([*lines, *([section for section, _ in outputs] or [nothing])])
+    part.write([*lines, *([section for section, _ in outputs] or [nothing])], becomes="tMap")
     for section, fields in outputs:
         for wire in part.outputs:
             if section.subject and section.subject.node in (wire.table, wire.name):

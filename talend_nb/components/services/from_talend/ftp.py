@@ -31,6 +31,7 @@ def _server(part: Part) -> Value:
 
 def _folder(part: Part) -> Value:
     """One that may be relative starts at `~`, the user's home."""
+    part.ignore("MOVE_TO_THE_CURRENT_DIRECTORY")
     folder = part.text("REMOTEDIR")
     folder = folder.replace("\\", "/") if isinstance(folder, str) else folder
     if any(text[:1] not in ("/", "?") for text in part.draft.values_of(folder)) and _is_moved(part):
@@ -41,7 +42,6 @@ def _folder(part: Part) -> Value:
 
 def _is_moved(part: Part) -> bool:
     """A shared FTP connection stays in the folder that it was last in."""
-    part.ignore("MOVE_TO_THE_CURRENT_DIRECTORY")
     holder = part.holder()
     others = (Part(node, part.draft) for node in part.draft.nodes.values() if node is not part.node)
     return not holder.flag("SFTP") and any(
@@ -94,7 +94,7 @@ def file_list(part: Part) -> None:
 @key_of("tFTPFileList", "CURRENT_FILEPATH")
 def _listed_path(part: Part) -> str:
     folder = as_java(part.text("REMOTEDIR"))
-    return f'({folder}).replaceAll("/$", "") + "/" + globalMap.get("{part.name}_CURRENT_FILE")'
+    return f'({folder}).replaceAll("/$", "") + "/" + {part.name}.CURRENT_FILE'
 
 
 @imports("tFTPFileExist")

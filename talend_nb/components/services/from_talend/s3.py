@@ -79,7 +79,7 @@ def bucket_exist(part: Part) -> None:
 
 @key_of("tS3BucketExist", "BUCKET_EXIST")
 def _bucket_exists(part: Part) -> str:
-    return f'globalMap.get("{part.name}_EXISTS")'
+    return f"{part.name}.EXISTS"
 
 
 @key_of("tS3BucketExist", "BUCKET_NAME")
@@ -111,9 +111,9 @@ def _listed_bucket(part: Part) -> str:
 
 @key_of("tS3List", "CURRENT_KEY")
 def _listed_key(part: Part) -> str:
-    return f'((String) globalMap.get("{part.name}_CURRENT_FILEPATH")).replaceFirst("^s3://[^/]*/", "")'
+    return f'{part.name}.CURRENT_FILEPATH.replaceFirst("^s3://[^/]*/", "")'
 
 
 @key_of("tS3List", "NB_BUCKET_OBJECT")
 def _listed_count(part: Part) -> str:
-    return f'globalMap.get("{part.name}_NB_FILE")'
+    return f"{part.name}.NB_FILE"

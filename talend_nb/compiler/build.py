@@ -227,6 +227,8 @@ class _Builder:
             for error in problems.errors:
                 error.node, error.span = name, error.span or vertex.node.header_span
             errors += problems.errors
+            if problems.errors and any(t.kind == "Iterate" and t.source == name for t in self._graph.triggers):
+                self._declared.scope.unfinished.update([name, *(link.source for link in vertex.links)])
         if errors:
             return self._unfinished(group, errors, self.aim.whole or bool(watched))
         for node, port in self.aim.ports:

@@ -140,6 +140,8 @@ class Scope:
     """The routines whose bodies are being compiled."""
     locals: dict[str, dict[str, Any]] = field(default_factory=dict)
     """The variables that each tJava has declared, as Java terms, in the order in which they run."""
+    unfinished: set[str] = field(default_factory=set)
+    """The owners whose rows a loop would have made keys of, had it been built."""
 
     def declarer(self, name: str) -> str | None:
         """The last component to have declared a variable."""
@@ -178,6 +180,8 @@ class Scope:
                 require_no_secret(column.type, f"{owner}.{name}", span)
             tree = self._state_value(self.key(state_name or owner, found), column.type)
             return Value(tree, column.type, column.nullable, column.pattern)
+        if state_name and not table_name and self.owners.get(state_name, state_name) in self.unfinished:
+            raise Unusable(name)
         if not table_name and not state_name:
             hint = suggest(
                 owner, [*self.tables, *(known for known in ("context", "job") if known in self.state)], "names"

@@ -228,3 +228,14 @@ def test_waiting_for_files_gives_a_round_for_each_change():
     """
     job(text).run()
     assert read("out.csv") == "old.csv,false\nnew.csv,false\nold.csv,true\n"
+
+
+def test_what_reads_a_loops_row_is_not_blamed_for_the_loops_input():
+    found = errors("""
+        rows = tFileInputDelimited(path="absent.csv")
+        each = tFlowToIterate(rows)
+        tell = tWarn(message="${each.id} ${rows.name}")
+        Iterate each -> tell
+    """)
+    assert "absent.csv" in found
+    assert "has no key" not in found

@@ -25,9 +25,9 @@ def loads(text: str) -> Any:
 
 
 @lru_cache(maxsize=256)
-def path_of(query: str) -> Callable[[Any], list[Any]]:
+def path_of(written: str) -> Callable[[Any], list[Any]]:
     """A function that gives all that a JSONPath finds. The `$.` at its start may be left out."""
-    query = "$" + query[1:] if query[:1] == "@" else query if query[:1] == "$" else f"$.{query}"
+    query = "$" + written[1:] if written[:1] == "@" else written if written[:1] == "$" else f"$.{written}"
     query = re.sub(r"(?<!\.)\.(?=\[|\Z)", "", query)  # as in $.[0], which Talend allows
     if re.fullmatch(r"\$(\.[^\W\d]\w*)*", query):  # by far the commonest kind, and many times faster so
         return partial(_follow, query.split(".")[1:])
@@ -36,7 +36,11 @@ def path_of(query: str) -> Callable[[Any], list[Any]]:
     try:
         path = jsonpath.compile(query)
     except jsonpath.JSONPathError as error:
-        raise JobError(f'"{query}" is not a JSONPath: {error.args[0]}', hint="For example: $.orders[*]") from None
+        upwards = (
+            "A path cannot go up. Loop over the outer items, and then over the inner ones with tExtractJSONFields."
+        )
+        hint = upwards if "../" in query else "For example: $.orders[*]"
+        raise JobError(f'"{written}" is not a JSONPath: {error.args[0]}', hint=hint) from None
     return lambda value: path.findall(value) if isinstance(value, dict | list) else []
 
 

@@ -34,18 +34,23 @@ class _Server(_Any):
     host: str = option("The server", "localhost")
     port: int | None = option("Its port, if not the usual one", None)
     user: str | None = option("Who logs in", None)
-    password: str | None = option("Their password", None)
+    password: str | None = option("Their password", None, kind="password")
     timeout: int = option("How many seconds to wait for the server to answer", 30)
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Url(_Any):
     url: str = option("A SQLAlchemy URL")
-    password: str | None = option("The password, if the URL has none", None)
+    password: str | None = option("The password, if the URL has none", None, kind="password")
 
 
-_KINDS: dict[str, type] = {"duckdb": _File, "sqlite": _File, "postgres": _Server, "mysql": _Server, "sqlalchemy": _Url}
+KINDS: dict[str, type] = {"duckdb": _File, "sqlite": _File, "postgres": _Server, "mysql": _Server, "sqlalchemy": _Url}
 _SAME = {"postgresql": "postgres", "mariadb": "mysql", "url": "sqlalchemy"}
+
+
+def settings_of(kind: str) -> type | None:
+    """The class that declares the options of a kind of connection."""
+    return KINDS.get(_SAME.get(kind.lower(), kind.lower()))
 
 
 def declare_connections(graph: Graph, scope: Scope, problems: Collector) -> dict[str, Connection | None]:
@@ -69,10 +74,10 @@ def declare_connections(graph: Graph, scope: Scope, problems: Collector) -> dict
 
 def _connection(declared: ConnectionDeclaration, scope: Scope) -> Connection:
     kind = _SAME.get(declared.type.lower(), declared.type.lower())
-    if kind not in _KINDS:
-        hint = f'{suggest(declared.type, _KINDS, "kinds") or ""} Any other database is sqlalchemy(url="...").'
+    if kind not in KINDS:
+        hint = f'{suggest(declared.type, KINDS, "kinds") or ""} Any other database is sqlalchemy(url="...").'
         raise DefinitionError(f'there is no kind of connection "{declared.type}"', declared.type_span, hint.strip())
-    options: object = configure(_KINDS[kind], declared.type, declared.options, scope, declared.type_span)
+    options: object = configure(KINDS[kind], declared.type, declared.options, scope, declared.type_span)
     connection = Connection(declared.name, kind, **vars(options))
     url = connection.url
     if url and not isinstance(url, Formula) and (inside := re.match(r"([^/]*://[^:/]*):(.*)(@[^@]*)$", url)):

@@ -11,6 +11,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from talend_nb.compiler.build import Compiled
+from talend_nb.compiler.connections import KINDS, settings_of
 from talend_nb.compiler.derive import detected_options, table_names
 from talend_nb.compiler.graph import Graph, Vertex
 from talend_nb.components import registry
@@ -23,8 +24,9 @@ from talend_nb.language.printer import print_value
 from talend_nb.model.job import ConnectionDeclaration, Context, Node, Schema, port_ref
 from talend_nb.model.values import Clause, Code, Entry, Name, Option, Section, Value
 from talend_nb.notebook.commands.bench import Bench
+from talend_nb.notebook.commands.connections import own_connection
 from talend_nb.notebook.commands.mapping import tables
-from talend_nb.notebook.commands.settings import Typed, declared_fields, named_schema
+from talend_nb.notebook.commands.settings import EMPTY, Typed, declared_fields, named_schema
 from talend_nb.notebook.completion import TYPES, expression_words
 from talend_nb.notebook.icons import look
 from talend_nb.notebook.lineage import Tables, defined_columns, tables_of, uses
@@ -57,21 +59,30 @@ def contexts(graph: Graph) -> list[str]:
 
 
 def details(bench: Bench, node: str) -> Json:
-    vertex, compiled = bench.known(node), bench.compiled()
+    vertex, compiled = bench.vertex(node), bench.compiled()
     component, body = vertex.component, vertex.node.body
-    assert component
+    if component is None:
+        return {"node": node, "text": vertex.node.span.text}
+    specs = _own_first(component)
+    known = {*specs, *component.spellings}
     inputs = tables_of(vertex, compiled)
     inferred = bench.inferences.latest.get(bench.prefix + node)
     reads = has_schema(vertex)
     found = {
         "node": node,
         "help": inspect.cleandoc(component.__doc__ or ""),
-        "options": _options(_own_first(component), vertex.options),
+        "options": _options(specs, vertex.options),
+        "unknown": [one.name for one in vertex.node.options if one.name not in known],
+        "connection": _connection(bench, node),
+        "kinds": list(KINDS),
         "columns": [name for link in vertex.links[:1] for name in inputs[link.alias]],
         "names": {
             "schema": [one.name for one in bench.job.graph.model.all(Schema)],
             "component": list(bench.graph.vertices),
-            "connection": [one.name for one in bench.job.graph.model.all(ConnectionDeclaration)],
+            "connection": [
+                *(one.name for one in bench.job.graph.model.all(ConnectionDeclaration)),
+                *(name for name, one in bench.graph.vertices.items() if _holds_connection(one) and name != node),
+            ],
         },
         "words": [asdict(word) for word in expression_words(bench.job, compiled, vertex)],
         "types": TYPES,
@@ -104,7 +115,17 @@ def database_tables(bench: Bench, node: str) -> Json:
     return {"tables": table_names(bench.job.graph, str(connection), bench.job.environment())}
 
 
-def _own_first(component: type[Component]) -> dict[str, OptionSpec]:
+def _holds_connection(vertex: Vertex) -> bool:
+    return vertex.component is not None and vertex.component.talend_name == "tDBConnection"
+
+
+def _connection(bench: Bench, node: str) -> Json | None:
+    if not (found := own_connection(bench, node)) or not (settings := settings_of(found.type)):
+        return None
+    return {"name": found.name, "kind": found.type, "options": _options(_own_first(settings), found.options)}
+
+
+def _own_first(component: type) -> dict[str, OptionSpec]:
     """The options that set a component apart come before those that its whole kind has."""
     specs = options_of(component)
     return {
@@ -122,7 +143,7 @@ def _options(specs: Mapping[str, OptionSpec], given: Sequence[Option]) -> list[J
             "required": spec.required,
             "choices": spec.choices,
             "default": _typed(spec.default),  # type: ignore[arg-type]
-            "value": _typed(_listed(values.get(name), spec)),
+            "value": EMPTY if values.get(name) == "" else _typed(_listed(values.get(name), spec)),
         }
         for name, spec in specs.items()
     ]

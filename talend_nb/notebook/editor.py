@@ -61,6 +61,7 @@ class Editor:
                 "logic": _logic(self.job),
                 "contexts": details.contexts(self.job.graph),
                 "context": self.job.choices.get("context") or usual_context(self.job.graph),
+                "spark": self.job.choices.get("engine") == "spark",
                 "held": self.job.text if self.held else None,
                 "undo": bool(self.history.past),
                 "redo": bool(self.history.future),

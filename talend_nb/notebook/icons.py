@@ -36,6 +36,9 @@ DRAWINGS = {
     "unite": "M3 6h3c4 0 3 6 8 6h7M3 18h3c4 0 3-6 8-6M18 9l3 3-3 3",
     "sql": f"{_DRUM}M9 12.5L7.5 14.5 9 16.5M15 12.5l1.5 2-1.5 2M12.7 12.5l-1.4 4.5",
     "database": f"{_DRUM}M5 12c0 4 14 4 14 0",
+    "database-in": "M3 6c0-4 14-4 14 0S3 10 3 6v12c0 3.5 11 4 13.5 1M17 6v4M11 15h11M19 12l3 3-3 3",
+    "database-out": "M7 6c0-4 14-4 14 0S7 10 7 6v5M21 6v12c0 4-11 4-13.5 1M2 15h11M10 12l3 3-3 3",
+    "mail": f"{_FRAME}M3.5 6l8.5 7 8.5-7",
     "code": "M8 7l-5 5 5 5M16 7l5 5-5 5M13.5 5l-3 14",
     "flow": f"{_circle(6, 6, 2.5)}{_circle(18, 18, 2.5)}M8.5 6H15c4 0 4 6 0 6H9c-4 0-4 6 0 6h6.5",
     "warning": "M12 4l9.5 16h-19zM12 10v4.5M12 17.5v.1",
@@ -81,7 +84,8 @@ _FAMILIES = {
     "Iteration": ("#3f9142", "loop"),
     "File management": ("#5a6b85", "file"),
     "Code": ("#5561c9", "code"),
-    "Logs": ("#96702e", "console"),
+    "Services": ("#0e8bb0", "cloud"),
+    "Logs": ("#b5533c", "console"),
     "Reuse": ("#c2478a", "job"),
 }
 _SPARE_COLOURS = ("#0e8bb0", "#96702e", "#b5533c", "#6f8a1f")

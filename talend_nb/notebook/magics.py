@@ -90,18 +90,20 @@ class JobMagics(Magics):
         job = open_job(Path(place).expanduser())
         name = re.sub(r"\W|^(?=\d)", "_", job.name)
         if is_item(place):
-            self._adopt(job, name, choices, run)
+            flags = _words(line)
+            flags.remove(place)
+            self._adopt(job, name, shlex.join([name, *flags]), choices, run)
         else:
             job.choices |= choices
             self.cells.open_file(job, name, run)
 
-    def _adopt(self, job: Job, name: str, choices: dict[str, Any], run: bool) -> None:
+    def _adopt(self, job: Job, name: str, line: str, choices: dict[str, Any], run: bool) -> None:
         """As with `%load`, the cell takes the job's text. Talend's file is never written to."""
         if children := {key: child for key, child in job.choices["inputs"].items() if child is not job}:
             self.shell.user_ns.update(children)
             print(f"It runs {', '.join(children)}, which last as long as this kernel. `tjob import` keeps them all.")
-        self.shell.set_next_input(f"%%tjob {name}\n{job.text}", replace=True)
-        self.cells.open_cell(name, name, job.text, choices, run)
+        self.shell.set_next_input(f"%%tjob {line}\n{job.text}", replace=True)
+        self.cells.open_cell(line, name, job.text, choices, run)
 
     def _log(self, query: str) -> Any:
         from talend_nb.results import runs

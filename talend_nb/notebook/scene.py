@@ -26,7 +26,7 @@ def scene(graph: Graph) -> Json:
     triggers = [_trigger(one, at, sizes[boxes[one.source]] == 1) for one in graph.triggers]
     return {
         "nodes": [_node(vertex, at[name], boxes[name]) for name, vertex in graph.vertices.items()],
-        "links": list(_bent([*(_link(link, graph) for link in graph.links), *triggers], at)),
+        "links": list(_bent([*(_link(link, graph, at) for link in graph.links), *triggers], at)),
     }
 
 
@@ -74,7 +74,8 @@ def link_id(link: Link) -> str:
     return f"{link.ref}>{link.target}:{link.alias}"
 
 
-def _link(link: Link, graph: Graph) -> Json:
+def _link(link: Link, graph: Graph, at: dict[str, Point]) -> Json:
+    (x1, y1), (x2, y2) = at[link.source], at[link.target]
     reject = graph.vertices[link.source].ports.get(link.port, False)
     words = [link.port] * (link.port != "main") + ["lookup"] * (link.role == "lookup")
     return {
@@ -84,6 +85,7 @@ def _link(link: Link, graph: Graph) -> Json:
         "ref": link.ref,
         "kind": "lookup" if link.role == "lookup" else "reject" if reject else "main",
         "label": " ".join(words),
+        "upright": abs(y2 - y1) > 90 and abs(x2 - x1) < 70,
     }
 
 

@@ -32,6 +32,7 @@ _KEY = re.compile(r'\(\((?:Boolean|Integer)\) ?globalMap\.get\("(t[A-Z][A-Za-z]*
 _COMMENT_WIDTH = 118
 _SCALE = 1.25
 """Our components take more room than Studio's icons."""
+_STEP = 170
 _OWN = ("path", "label", "schema", "connection", "job", "table", "directory", "enabled")
 """The options that stay with their component, even where all of its type have the same."""
 
@@ -104,15 +105,18 @@ class Writer:
         return f"{read[1]}.{read[2]}" if read[1] in self.parts else read[0]
 
     def layout(self) -> model.Layout:
-        """What was added to a component stands under it."""
-        xs, ys = ([part.node.place[axis] for part in self.parts.values()] or [0] for axis in (0, 1))
+        """What was added to a component stands in line with it, and all that is to its right makes room."""
+        parts = list(self.parts.values())
+        left, top = (min((part.node.place[axis] for part in parts), default=0) for axis in (0, 1))
+        added: dict[float, int] = {}
+        for part in parts:
+            added[part.node.place[0]] = max(added.get(part.node.place[0], 0), len(part.statements) - 1)
         positions = []
-        for part in self.parts.values():
-            x, y = round((part.node.place[0] - min(xs)) * _SCALE), round((part.node.place[1] - min(ys)) * _SCALE)
-            own = [statement.name for statement in part.statements]
-            middle = own.index(part.name) if part.name in own else 0
-            for place, name in enumerate(own, -middle):
-                positions.append(model.Position(name, x + 60 * place, y + 75 * bool(place)))
+        for part in parts:
+            x, y = part.node.place
+            room = _STEP * sum(count for other, count in added.items() if other < x)
+            x, y = round((x - left) * _SCALE) + room, round((y - top) * _SCALE)
+            positions += [model.Position(one.name, x + _STEP * at, y) for at, one in enumerate(part.statements)]
         return model.Layout(tuple(positions))
 
 

@@ -16,6 +16,9 @@ def test_an_item_is_loaded_into_its_cell_with_what_could_not_be_imported(server,
         assert editor.at("tMongoDBInput_1")[0] < editor.at("tFileOutputDelimited_1")[0]
         editor.tab("Problems")
         expect(editor.root).to_contain_text("could not be imported")
+        editor.click("tMongoDBInput_1", click_count=2)
+        expect(editor.root.get_by_role("tabpanel")).to_contain_text('COLLECTION = "people"')
+        assert editor.cy("cy.$id('tFileOutputDelimited_1').data('label')").endswith("_1")
         editor.click("tLogRow_1")
         editor.tab("Rows")
         assert editor.rows("tLogRow_1") == [["Ada"]]

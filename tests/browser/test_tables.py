@@ -4,12 +4,11 @@ from contextlib import closing
 from tests.browser.jupyter import write_notebook
 
 JOB = """%%tjob sales
-connection shop = sqlite(path="shop.db")
-rows = tDBInput(connection=shop)
+rows = tDBInput()
 """
 
 
-def test_a_table_is_chosen_and_its_schema_written_into_the_job(server, folder):
+def test_a_connection_is_made_and_a_table_chosen_and_its_schema_written_into_the_job(server, folder):
     with closing(sqlite3.connect("shop.db")) as shop:
         shop.executescript("""
             CREATE TABLE customers (id INT PRIMARY KEY, name TEXT NOT NULL, credit DECIMAL(10,2));
@@ -21,6 +20,12 @@ def test_a_table_is_chosen_and_its_schema_written_into_the_job(server, folder):
         notebook.run_all()
         editor = notebook.editor(1)
         editor.click("rows", click_count=2)
+        editor.button("New connection").click()
+        editor.choose("sqlite")
+        path = editor.form("rows").get_by_label("path", exact=True)
+        path.fill("shop.db")
+        path.press("Enter")
+        notebook.holds(1, 'connection db = sqlite(path="shop.db")')
         editor.form("rows").get_by_role("button", name="Choose a table").click()
         editor.choose("customers")
         notebook.holds(1, 'table="customers"')

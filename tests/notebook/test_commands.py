@@ -367,3 +367,49 @@ def test_any_gestures_give_the_graph_that_they_drew_and_can_be_undone(data, text
         texts += [editor.job.text] * (editor.job.text != texts[-1])
     assert [edit(editor, "undo") for _ in texts[1:]] == texts[-2::-1]
     assert [edit(editor, "redo") for _ in texts[1:]] == texts[1:]
+
+
+def shown(options):
+    return {option["name"]: option["value"] for option in options if option["value"] is not None}
+
+
+def test_a_form_tells_empty_text_from_an_option_that_is_not_set():
+    editor = editor_of('orders = tFileInputDelimited(path="orders.csv")\n')
+    assert 'path="orders.csv", quote="")' in edit(editor, "set_options", node="orders", values={"quote": '""'})
+    assert shown(editor.details("orders")["options"])["quote"] == '""'
+    assert "quote" not in edit(editor, "set_options", node="orders", values={"quote": ""})
+
+
+def test_a_form_takes_out_an_option_that_does_not_exist():
+    editor = editor_of("wait = tSleep(pause=1, RANDOM=true)\n")
+    assert editor.details("wait")["unknown"] == ["RANDOM"]
+    assert edit(editor, "set_options", node="wait", values={"RANDOM": None}) == "wait = tSleep(pause=1)\n"
+
+
+def test_a_connection_is_made_and_set_in_the_form_of_its_component():
+    editor = editor_of("one = tDBInput():\n    SELECT 1 AS n\nbegin = tDBConnection()\n")
+    edit(editor, "add_connection", node="one", kind="sqlite")
+    edit(editor, "set_connection", node="one", values={"path": ":memory:", "timeout": "5"})
+    assert editor.job.text.startswith('connection db = sqlite(path=":memory:", timeout=5)\n\none = tDBInput(')
+    details = editor.details("one")
+    assert shown(details["connection"]["options"]) == {"path": ":memory:", "timeout": "5"}
+    assert details["names"]["connection"] == ["db", "begin"]
+    assert editor.rows("one")["rows"] == [("1",)]
+
+
+def test_the_mapper_keeps_what_reloads_a_lookup():
+    editor = editor_of("""
+        orders = tFileInputDelimited(path="orders.csv")
+        rates = tFixedFlowInput():
+            rate = global.customer * 10
+        m = tMap(orders):
+            lookup rates(reload="each_key"):
+                set global.customer: int = orders.customer_id
+            output out:
+                orders.customer_id
+    """)
+    edit(editor, "set_table_options", node="m", table="lookup:rates", values={"match": "first"})
+    edit(editor, "drop_columns", node="m", table="output:out", columns=[["rates", "rate"]])
+    edit(editor, "rename", node="orders", name="sales")
+    found = editor.job.df("m")
+    assert list(found["rate"]) == [10 * customer for customer in found["customer_id"]]

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import threading
+from itertools import pairwise
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -18,6 +19,7 @@ from ipywidgets.widgets import widget
 
 from talend_nb import JobError
 from tests.support import python, read, wait_for, write
+from tests.talend.studio import Item, q
 
 JOB = """\
 context:
@@ -171,3 +173,15 @@ def test_a_thousand_executions_leak_nothing(shell):
     before = held()
     repeat(1000)
     wait_for(lambda: all(now <= earlier + 2 for now, earlier in zip(held(), before, strict=True)))
+
+
+def test_an_item_goes_into_the_cell_with_its_flags_and_room_for_what_was_added(shell):
+    item = Item()
+    item.context("prod", folder="x")
+    split = item.add("tExtractDelimitedFields", "a b", item.rows("line", "1,2"), FIELD="line", FIELDSEPARATOR=q(","))
+    item.add("tLogRow", after=split)
+    assert execute(shell, f"%tjob load {item.store()} --context prod")[0] is None
+    assert shell.rl_next_input.startswith("%%tjob job --context prod\n")
+    places = [(int(x), int(y)) for x, y in re.findall(r"= (\d+), (\d+)\n", shell.rl_next_input)]
+    assert len(places) > 3
+    assert all(y == 0 and x - before >= 170 for (before, _), (x, y) in pairwise(places))

@@ -62,7 +62,7 @@ class DBInput(Input):
     talend_name = "tDBInput"
     aliases = vendor_names("Input")
     family = FAMILY
-    icon = "database"
+    icon = "database-in"
     body = "verbatim"
     reader = ReadDatabase
     keys = {**Input.keys, "QUERY": "varchar", "CURRENT_ITERATION": "int"}
@@ -121,7 +121,7 @@ class DBOutput(Component):
     talend_name = "tDBOutput"
     aliases = vendor_names("Output")
     family = FAMILY
-    icon = "database"
+    icon = "database-out"
     ports = ("main", "reject")
     keys = {"NB_LINE": "int", **{f"NB_LINE_{count}": "int" for count in COUNTS}, "QUERY": "varchar"}
     spellings = {"data_action": "action", "keys": "key"}

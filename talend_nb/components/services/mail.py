@@ -18,7 +18,7 @@ class Mail(OnceOrEachRow, Login):
 
     talend_name = "tSendMail"
     family = FAMILY
-    icon = "cloud"
+    icon = "mail"
     spellings = {"from": "sender", "body": "message", "username": "user", "smtp_host": "host", "smtp_port": "port"}
     example = """
         context:

@@ -6,7 +6,18 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from talend_nb.errors import JobError
-from talend_nb.notebook.commands import clipboard, contexts, links, mapping, nodes, places, renames, reuse, settings
+from talend_nb.notebook.commands import (
+    clipboard,
+    connections,
+    contexts,
+    links,
+    mapping,
+    nodes,
+    places,
+    renames,
+    reuse,
+    settings,
+)
 from talend_nb.notebook.commands.bench import Bench
 from talend_nb.notebook.layout import places as places_of
 from talend_nb.notebook.scene import Json
@@ -27,6 +38,7 @@ _ALL: tuple[Callable[..., Json | None], ...] = (
     *(links.link, links.switch_port, links.make_main, links.trigger, links.change_trigger),
     *(settings.set_options, settings.set_body, settings.infer_schema, settings.name_schema),
     *(settings.change_field, settings.remove_field, settings.raise_field),
+    *(connections.add_connection, connections.set_connection),
     *(contexts.add_context, contexts.set_variable, contexts.remove_variable),
     *(mapping.add_output, mapping.remove_table, mapping.rename_output, mapping.set_table_options, mapping.set_clause),
     *(mapping.drop_columns, mapping.map_by_name, mapping.set_column, mapping.remove_column, mapping.move_column),

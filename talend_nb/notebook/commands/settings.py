@@ -23,6 +23,8 @@ from talend_nb.notebook.scene import Json
 
 Typed = str | bool | Sequence[str] | None
 """A value as a form gives it. None and empty text mean that the option is not set."""
+EMPTY = '""'
+"""How a form shows and takes empty text, since an empty field is an option that is not set."""
 NAMING_KINDS = ("schema", "component", "connection")
 
 
@@ -70,6 +72,8 @@ def _value(spec: OptionSpec, typed: Typed) -> Value:
         return typed
     if not isinstance(typed, str):
         return (typed[0] if len(typed) == 1 else tuple(typed)) if typed else None
+    if typed == EMPTY:
+        return ""
     if formula := re.fullmatch(r"`([^`]+)`", typed.strip()):
         return Code(formula[1])
     if spec.kind in ("integer", "number") and re.fullmatch(r"-?\d+(\.\d+)?", typed.strip()):

@@ -1,7 +1,7 @@
 /** Keeps the cytoscape instance equal to the scene, and turns its selection into the app's. */
 
 import { compact, fill, h, plural, problemBox } from "./dom.js";
-import { colours, curve, face, stylesheet, TILE } from "./look.js";
+import { colours, curve, face, shortened, stylesheet, TILE } from "./look.js";
 
 const [LOWEST, HIGHEST] = [300, 560];
 const MARGIN = 22;
@@ -106,7 +106,8 @@ export class Canvas {
     const ran = app.progress.logic === app.scene.logic ? app.progress.nodes?.[app.prefix + node.name] : undefined;
     const noticed = app.findings.notices.some((notice) => notice.node === node.name) ? "NOTICE" : undefined;
     const mark = app.errorsOf(node.name).length ? "FAULTY" : (ran ?? noticed);
-    const { label, colour, active } = node;
+    const { colour, active } = node;
+    const label = shortened(node.label, this.theme);
     return { label, colour, active, mark: mark ?? "", face: face(node, mark, this.theme) };
   }
 

@@ -2,7 +2,7 @@
 
 import { complete, insert } from "./completion.js";
 import { debounced, field, fill, h, problemBox, redraw, select, tool, turns } from "./dom.js";
-import { chooser } from "./popups.js";
+import { chooser, menu } from "./popups.js";
 import { schemaEditor } from "./schema.js";
 
 /** @typedef {import("./app.js").App} App */
@@ -12,6 +12,8 @@ export class Form {
   constructor(app) {
     this.app = app;
     this.element = h(".form", { "aria-label": "Settings" });
+    /** The connections whose settings are shown. */
+    this.unfolded = new Set();
   }
 
   /** @param {any} details @param {boolean} schema whether to show the schema instead of the options */
@@ -20,13 +22,17 @@ export class Form {
     const { node, options } = details;
     const [summary, ...more] = details.help.split("\n\n");
     const set = (name) => (value) => app.edit("set_options", { node, values: { [name]: value } });
-    const row = (option) =>
-      labelled(option.name, option.required, control(app, option, details, set(option.name)), option.help);
+    const row = (option) => [
+      labelled(option.name, option.required, control(app, option, details, set(option.name)), option.help),
+      option.kind === "connection" && details.connection && connection(app, details, this.unfolded),
+    ];
+    const unknown = (name) => h("button.button", { onclick: () => set(name)(null) }, `Take out ${name}`);
     const name = field("input", { value: node, "data-key": "name" }, (name) => app.edit("rename", { node, name }));
     const top = this.shown === `${node} ${schema}` ? element.scrollTop : 0;
     this.shown = `${node} ${schema}`;
     element.dataset.node = node;
     const settings = () => [
+      details.unknown.length > 0 && h(".chips", {}, details.unknown.map(unknown)),
       h("p.about", { title: more.join("\n\n").replace(/(?<!\n)\n(?!\n)/g, " ") }, summary.replaceAll("`", "")),
       app.findings.notices.filter((notice) => notice.node === node).map(({ message }) => h(".notice", {}, message)),
       labelled("name", false, name),
@@ -37,6 +43,20 @@ export class Form {
     redraw(element, app.errorsOf(node).map(problemBox), schema ? schemaEditor(app, details) : settings());
     element.scrollTop = top;
   }
+}
+
+/** The settings of the component's connection, which all its users share. @param {App} app */
+function connection(app, details, unfolded) {
+  const { name, kind, options } = details.connection;
+  const row = (option) => {
+    const send = (value) => app.edit("set_connection", { node: details.node, values: { [option.name]: value } });
+    const input = control(app, option, details, send, `connection:${option.name}`);
+    return labelled(option.name, option.required, input, option.help);
+  };
+  if (options.some((option) => option.required && option.value === null)) unfolded.add(name);
+  const ontoggle = ({ target }) => (target.open ? unfolded.add(name) : unfolded.delete(name));
+  const title = h("summary", {}, `Settings of ${name} (${kind})`);
+  return h("details.connection", { open: unfolded.has(name), ontoggle }, title, options.map(row));
 }
 
 function labelled(name, required, input, help) {
@@ -62,11 +82,15 @@ export function control(app, option, details, send, key = `option:${option.name}
     const shown = value ?? option.default ?? "";
     const all = [...new Set([...(option.default === null ? [""] : []), ...names, shown])];
     const blank = found ?? (kind === "choice" ? "automatic" : "none");
-    return select(
+    const choice = select(
       { ...common, value: shown },
       all.map((name) => [name, name || blank]),
       send,
     );
+    if (kind !== "connection") return choice;
+    const item = (kind) => ({ label: kind, action: () => app.edit("add_connection", { node: details.node, kind }) });
+    const add = (event) => menu(app, event.currentTarget, ["New connection", ...details.kinds.map(item)]);
+    return h(".row", {}, choice, tool("plus", "New connection", add));
   }
   const text = (given) => [given ?? ""].flat().join(", ");
   const type = kind === "password" && !computed ? "password" : "text";

@@ -4,6 +4,7 @@ const NAMES = ["text", "muted", "canvas", "box", "border", "accent", "link", "lo
 export const TILE = 44;
 const [WIDTH, HEIGHT] = [180, 120];
 const LONGEST_TYPE = 22;
+const LONGEST_NAME = 150;
 const MARKS = {
   FAULTY: ["danger", "M0 -4v4.5M0 4v.1"],
   FAILED: ["danger", "M-3 -3l6 6M3 -3l-6 6"],
@@ -48,6 +49,19 @@ export function face(node, mark, theme) {
   return `data:image/svg+xml;utf8,${encodeURIComponent(image)}`;
 }
 
+const ruler = new OffscreenCanvas(1, 1).getContext("2d");
+
+/** A long name is cut in its middle, since names such as Talend's differ only at their end. @param {string} name */
+export function shortened(name, theme) {
+  ruler.font = `600 13px ${theme.font}`;
+  const fits = (text) => ruler.measureText(text).width <= LONGEST_NAME;
+  if (fits(name)) return name;
+  const [, start, end] = name.match(/^(.*?)(_\d{1,4}(?:_\w{1,6})?|.{0,4})$/su);
+  const letters = [...start].slice(0, 60);
+  while (letters.length && !fits(`${letters.join("")}…${end}`)) letters.pop();
+  return `${letters.join("")}…${end}`;
+}
+
 /** @param {string} type */
 function caption(type) {
   const name = type.replace(/_of_Talend$/, "").replace(/[^\p{L}\p{N}_?]/gu, "");
@@ -82,8 +96,6 @@ export function stylesheet(theme) {
       "font-weight": 600,
       "text-valign": "bottom",
       "text-margin-y": 5,
-      "text-wrap": "ellipsis",
-      "text-max-width": 150,
       "text-events": "yes",
     },
     ".component[!active]": { opacity: 0.38 },

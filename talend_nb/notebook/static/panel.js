@@ -80,7 +80,7 @@ export class Panel {
   async drawHead() {
     await this.app.released();
     const { app, node } = this;
-    const count = app.findings.errors.length + app.findings.notices.length;
+    const count = app.findings.errors.length || app.findings.notices.length;
     const tab = (name, extra) =>
       h("button.tab", { role: "tab", "aria-selected": name === this.tab, onclick: () => this.open(name) }, name, extra);
     const port = ({ name, ref, reject }) => {
@@ -128,7 +128,10 @@ export class Panel {
     const details = await this.app.ask("details", { node: this.node.name }).catch((problem) => problem);
     await this.app.released();
     if (!current() || !this.node) return;
-    if (!details.options) return this.put(h(".blank", {}, problemBox(this.app.errorsOf(this.node.name)[0] ?? details)));
+    if (!details.options) {
+      const problem = problemBox(this.app.errorsOf(this.node.name)[0] ?? details);
+      return this.put(h(".sheet", {}, problem, details.node && h("pre", {}, details.text)));
+    }
     const part = this.tab === "Mapper" ? this.mapper : this.form;
     const beside = part === this.form && this.port && !this.app.errorsOf(details.node).length;
     this.put(part.element, ...(beside ? [this.grid.element] : []));

@@ -42,7 +42,7 @@ export function toolbar(app) {
 
   const showRun = () => {
     const share = app.progress.share;
-    fill(run, icon(app.running ? "stop" : "play"), app.running ? "Stop" : "Run");
+    fill(run, icon(app.running ? "stop" : "play"), app.running ? "Stop" : app.scene.spark ? "Run on Spark" : "Run");
     run.classList.toggle("tj-stop", app.running);
     resume.hidden = app.running || !app.findings.resume;
     resume.title = `Go on from the checkpoint before ${app.findings.resume}`;
@@ -137,6 +137,8 @@ function askToExport(app, anchor) {
     if (result?.exists) menu(app, anchor, [`${path} exists`, { label: "Replace it", action: () => write(path, true) }]);
     else if (result) app.toast(`Wrote ${result.path}`);
   };
-  const note = "A Python script that runs this job without Jupyter.";
+  const note = app.scene.spark
+    ? "A Python script for spark-submit."
+    : "A Python script that runs this job without Jupyter. A .pyz file has the runtime inside.";
   prompt(app, anchor, { title: "Export to", value: `${app.setup.name}.py`, verb: "Export", note }, write);
 }

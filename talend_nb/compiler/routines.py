@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -16,6 +17,9 @@ from talend_nb.expressions.nested import Nested
 from talend_nb.expressions.scope import Scope, Value
 from talend_nb.expressions.types import declared_column
 from talend_nb.model.job import Routine
+
+_SOUND: deque[tuple[Any, ...]] = deque(maxlen=32)
+"""Sets of routines that have no mistakes and read nothing of a job. Many jobs share one, and it is slow to check."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +45,9 @@ def declare_routines(
                 raise DefinitionError(f"there are two routines {routine.name}", routine.header_span)
             language = language or ("java" if _is_in_java(routine) else "sql")
             overloads.append(UserRoutine(routine.name, parameters, result, language, routine.body, routine.help))
+    every = tuple(one for overloads in known.values() for one in overloads)
+    if every in _SOUND:
+        return
     for overloads in known.values():
         for place, one in enumerate(overloads):
             before = len(problems.errors)
@@ -48,6 +55,10 @@ def declare_routines(
                 work = Work(replace(scope, binder=Nested()))
                 call(work, one, [Value(exp.Null(), "null")] * len(one.parameters), Printing(work))
             overloads[place] = replace(one, broken=len(problems.errors) > before)
+    owners = {owner for one in every for owner in re.findall(r"(\w+)\s*\.", one.body.text)}
+    broken = any(one.broken for overloads in known.values() for one in overloads)
+    if not broken and not owners & {"globalMap", *scope.state} and all(one.language == "java" for one in every):
+        _SOUND.append(every)
 
 
 def _is_in_java(routine: Routine) -> bool:

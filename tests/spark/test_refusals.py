@@ -35,6 +35,12 @@ REFUSED = [
         "regexp_matches in the condition of a lookup",
         "regexp_matches",
     ),
+    (
+        'again = tFileInputDelimited(path="orders.csv")\nm = tMap(orders):\n    lookup again(reload="each_key"):\n'
+        "        id = orders.id\n    output out:\n        again.id",
+        "tMap with reload=",
+        'reload="each_key"',
+    ),
     ("q = tSQL(orders):\n    FROM orders", "tSQL", "tSQL"),
     ('s = tFileOutputDelimited(orders, path="a.csv", split_every=2)', "with split_every=", "split_every=2"),
     ('s = tFileOutputParquet(orders, path="sftp://127.0.0.1/a")', "cannot use sftp://", '"sftp://127.0.0.1/a"'),
@@ -50,7 +56,7 @@ REFUSED = [
 @pytest.mark.parametrize(("text", "message", "place"), REFUSED, ids=[message for _, message, _ in REFUSED])
 def test_what_is_not_in_the_tables_is_refused_at_its_place(text, message, place):
     write_samples()
-    component = re.search(r"(?m)^(\w+) = t", text)[1]
+    component = re.findall(r"(?m)^(\w+) = t", text)[-1]
     made = job(f"{ORDERS}{text}\nshow = tLogRow({component})")
     assert made.check() == []
     error = made.check(engine="spark")[0]

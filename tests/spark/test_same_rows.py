@@ -281,7 +281,31 @@ OnComponentOk add -> tell
     assert [text for _, origin, text in result.messages if origin == "tell"] == ["added 2", "added 0"]
 
 
+def test_odd_names_and_types_and_no_rows():
+    """Nested JSON gives names with dots, and pandas has long written times in nanoseconds."""
+    times = {unit: pa.array([1_000_000, 7000, None], pa.timestamp(unit)) for unit in ("ms", "ns")}
+    pq.write_table(pa.table({"a.b": [-0.0, 0.0, 1.0], "c`d": [[1], [], None], **times}), "odd.parquet")
+    write("before/none.csv", "stale")
+    text = """
+odd = tFileInputParquet(path="odd.parquet")
+copy = tFileOutputParquet(odd, path="out/odd.parquet")
+totals = tAggregateRow(odd):
+    by "a.b"
+    late = max(ns + interval 1 day)
+    early = min(ms)
+nothing = tFilterRow(odd):
+    where ns > '2000-01-01'
+none = tFileOutputDelimited(nothing, path="out/none.csv", on_empty="delete")
+"""
+    result = same(text + saved("totals"))
+    assert sorted(result.files) == ["odd.parquet", "totals.csv"]
+    assert result.files["totals.csv"].splitlines()[1].startswith(b"-0.0,1970-01-02 00:00:00.001,")
+    pq.write_table(pa.table({"ns": pa.array([1], pa.timestamp("ns"))}), "odd.parquet")
+    assert "has nanoseconds" in outcome('odd = tFileInputParquet(path="odd.parquet")\n' + saved("odd"), "spark").error
+
+
 FAILURES = {
+    "already exists": 'out = tFileOutputDelimited(orders, path="orders.csv", on_exists="fail")',
     "orders.csv, line 8": 'strict = tFileInputDelimited(path="orders.csv"):\n    id: int\nout = tReplicate(strict)',
     "differing rows for id = 10": "out = tJoin(orders, customers):\n    id = orders.customer",
     "fails on row 4 of orders, where orders.id = 4": """

@@ -35,6 +35,7 @@ def always_fits(source: str, target: str) -> bool:
     return (
         widens(source, target)
         or (source in WHOLE and target in (*FLOATS, "hugeint"))
+        or (source.startswith("timestamp_") and target == "timestamp")
         or (source == "boolean" and target in WHOLE)
         or (source, target) in (("float", "double"), ("timestamp", "date"), ("date", "timestamp"))
     )

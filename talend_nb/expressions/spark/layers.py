@@ -52,11 +52,11 @@ def inputs_of(tree: Tree) -> dict[str, str]:
 
 
 def exact_sql(tree: Tree) -> str:
-    """Spark has no hugeint, so such a column comes as a decimal."""
+    """Spark has no hugeint and one unit of time, so such columns come as other types."""
 
     def restored(node: Tree) -> Tree | None:
         type = trees.known_type(node) or ""
-        return trees.cast(node, type) if is_input(node) and "hugeint" in type.lower() else None
+        return trees.cast(node, type) if is_input(node) and re.search("(?i)hugeint|timestamp_", type) else None
 
     return trees.to_sql(trees.replace(tree, restored))
 

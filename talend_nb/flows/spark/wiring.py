@@ -11,6 +11,7 @@ from talend_nb.errors import JobError, Span
 from talend_nb.expressions import trees
 from talend_nb.expressions.spark import aggregates
 from talend_nb.expressions.spark.translate import Refusal, Translation, in_duckdb, require_type
+from talend_nb.expressions.types import type_of
 from talend_nb.flows.cuts import Cut, Expansion, Unnesting, Whole
 from talend_nb.flows.frame import Frame
 from talend_nb.flows.fusion import fuse
@@ -27,6 +28,7 @@ from talend_nb.runtime.connectors.json.write import WriteJson
 from talend_nb.runtime.connectors.parquet import ReadParquet, WriteParquet
 from talend_nb.runtime.plan import Action, Loop, Sink, Source, Step, Subjob, Transform
 from talend_nb.runtime.queries import Concatenate
+from talend_nb.runtime.schema import FLOATS
 from talend_nb.runtime.spark import stages
 from talend_nb.runtime.spark.sql import name
 from talend_nb.runtime.spark.stages import Pipeline
@@ -133,7 +135,11 @@ class SparkWiring(Wiring):
     def _group(self, grouping: Grouping, node: str) -> Pipeline:
         work, keys, calls = Translation(), {}, {}
         for column, tree in grouping.keys.items():
-            keys[column] = name(work.column(tree))
+            value = name(work.column(tree))
+            if type_of(tree) in FLOATS:  # as a key, Spark turns -0.0 into 0.0
+                keys[work.new_name()], calls[column] = value, f"min_by({value}, {ROW})"
+            else:
+                keys[column] = value
         for column, call in grouping.calls.items():
             with self._blaming(node, (grouping, column)):
                 calls[column] = aggregates.aggregate(work, call, grouping.types[column])

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import pyarrow as pa
 
 from talend_nb import __version__
-from talend_nb.errors import JobError
+from talend_nb.errors import DataError, JobError
 from talend_nb.runtime import sql
 from talend_nb.runtime.database import scratch
 from talend_nb.runtime.passes import Pass
@@ -59,6 +59,15 @@ def arrow_schema(columns: str) -> pa.Schema:
     from pyspark.sql.types import StructType
 
     return to_arrow_schema(StructType.fromDDL(columns), timezone=_zone())
+
+
+def for_spark(values: pa.Array | pa.ChunkedArray, type: pa.DataType) -> pa.Array | pa.ChunkedArray:
+    try:
+        return values.cast(type)
+    except pa.ArrowInvalid as error:
+        if "timestamp[ns" not in str(error):
+            raise
+        raise DataError("a time has nanoseconds, and Spark keeps only microseconds") from None
 
 
 def _zone() -> str:

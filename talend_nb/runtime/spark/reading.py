@@ -23,7 +23,7 @@ from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Source, Task
 from talend_nb.runtime.pump import Pump, Worker
 from talend_nb.runtime.schema import Column
-from talend_nb.runtime.spark.executors import Briefing, arrow_schema
+from talend_nb.runtime.spark.executors import Briefing, arrow_schema, for_spark
 from talend_nb.runtime.spark.passes import Flow, SparkPass
 from talend_nb.runtime.spark.pieces import Content, Piece, Uncuttable, content_of, pieces_of, short_of_the_end
 from talend_nb.runtime.spark.sql import name, spark_type
@@ -209,5 +209,7 @@ def _packed(schema: pa.Schema, flow: int, piece: int, rows: pa.Table) -> list[pa
         return []
     known = dict(zip(rows.column_names, rows.columns, strict=True))
     known |= {"flow": pa.repeat(arrays.integer(flow), count), "piece": pa.repeat(arrays.integer(piece), count)}
-    columns = [known[one.name].cast(one.type) if one.name in known else pa.nulls(count, one.type) for one in schema]
+    columns = [
+        for_spark(known[one.name], one.type) if one.name in known else pa.nulls(count, one.type) for one in schema
+    ]
     return pa.Table.from_arrays(columns, schema=schema).to_batches()

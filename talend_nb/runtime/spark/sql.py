@@ -10,6 +10,7 @@ _TYPES = {
     "varchar": "STRING", "boolean": "BOOLEAN", "tinyint": "TINYINT", "smallint": "SMALLINT", "int": "INT",
     "bigint": "BIGINT", "hugeint": "DECIMAL(38,0)", "float": "FLOAT", "double": "DOUBLE", "date": "DATE",
     "timestamp": "TIMESTAMP_NTZ", "timestamptz": "TIMESTAMP_LTZ", "null": "STRING",
+    "timestamp_s": "TIMESTAMP_NTZ", "timestamp_ms": "TIMESTAMP_NTZ", "timestamp_ns": "TIMESTAMP_NTZ",
 }  # fmt: skip
 
 
@@ -28,7 +29,7 @@ def literal(text: str) -> str:
 
 @cache
 def spark_type(type: str) -> str | None:
-    """Spark's name for a type of DuckDB's, or None if it has none with the same values."""
+    """Spark's name for a type of DuckDB's, or None if it has none. A time that has nanoseconds fails on the way."""
     return _twin(scratch().connection.sqltype(sql_type(type)))
 
 

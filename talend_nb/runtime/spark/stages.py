@@ -14,6 +14,7 @@ from talend_nb.runtime import arrays
 from talend_nb.runtime.database import Cursor
 from talend_nb.runtime.passes import blame
 from talend_nb.runtime.plan import Step
+from talend_nb.runtime.spark.executors import arrow_schema, for_spark
 from talend_nb.runtime.spark.sql import name
 from talend_nb.runtime.sql import ROW, variables_in
 from talend_nb.runtime.statements import Output
@@ -86,16 +87,18 @@ class Delegate(Stage):
         state = {key: job.session.state.get(key) for key in variables_in(self.sql)}
         query, briefing, names = self.sql, job.briefing, list(self.inputs or (ROW,))
 
+        declared = ", ".join(f"_{place} {type}" for place, type in enumerate(self.columns.values()))
+        schema = arrow_schema(declared)
+
         def in_duckdb(*columns: pa.Array) -> pa.Array:
             with blame(""), briefing.followed(), closing(Cursor(state.get)) as cursor:
                 result = cursor.table(query, {"_0": pa.Table.from_arrays(list(columns), names)})
-            fields = [f"_{place}" for place in range(result.num_columns)]
-            return pa.StructArray.from_arrays(list(map(arrays.flat, result.columns)), fields)
+            values = map(for_spark, map(arrays.flat, result.columns), schema.types)
+            return pa.StructArray.from_arrays(list(values), schema.names)
 
         in_duckdb.__annotations__ = {"columns": pa.Array, "return": pa.Array}
-        type = ", ".join(f"_{place}: {type}" for place, type in enumerate(self.columns.values()))
         # Spark would call a deterministic function again for each of its columns that a later stage reads.
-        function = arrow_udf(in_duckdb, f"STRUCT<{type}>").asNondeterministic()
+        function = arrow_udf(in_duckdb, f"STRUCT<{declared}>").asNondeterministic()
         rows = rows.withColumn(self.name, function(*(col(name(one)) for one in names)))
         parts = {column: f"{self.name}._{place}" for place, column in enumerate(self.columns)}
         return rows.selectExpr("*", *_listed(parts))

@@ -15,7 +15,7 @@ from typing import Any
 import pyarrow as pa
 
 from talend_nb.errors import DataError
-from talend_nb.runtime import arrays
+from talend_nb.runtime import arrays, database, sql
 from talend_nb.runtime.actions.paths import located
 from talend_nb.runtime.commit import Commit, Draft
 from talend_nb.runtime.connectors.console import PrintRows
@@ -24,8 +24,9 @@ from talend_nb.runtime.connectors.folders import Swap, part_name
 from talend_nb.runtime.connectors.services.stores import draft_of
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import SerialSource
+from talend_nb.runtime.schema import carrier
 from talend_nb.runtime.session import is_folder_of_parts, is_remote
-from talend_nb.runtime.spark.executors import Briefing, arrow_schema
+from talend_nb.runtime.spark.executors import Briefing
 from talend_nb.runtime.spark.passes import Flow, SparkPass
 from talend_nb.runtime.spark.sql import name, spark_type
 from talend_nb.runtime.spark.storage import require_reachable
@@ -36,13 +37,15 @@ _RESULT = ("task", "path", "message", "hint")
 
 def write(sink: Any, flow: Flow, job: SparkPass) -> None:
     """`sink` prints rows, or writes them to a `path`."""
-    columns = [f"CAST({name(c.name)} AS {spark_type(c.type)}) AS {name(c.name)}" for c in sink.columns]
+    # mapInArrow takes a dot in a name for a path.
+    columns = [f"CAST({name(c.name)} AS {spark_type(c.type)}) AS _{place}" for place, c in enumerate(sink.columns)]
     append = getattr(sink, "append", False)
     require_reachable(getattr(sink, "path", ""), append)
     if isinstance(sink, PrintRows) or not flow.count:
         writer = sink.open(job)
-        rows = flow.rows.orderBy(ROW).selectExpr(*columns).toArrow() if flow.count else _schema(sink).empty_table()
-        writer.write(writer.encode(rows))
+        schema = _schema(sink)
+        rows = flow.rows.orderBy(ROW).selectExpr(*columns).toArrow() if flow.count else schema.empty_table()
+        writer.write(writer.encode(_as(schema, rows)))
         writer.close()
         return
     if isinstance(sink, WriteDelimited):
@@ -71,7 +74,13 @@ def write(sink: Any, flow: Flow, job: SparkPass) -> None:
 
 
 def _schema(sink: Any) -> pa.Schema:
-    return arrow_schema(", ".join(f"{name(column.name)} {spark_type(column.type)}" for column in sink.columns))
+    """Of the rows as DuckDB would hand them over."""
+    listed = (f"CAST(NULL AS {carrier(column.type)}) AS {sql.name(column.name)}" for column in sink.columns)
+    return database.scratch().table(f"SELECT {', '.join(listed)}").schema
+
+
+def _as(schema: pa.Schema, rows: Any) -> Any:
+    return rows.rename_columns(schema.names).cast(schema)
 
 
 def _written(sink: Any, rows: Any, scratch: str, continued: Path | None, job: SparkPass) -> list[str]:
@@ -123,7 +132,7 @@ def _write_task(
         return
     failure: tuple[str | None, ...] = (None, None)
     path = f"{scratch}/{os.urandom(8).hex()}/{Path(sink.path).name}"
-    source = _Given(sink.node, output=sink.input, rows=(batch.cast(schema) for batch in chain([first], batches)))
+    source = _Given(sink.node, output=sink.input, rows=(_as(schema, batch) for batch in chain([first], batches)))
     try:
         with briefing.job(source, replace(sink, path=path)) as job:
             if continued:

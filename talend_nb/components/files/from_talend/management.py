@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import Any
 
 from talend_nb.model.values import Field, Value
 from talend_nb.studio.part import Part, imports
@@ -16,26 +17,30 @@ def masks(part: Part, table: str) -> tuple[Value, ...]:
     return tuple(mask for row in part.rows(table) if (mask := part.as_text(row.get("FILEMASK", ""))))
 
 
-@imports("tFileList")
-def file_list(part: Part) -> None:
+def listing(part: Part) -> dict[str, Any]:
     part.ignore("ORDER_BY_NOTHING ORDER_ACTION_ASC FORMAT_FILEPATH_TO_SLASH")
     orders = {"name": "FILENAME", "size": "FILESIZE", "modified": "MODIFIEDDATE"}
     order = next((ours for ours, theirs in orders.items() if part.flag(f"ORDER_BY_{theirs}")), None)
     excluded = part.text("EXCLUDEFILEMASK") if part.flag("IFEXCLUDE") else None
     globs, patterns = part.flag("GLOBEXPRESSIONS", True), masks(part, "FILES")
-    part.write(
-        directory=part.text("DIRECTORY"),
-        mask=patterns,
-        exclude=tuple(excluded.split(",")) if isinstance(excluded, str) else excluded,
-        regex=not globs and bool(patterns or excluded),
-        recursive=part.flag("INCLUDSUBDIR"),
-        include={"DIRECTORIES": "folders", "BOTH": "both"}.get(part.raw("LIST_MODE")),
-        case_sensitive=part.raw("CASE_SENSITIVE") != "NO",
-        order=order,
-        descending=part.flag("ORDER_ACTION_DESC") and bool(order),
-        on_missing="fail" if part.flag("ERROR") else "skip",
-        on_empty="fail" if part.flag("ERROR") else "skip",
-    )
+    return {
+        "directory": part.text("DIRECTORY"),
+        "mask": patterns,
+        "exclude": tuple(excluded.split(",")) if isinstance(excluded, str) else excluded,
+        "regex": not globs and bool(patterns or excluded),
+        "recursive": part.flag("INCLUDSUBDIR"),
+        "include": {"DIRECTORIES": "folders", "BOTH": "both"}.get(part.raw("LIST_MODE")),
+        "case_sensitive": part.raw("CASE_SENSITIVE") != "NO",
+        "order": order,
+        "descending": part.flag("ORDER_ACTION_DESC") and bool(order),
+        "on_missing": "fail" if part.flag("ERROR") else "skip",
+        "on_empty": "fail" if part.flag("ERROR") else "skip",
+    }
+
+
+@imports("tFileList")
+def file_list(part: Part) -> None:
+    part.write(**listing(part))
 
 
 @imports("tFileCopy")

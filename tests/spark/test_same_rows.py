@@ -236,9 +236,9 @@ nothing = tFilterRow(orders):
     where id < 0
 none = tAggregateRow(nothing):
     n = count(*)
-tagged = tNormalize(orders, column="tags", trim=true, drop_empty=true)
+tagged = tNormalize(orders, column="tags", trim=true, drop_empty=true, drop_trailing=true)
 pairs = tFilterColumns(tagged, columns=["tags", "id"])
-lists = tDenormalize(pairs, column="id")
+lists = tDenormalize(pairs, column="id", null="-")
 some = tSampleRow(tagged, rows="2..4")
 both = tUnite(some, nothing.reject, sorted)
 whole = tConvertType(both):
@@ -289,8 +289,9 @@ def test_odd_names_and_types_and_no_rows():
     text = """
 odd = tFileInputParquet(path="odd.parquet")
 copy = tFileOutputParquet(odd, path="out/odd.parquet")
-totals = tAggregateRow(odd):
+totals = tAggregateRow(odd, exact=true):
     by "a.b"
+    sum = sum("a.b" + 0.1)
     late = max(ns + interval 1 day)
     early = min(ms)
 nothing = tFilterRow(odd):
@@ -299,7 +300,7 @@ none = tFileOutputDelimited(nothing, path="out/none.csv", on_empty="delete")
 """
     result = same(text + saved("totals"))
     assert sorted(result.files) == ["odd.parquet", "totals.csv"]
-    assert result.files["totals.csv"].splitlines()[1].startswith(b"-0.0,1970-01-02 00:00:00.001,")
+    assert result.files["totals.csv"].splitlines()[1].startswith(b"-0.0,0.2,1970-01-02 00:00:00.001,")
     pq.write_table(pa.table({"ns": pa.array([1], pa.timestamp("ns"))}), "odd.parquet")
     assert "has nanoseconds" in outcome('odd = tFileInputParquet(path="odd.parquet")\n' + saved("odd"), "spark").error
 
@@ -346,7 +347,11 @@ def test_large_files_are_read_in_pieces_and_written_as_parts(cluster):
             id: int
             amount: decimal(5,1)
             note: varchar
-        parts = tFileOutputParquet(rows, path="parts.parquet/")
+        sizes = tFixedFlowInput():
+            size = 1.5
+        joined = tJoin(rows, sizes):
+            size = rows.amount
+        parts = tFileOutputParquet(joined, path="parts.parquet/")
         bad = tFileOutputDelimited(rows.reject, path="out/bad.csv")
         again = tFileInputParquet(path="parts.parquet/")
         save = tFileOutputJSON(again, path="out/all.jsonl")
@@ -373,6 +378,16 @@ totals = tAggregateRow(orders):
     large = count_if(amount > context.least)
 save = tFileOutputDelimited(totals, path="out.csv")
 """
+
+
+def test_a_cell_uses_the_session_that_is_running(cluster, shell):
+    write_samples()
+    tracker = cluster.sparkContext.statusTracker()
+    before = max(tracker.getJobIdsForGroup(), default=-1)
+    shell.run_cell_magic("tjob", "j --run --engine spark", SMALL)
+    assert read("out.csv") == "month,large\n2024-03,4\n"
+    assert max(tracker.getJobIdsForGroup()) > before
+    assert cluster.conf.get("spark.sql.ansi.enabled") == "false"
 
 
 def test_the_command_line_reaches_spark_connect(cluster):

@@ -25,15 +25,17 @@ NATIVE: defaultdict[str, list[Rule]] = defaultdict(list)
 
 DELEGATED = {
     "Text": "chr ucase lcase reverse lpad rpad repeat split_part string_split str_split translate unicode ascii "
-    "strip_accents printf format sha256 concat_ws",
-    "Regular expressions": "regexp_matches regexp_full_match regexp_replace regexp_extract string_split_regex",
+    "strip_accents printf format sha1 sha256 concat_ws char_length character_length hex base64 nfc_normalize",
+    "Regular expressions": "regexp_matches regexp_full_match regexp_replace regexp_extract regexp_extract_all "
+    "string_split_regex regexp_split_to_array",
     "Numbers": "round_even trunc sign pow power exp ln log log10 log2 cbrt sin cos tan asin acos atan atan2 sinh cosh "
-    "tanh isinf isfinite signbit xor mod",
+    "tanh isinf isfinite signbit xor mod degrees radians",
     "Dates": "strftime strptime try_strptime date_trunc date_part date_diff datediff date_add make_date make_timestamp "
     "make_timestamptz last_day dayname monthname week isodow epoch epoch_ms timezone to_years to_months to_days "
-    "to_hours to_minutes to_seconds to_milliseconds",
+    "to_hours to_minutes to_seconds to_milliseconds datepart datetrunc date_sub datesub dayofmonth weekday weekofyear "
+    "isoyear yearweek millisecond microsecond to_timestamp to_weeks",
     "Lists": "len list_value list_extract list_transform list_filter list_reduce list_reverse list_contains "
-    "list_position list_max list_aggregate array_to_string range",
+    "list_position list_slice list_max list_aggregate array_to_string range",
     "Other": "error hash typeof",
 }  # fmt: skip
 """Besides these, so are the helpers that Java compiles to, whose names start with `java_` or `python_`."""

@@ -194,7 +194,7 @@ NATIVE: dict[type, Rule] = {
 DELEGATED: tuple[type, ...] = (
     exp.ILike, exp.Escape, exp.Pow, exp.Interval, exp.Extract, exp.Array, exp.Bracket, exp.Slice, exp.Lambda,
     exp.BitwiseAnd, exp.BitwiseOr, exp.BitwiseLeftShift, exp.BitwiseRightShift, exp.StartsWith, exp.Dot,
-    exp.Trim, exp.Substring, exp.StrPosition,
+    exp.RegexpLike, exp.RegexpFullMatch, exp.Trim, exp.Substring, exp.StrPosition,
 )  # fmt: skip
 """Syntax that is allowed, and that DuckDB computes unless the table of functions has a row for it."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import logging
 import os
 import re
 import sys
@@ -15,6 +16,7 @@ from typing import Any
 
 from talend_nb.errors import DataError, JobError
 from talend_nb.runtime.connectors.services.libraries import library
+from talend_nb.runtime.database import scratch
 
 _MEANING = {
     "spark.sql.ansi.enabled": "true",
@@ -32,6 +34,7 @@ _MEANING = {
 _SPEED = {
     "spark.sql.constraintPropagation.enabled": "false",  # takes exponential time on a long chain of aliases
     "spark.sql.execution.arrow.maxRecordsPerBatch": "61440",
+    "spark.sql.inMemoryColumnarStorage.compressed": "false",
     "spark.sql.maxPlanStringLength": "10000",
     "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
 }
@@ -74,8 +77,14 @@ def _shared(master: str | None) -> Any:
     if (master := master or "local[*]").startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-        builder = builder.config(map=dict(_ON_THIS_MACHINE))
+        builder = builder.config(map={**_ON_THIS_MACHINE, "spark.driver.memory": _heap()})
     return builder.master(master).getOrCreate()
+
+
+def _heap() -> str:
+    """A third of what DuckDB would take. Spark's own 1 GB is for a driver that has no tasks to run."""
+    [(limit,)] = scratch().rows("SELECT parse_formatted_bytes(current_setting('memory_limit'))")
+    return f"{max(1024, limit // 3 >> 20)}m"
 
 
 @cache
@@ -145,7 +154,14 @@ def explained(node: str | None = None) -> Iterator[None]:
     """Turns Spark's errors, which come with the stacks of two languages, into one line."""
     from py4j.protocol import Py4JError
     from pyspark.errors import PySparkException
+    from pyspark.logger import PySparkLogger
 
+    def drop(record: logging.LogRecord) -> bool:
+        return False
+
+    loggers = [PySparkLogger.getLogger(f"{kind}QueryContextLogger") for kind in ("SQL", "DataFrame")]
+    for logger in loggers:
+        logger.addFilter(drop)
     try:
         yield
     except (PySparkException, Py4JError) as error:
@@ -162,3 +178,6 @@ def explained(node: str | None = None) -> Iterator[None]:
             raise DataError(ours[1], node=node) from error
         lines = [line for line in text.splitlines() if line.strip() and not line.startswith("An error occurred while")]
         raise JobError(f"Spark: {lines[0].lstrip(': ') if lines else type(error).__name__}", node=node) from error
+    finally:
+        for logger in loggers:
+            logger.removeFilter(drop)

@@ -26,6 +26,11 @@ class Flow:
     count: int
     numbered: bool = False
     """Whether ROW counts 1, 2, 3. If not, it only rises."""
+    in_order: bool = False
+    """Whether the partitions, end to end, already hold the rows by ROW."""
+
+    def ordered(self) -> Rows:
+        return self.rows if self.in_order else self.rows.orderBy(ROW)
 
 
 class SparkPass(Pass):
@@ -90,12 +95,14 @@ class SparkPass(Pass):
             if first_failure is not None:
                 raise self._failure(step, source, staged, first_failure)
             counts = dict(zip(picks, picked, strict=True))
-        flows = {}
+        flows, in_order = {}, source.in_order
+        for stage in step.stages:
+            in_order = stage.leaves_in_order(in_order, self)
         for flow, output in step.outputs.items():
             count = counts[output.when] if output.when else total
             columns = (f"{name(given)} AS {name(column)}" for column, given in output.columns.items())
             own = (rows.where(name(output.when)) if output.when else rows).selectExpr(ROW, *columns)
-            flows[flow] = Flow(own, count, source.numbered and same_rows and count == total)
+            flows[flow] = Flow(own, count, source.numbered and same_rows and count == total, in_order)
         return flows
 
     def _staged(self, step: Pipeline, rows: Rows) -> Rows:

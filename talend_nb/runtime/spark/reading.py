@@ -111,7 +111,7 @@ def _flow(rows: Rows, index: int, step: Source, pieces: Sequence[Piece], reports
             so_far[piece.file] += report.lines
         columns[_LINE] = plus(columns[_LINE], lines)
     listed = (f"{value} AS {name(column)}" for column, value in {ROW: plus("place", before), **columns}.items())
-    return Flow(rows.where(f"flow = {index}").selectExpr(*listed), count, numbered=True)
+    return Flow(rows.where(f"flow = {index}").selectExpr(*listed), count, numbered=True, in_order=True)
 
 
 def _tell(step: Source, pieces: Sequence[Piece], reports: Sequence[Report], job: SparkPass) -> None:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 Rows = Any
 """A DataFrame, of a classic session or of Spark Connect."""
+_BROADCAST_VALUES = 1_000_000
 
 
 class Stage(ABC):
@@ -32,6 +33,10 @@ class Stage(ABC):
 
     @abstractmethod
     def apply(self, rows: Rows, job: SparkPass) -> Rows: ...
+
+    def leaves_in_order(self, given_in_order: bool, job: SparkPass) -> bool:
+        """Whether its partitions, end to end, are sure to be in the order of ROW. A shuffle undoes that."""
+        return given_in_order
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,9 @@ class Select(Stage):
 
     def apply(self, rows: Rows, job: SparkPass) -> Rows:
         return rows.selectExpr("*", *_listed(self.columns))
+
+    def leaves_in_order(self, given_in_order: bool, job: SparkPass) -> bool:
+        return given_in_order and not any(" OVER (" in sql for sql in self.columns.values())
 
 
 @dataclass(frozen=True)
@@ -124,7 +132,16 @@ class Join(Stage):
     def apply(self, rows: Rows, job: SparkPass) -> Rows:
         from pyspark.sql.functions import expr
 
-        return rows.join(job.flows[self.lookup].rows.drop(ROW), expr(self.condition), "left")
+        lookup = job.flows[self.lookup].rows.drop(ROW)
+        return rows.join(lookup.hint("broadcast") if self._is_small(job) else lookup, expr(self.condition), "left")
+
+    def leaves_in_order(self, given_in_order: bool, job: SparkPass) -> bool:
+        return given_in_order and self._is_small(job)
+
+    def _is_small(self, job: SparkPass) -> bool:
+        """Spark cannot tell the size of what Python has read, and would shuffle both sides."""
+        lookup, allowed = job.flows[self.lookup], job.spark.conf.get("spark.sql.autoBroadcastJoinThreshold")
+        return lookup.count * len(lookup.rows.columns) <= _BROADCAST_VALUES and not allowed.startswith("-")
 
 
 @dataclass(frozen=True)
@@ -141,6 +158,9 @@ class Group(Stage):
 
         groups = rows.groupBy(*map(expr, _listed(self.keys)))
         return groups.agg(*map(expr, _listed({**self.calls, ROW: f"min({ROW})"}))).where(f"{ROW} IS NOT NULL")
+
+    def leaves_in_order(self, given_in_order: bool, job: SparkPass) -> bool:
+        return False
 
 
 @dataclass(frozen=True)
@@ -178,3 +198,6 @@ class Sort(Stage):
         # The numbers depend on where Spark cuts the ranges, so they must be made once.
         numbers = f"monotonically_increasing_id() AS {ROW}"
         return job.cached(rows.orderBy(*order).selectExpr(*map(name, self.columns), numbers))
+
+    def leaves_in_order(self, given_in_order: bool, job: SparkPass) -> bool:
+        return True

@@ -44,7 +44,7 @@ def write(sink: Any, flow: Flow, job: SparkPass) -> None:
     if isinstance(sink, PrintRows) or not flow.count:
         writer = sink.open(job)
         schema = _schema(sink)
-        rows = flow.rows.orderBy(ROW).selectExpr(*columns).toArrow() if flow.count else schema.empty_table()
+        rows = flow.ordered().selectExpr(*columns).toArrow() if flow.count else schema.empty_table()
         writer.write(writer.encode(_as(schema, rows)))
         writer.close()
         return
@@ -53,7 +53,7 @@ def write(sink: Any, flow: Flow, job: SparkPass) -> None:
         sink = replace(sink, on_exists="write", on_empty="write")
     if is_folder_of_parts(sink.path):
         swap = Swap.of(job, sink.path, sink.node, append)
-        parts = _written(sink, flow.rows.orderBy(ROW).selectExpr(*columns), str(swap.scratch), None, job)
+        parts = _written(sink, flow.ordered().selectExpr(*columns), str(swap.scratch), None, job)
         for number, part in enumerate(parts):
             located(job, part).replace(swap.new / part_name(sink.path, number))  # type: ignore[arg-type]
         return

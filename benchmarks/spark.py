@@ -1,4 +1,4 @@
-"""Spark's fixed cost and its cost for each row, beside DuckDB's on the same cores; and where a cluster would catch up."""
+"""Spark's fixed cost and its cost for each row, beside DuckDB's; and where a cluster would catch up."""
 
 import hashlib
 import os
@@ -57,7 +57,7 @@ def catches_up(alone: Cost, spark: Cost, times_the_cores: int, row_bytes: float)
 
 
 def main() -> None:
-    given = flags(__doc__, rows=16_000_000)
+    given = flags(__doc__, rows=8_000_000)
     cases = {name: case for name, case in CASES.items() if given.only in name}
     sizes, times = (given.rows // 4, given.rows), {}
     with scratch_folder():

@@ -25,7 +25,8 @@ NATIVE: defaultdict[str, list[Rule]] = defaultdict(list)
 
 DELEGATED = {
     "Text": "chr ucase lcase reverse lpad rpad repeat split_part string_split str_split translate unicode ascii "
-    "strip_accents printf format sha1 sha256 concat_ws char_length character_length hex base64 nfc_normalize",
+    "strip_accents printf format sha1 sha256 concat_ws char_length character_length nfc_normalize",
+    "Bytes": "encode decode hex unhex base64 from_base64 octet_length",
     "Regular expressions": "regexp_matches regexp_full_match regexp_replace regexp_extract regexp_extract_all "
     "string_split_regex regexp_split_to_array",
     "Numbers": "round_even trunc sign pow power exp ln log log10 log2 cbrt sin cos tan asin acos atan atan2 sinh cosh "

@@ -141,7 +141,7 @@ class Translation:
             return Term(to_sql(inner), type)
         if _is_exactly(inner, type):
             return Term(f"CAST({to_sql(inner)} AS {target})", type)
-        if "<" in target or type == "timestamp_ns":
+        if "<" in target or type in ("timestamp_ns", "blob"):
             raise Foreign(type)
         value = trees.cast(tree, type)
         text = fill("TRY(CAST($x AS varchar))", x=value)

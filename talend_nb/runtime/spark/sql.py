@@ -11,6 +11,7 @@ _TYPES = {
     "bigint": "BIGINT", "hugeint": "DECIMAL(38,0)", "float": "FLOAT", "double": "DOUBLE", "date": "DATE",
     "timestamp": "TIMESTAMP_NTZ", "timestamptz": "TIMESTAMP_LTZ", "null": "STRING",
     "timestamp_s": "TIMESTAMP_NTZ", "timestamp_ms": "TIMESTAMP_NTZ", "timestamp_ns": "TIMESTAMP_NTZ",
+    "blob": "BINARY",
 }  # fmt: skip
 
 

@@ -73,6 +73,7 @@ def hdfs_connection(part: Part) -> None:
 def hdfs_input(part: Part) -> None:
     """With no encoding of its own it reads UTF-8. Of a folder, it leaves out the names that start with `_` or `.`."""
     columns, schema = spelling.declared(part)
+    rows: dict[str, Any] = {**lines(part, part.separator("ROWSEPARATOR")), "blank_rows": "keep", **_encoding(part)}
     part.write(
         columns,
         **_text_file(part, "UNCOMPRESS"),
@@ -82,7 +83,7 @@ def hdfs_input(part: Part) -> None:
         quote="",
         ragged="pad",
         empty_text=True,
-        **lines(part, part.separator("ROWSEPARATOR")) | {"blank_rows": "keep"} | _encoding(part),
+        **rows,
         **spelling.reading(part),
     )
     spelling.has_rows(part)
@@ -135,7 +136,7 @@ def hdfs_get(part: Part) -> None:
 
 @imports("tHDFSList")
 def hdfs_list(part: Part) -> None:
-    options = listing(part) | {"directory": _path(part, "DIRECTORY"), "on_missing": None}
+    options: dict[str, Any] = {**listing(part), "directory": _path(part, "DIRECTORY"), "on_missing": None}
     part.write(connection=_connection(part), **options)
 
 

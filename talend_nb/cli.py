@@ -6,6 +6,7 @@ import argparse
 import re
 import sys
 from collections.abc import Callable, Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -180,7 +181,13 @@ def _print_rows(rows: pa.Table, columns: Sequence[Column], csv: bool) -> None:
     from talend_nb.runtime.connectors.console import boxed, text_rows
     from talend_nb.runtime.connectors.delimited.write import as_csv
 
-    sys.stdout.write(as_csv(rows, columns) if csv else boxed([c.name for c in columns], text_rows(rows, columns)))
+    if csv:
+        sys.stdout.write(as_csv(rows, columns))
+        return
+    # A value of several lines stays in its column.
+    split = (["null" if cell is None else cell for cell in row] for row in text_rows(rows, columns))
+    lines = [line for row in split for line in zip_longest(*(cell.splitlines() or [""] for cell in row), fillvalue="")]
+    sys.stdout.write(boxed([column.name for column in columns], lines))
 
 
 def _count(text: str) -> int:

@@ -170,3 +170,8 @@ def test_check_reports_with_an_exit_code():
     assert (result.returncode, result.stdout) == (1, "daily: no errors\n")
     assert "bad, line 1" in result.stderr
     assert "missing.tjob cannot be read" in result.stderr
+
+
+def test_a_value_of_several_lines_stays_in_its_column_of_a_printed_table():
+    write("lines.tjob", "one = tFixedFlowInput():\n    a = 'x' || chr(10) || 'yy'\n    b = 'z'\n")
+    assert tjob("preview", "lines.tjob", "one").stdout.splitlines()[3:5] == ["|x |z|", "|yy| |"]

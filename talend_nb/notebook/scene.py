@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
 from typing import Any
 
 from talend_nb.compiler.graph import Graph, Vertex
@@ -16,7 +15,7 @@ from talend_nb.notebook.layout import COLUMN, Point, places
 from talend_nb.runtime.plan import DEFAULT_CONTEXT
 
 Json = dict[str, Any]
-_BEND = 56
+_BEND, _GAP = 56, 38
 
 
 def scene(graph: Graph) -> Json:
@@ -26,7 +25,7 @@ def scene(graph: Graph) -> Json:
     triggers = [_trigger(one, at, sizes[boxes[one.source]] == 1) for one in graph.triggers]
     return {
         "nodes": [_node(vertex, at[name], boxes[name]) for name, vertex in graph.vertices.items()],
-        "links": list(_bent([*(_link(link, graph, at) for link in graph.links), *triggers], at)),
+        "links": _bent([*(_link(link, graph, at) for link in graph.links), *triggers], at),
     }
 
 
@@ -111,14 +110,22 @@ def _trigger(trigger: Trigger, at: dict[str, Point], lone: bool) -> Json:
     }
 
 
-def _bent(links: list[Json], at: dict[str, Point]) -> Iterator[Json]:
-    """Bends a link that would lie on another, or pass through a component."""
+def _bent(links: list[Json], at: dict[str, Point]) -> list[Json]:
+    """Bends a link that would lie on another, or pass through a component. A long arch clears the shorter ones."""
     seen = Counter[frozenset[str]]()
-    for link in links:
+    arches: list[tuple[int, int, int, int]] = []
+    bends = {}
+    for link in sorted(links, key=lambda link: at[link["target"]][0] - at[link["source"]][0]):
         (x1, y1), (x2, y2) = at[link["source"]], at[link["target"]]
         long = x2 - x1 > COLUMN
         level = long and abs(y1 - y2) < 30 and any(x1 < x < x2 and abs(y - y1) < 30 for x, y in at.values())
         upright = abs(x1 - x2) < 30 and any(min(y1, y2) < y < max(y1, y2) and abs(x - x1) < 30 for x, y in at.values())
         pair = frozenset((link["source"], link["target"]))
-        yield {**link, "bend": _BEND * (level + 2 * upright) + seen[pair] * _BEND * 2 // 3}
+        bend = 2 * _BEND * upright + seen[pair] * _GAP
+        if level:
+            under = (high for left, right, y, high in arches if left < x2 and x1 < right and abs(y - y1) < 30)
+            bend = max(under, default=_BEND - _GAP) + _GAP
+            arches.append((x1, x2, y1, bend))
+        bends[link["id"]] = bend
         seen[pair] += 1
+    return [{**link, "bend": bends[link["id"]]} for link in links]

@@ -413,3 +413,14 @@ def test_the_mapper_keeps_what_reloads_a_lookup():
     edit(editor, "rename", node="orders", name="sales")
     found = editor.job.df("m")
     assert list(found["rate"]) == [10 * customer for customer in found["customer_id"]]
+
+
+def test_a_link_that_passes_over_another_arches_higher():
+    editor = editor_of("""
+        a = tFileInputDelimited(path="orders.csv")
+        b = tReplicate(a)
+        c = tReplicate(b)
+        all = tUnite(c, a, b)
+    """)
+    bends = {link["source"]: link["bend"] for link in editor.scene()["links"] if link["target"] == "all"}
+    assert bends["a"] > bends["b"] > bends["c"] == 0

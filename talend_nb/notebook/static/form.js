@@ -7,6 +7,9 @@ import { schemaEditor } from "./schema.js";
 
 /** @typedef {import("./app.js").App} App */
 
+/** What it means to leave a choice open, where nothing is found automatically. */
+const UNSET = { reload: "never" };
+
 export class Form {
   /** @param {App} app */
   constructor(app) {
@@ -81,7 +84,7 @@ export function control(app, option, details, send, key = `option:${option.name}
   if (names) {
     const shown = value ?? option.default ?? "";
     const all = [...new Set([...(option.default === null ? [""] : []), ...names, shown])];
-    const blank = found ?? (kind === "choice" ? "automatic" : "none");
+    const blank = found ?? UNSET[option.name] ?? (kind === "choice" ? "automatic" : "none");
     const choice = select(
       { ...common, value: shown },
       all.map((name) => [name, name || blank]),

@@ -39,3 +39,13 @@ def multiply(left: Tree, right: Tree) -> Tree:
     if first and second and max(first[0], second[0]) <= 18 < first[0] + second[0]:
         left = trees.cast(left, f"decimal(19,{first[1]})")
     return trees.fill("$a * $b", a=left, b=right)
+
+
+def has_room(tree: exp.Binary) -> bool:
+    """Whether a sum, difference or product is a decimal with the digits for whatever its two sides can hold."""
+    result = decimal_digits(type_of(tree))
+    sides = [digits for side in (tree.this, tree.expression) if (digits := exact_digits(type_of(side)))]
+    if not result or len(sides) < 2:
+        return False
+    whole = [precision - scale for precision, scale in sides]
+    return result[0] - result[1] >= (sum(whole) if isinstance(tree, exp.Mul) else max(whole) + 1)

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from sqlglot import exp
 
 from talend_nb.expressions import trees
+from talend_nb.expressions.decimals import has_room
 from talend_nb.expressions.scope import Scope, Value
 from talend_nb.expressions.trees import Tree, fill
 from talend_nb.expressions.types import type_of
@@ -19,7 +20,8 @@ from talend_nb.runtime.schema import MASK, kind, sql_type
 
 NULL_IN_NULL_OUT = frozenset(
     {"upper", "lower", "ucase", "lcase", "ltrim", "rtrim", "length", "len", "reverse", "md5", "strip_accents",
-     "replace", "contains", "starts_with", "ends_with", "prefix", "suffix", "year", "month", "day", "quarter"}
+     "replace", "contains", "starts_with", "ends_with", "prefix", "suffix", "year", "month", "day", "quarter",
+     "java_upper", "java_trim"}
 )  # fmt: skip
 """Functions that never throw, and give null for null."""
 
@@ -78,6 +80,8 @@ def can_throw(tree: Tree) -> bool:
         total = all(
             isinstance(part.unnest(), exp.Predicate | exp.Connector) or type_of(part) == "boolean" for part in parts
         )
+    elif isinstance(tree, exp.Add | exp.Sub | exp.Mul):
+        return any(map(can_throw, parts)) or not has_room(tree)
     else:
         total = isinstance(tree, _TOTAL_NODES) or trees.called(tree) in _TOTAL_CALLS
     return not total or any(map(can_throw, parts))

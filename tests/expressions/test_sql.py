@@ -7,6 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from talend_nb.expressions.guards import can_throw
+from talend_nb.expressions.trees import fill, reference
 from tests.support import rows
 
 ROW = "7 AS n, 'Héllo wörld' AS s, DATE '2024-03-31' AS d, 2.5::double AS x, NULL::int AS z, [3, 1, 2] AS l"
@@ -96,3 +98,24 @@ def test_operators_bind_as_they_do_in_duckdb():
     [found] = rows(f"t = tSQL():\n  SELECT {ROW}\nm = tMap(t):\n  output o:{lines}", "m")
     [expected] = duckdb.connect().sql(f"SELECT {', '.join(chains)} FROM (SELECT {ROW})").fetchall()
     assert dict(zip(chains, map(str, found), strict=True)) == dict(zip(chains, map(str, expected), strict=True))
+
+
+EXTREMES = {"tinyint": "127", "int": "2147483647", "bigint": "9223372036854775807"} | {
+    f"decimal({p},{s})": f"{'9' * (p - s) or 0}.{'9' * s}"
+    for p, s in [(4, 0), (8, 2), (9, 9), (17, 2), (18, 2), (37, 1)]
+}
+
+
+@pytest.mark.parametrize("operator", "+-*")
+def test_arithmetic_goes_unguarded_only_where_the_largest_values_fit(operator):
+    unguarded = 0
+    for first, second in product(EXTREMES, repeat=2):
+        tree = fill(f"$a {operator} $b", a=reference("a", first), b=reference("b", second))
+        if not can_throw(tree):
+            a, b = Decimal(EXTREMES[first]), Decimal(EXTREMES[second]).copy_negate()
+            b = b.copy_abs() if operator == "+" else b
+            [(found,)] = duckdb.sql(f"SELECT '{a}'::{first} {operator} '{b}'::{second}").fetchall()
+            with localcontext(prec=80):
+                assert found == {"+": a + b, "-": a - b, "*": a * b}[operator]
+            unguarded += 1
+    assert 0 < unguarded < len(EXTREMES) ** 2

@@ -56,6 +56,14 @@ def from_text(text: pa.Array, column: Column, spelling: Spelling) -> Converted:
         default = from_text(arrays.texts([column.default]), replace(column, default=None), Spelling()).values[0]
         filled = given.values.fill_null(default)
         return Converted(filled if given.bad is None else arrays.where(pc.invert(given.bad), filled), given.bad)
+    if decimal_digits(column.type) and (coded := arrays.repeated(text)) is not None:  # such as prices
+        distinct = _converted(coded.dictionary, column, spelling)
+        bad = None if distinct.bad is None else distinct.bad.take(coded.indices)
+        return Converted(distinct.values.take(coded.indices), bad)
+    return _converted(text, column, spelling)
+
+
+def _converted(text: pa.Array, column: Column, spelling: Spelling) -> Converted:
     values = text if column.type in ("varchar", "password") else None
     if values is None:
         text = arrays.without_empties(text)

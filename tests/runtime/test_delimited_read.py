@@ -277,3 +277,13 @@ def test_large_blocks_lose_no_line():
     write("a.csv", content)
     found = rows('a = tFileInputDelimited(path="a.csv")', "a", settings=Settings(batch_bytes=1_100_000))
     assert found == [(n, f"a\r\n{n}") for n in range(200_000)]
+
+
+def test_prices_that_repeat_are_read_and_rejected_row_by_row():
+    prices = ["1.50", "", "2", "1.005", " 3.25 ", "x"] * 1000
+    content = "id,price\n" + "".join(f"{n},{price}\n" for n, price in enumerate(prices))
+    body = ":\n id: int\n price: decimal(6,2)\nbad = tLogRow(a.reject)"
+    good = {"1.50": Decimal("1.5"), "": None, "2": Decimal(2), " 3.25 ": Decimal("3.25")}
+    assert loaded(content, body=body, small_batches=False) == [(n, good[p]) for n, p in enumerate(prices) if p in good]
+    rejects = loaded(content, body=body, ref="a.reject", small_batches=False)
+    assert [(row[0], row[-1]) for row in rejects] == [(n, p) for n, p in enumerate(prices) if p not in good]

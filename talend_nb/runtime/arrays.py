@@ -99,6 +99,23 @@ def repeated(values: pa.Array) -> pa.DictionaryArray | None:
     return pc.dictionary_encode(values, null_encoding="encode")
 
 
+def picked(values: pa.Array | pa.ChunkedArray, places: pa.Array) -> pa.DictionaryArray:
+    """Stands for `values.take(places)` until it is `fetched`, so that rows which are dropped first cost nothing."""
+    return pa.DictionaryArray.from_arrays(places, flat(values), safe=False)
+
+
+def fetched(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if not pa.types.is_dictionary(column.type):
+        return column
+    return pa.chunked_array([one.dictionary.take(one.indices) for one in column.chunks], column.type.value_type)
+
+
+def all_fetched(rows: pa.Table) -> pa.Table:
+    if not any(map(pa.types.is_dictionary, rows.schema.types)):
+        return rows
+    return pa.Table.from_arrays(list(map(fetched, rows.columns)), rows.column_names)
+
+
 def holding(values: pa.Array, piece: str) -> pa.Array:
     """Which values hold the piece. Twice as fast as Arrow's own search."""
     return pc.not_equal(pc.binary_length(pc.replace_substring(values, piece, "")), pc.binary_length(values))

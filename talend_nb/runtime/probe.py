@@ -23,7 +23,10 @@ _LARGEST = 16
 
 @dataclass(frozen=True)
 class Probe(Transform):
-    """Adds to each row the columns of the lookup's row with its key, or nulls. The lookup's keys are distinct."""
+    """Adds to each row the columns of the lookup's row with its key, or nulls. The lookup's keys are distinct.
+
+    The values are only `picked`. The Statement that follows fetches them.
+    """
 
     key: str
     lookup: str
@@ -42,11 +45,12 @@ class Probe(Transform):
         return 0 if self._index(job).is_direct else job.kept[self.lookup].count
 
     def apply(self, batch: pa.Table, worker: Worker) -> Iterator[Batches]:
-        index, keys = self._index(worker.job), arrays.flat(batch[self.key])
+        index, keys = self._index(worker.job), arrays.flat(arrays.fetched(batch[self.key]))
         places = index.find(keys)
         if self.only_with and batch[self.only_with].null_count:
             places = arrays.where(pc.is_valid(arrays.flat(batch[self.only_with])), places)
-        yield {self.output: _beside(batch, index.rows.take(places))}
+        found = [arrays.picked(column, places) for column in index.rows.columns]
+        yield {self.output: _beside(batch, pa.Table.from_arrays(found, index.rows.column_names))}
 
     def apply_to_all(self, job: Pass) -> Iterator[Task] | None:
         """Even a large lookup is best probed, if it has a direct index and memory can be spared."""

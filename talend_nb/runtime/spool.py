@@ -37,6 +37,9 @@ class Spool(Writer):
         self._spilled: list[tuple[int, int]] = []
         self._reading = threading.Lock()
 
+    def encode(self, batch: pa.Table) -> pa.Table:
+        return arrays.all_fetched(batch)
+
     def write(self, encoded: pa.Table) -> None:
         batch = numbered(encoded, self.count)
         if self._schema is None:

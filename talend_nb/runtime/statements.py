@@ -76,8 +76,9 @@ class Statement(_SqlTransform):
     def apply(self, batch: pa.Table, worker: Worker) -> Iterator[Batches]:
         batch = result = self._numbered(batch, worker)
         if self.sql:
+            batch, shown = self._for_sql(batch)
             with worker.job.session.cursor() as cursor:
-                result = cursor.table(self.sql, self._tables(batch, worker.job))
+                result = cursor.table(self.sql, self._tables(shown, worker.job))
             if not result[ROW].equals(batch[ROW]):  # joins keep no order, even on one thread
                 places = pc.subtract(arrays.flat(result[ROW]), batch[ROW][0])
                 result = result.take(pc.inverse_permutation(places))
@@ -85,6 +86,18 @@ class Statement(_SqlTransform):
 
     def apply_to_all(self, job: Pass) -> Iterator[Task] | None:
         return self._all_at_once(job) if self._has_large_lookup(job) else None
+
+    def _for_sql(self, batch: pa.Table) -> tuple[pa.Table, pa.Table]:
+        """The batch with the picked columns that the SQL names fetched, and the same with nulls for the others."""
+        shown = batch
+        for place, column in enumerate(batch.schema):
+            if pa.types.is_dictionary(column.type):
+                if sql.name(column.name) in self.sql:
+                    batch = batch.set_column(place, column.name, values := arrays.fetched(batch[place]))
+                else:
+                    values = pa.nulls(len(batch), column.type.value_type)
+                shown = shown.set_column(place, column.name, values)
+        return batch, shown
 
     def _all_at_once(self, job: Pass) -> Iterator[Task]:
         def task(batch: pa.Table, result: pa.Table) -> Task:
@@ -98,21 +111,27 @@ class Statement(_SqlTransform):
     def _route(self, batch: pa.Table, result: pa.Table) -> Batches:
         columns = dict(zip(batch.column_names + result.column_names, batch.columns + result.columns, strict=True))
         self._fail_on_first_error(columns)
-        wanted: dict[str | None, dict[str, pa.ChunkedArray]] = {}  # outputs with one condition share its filtering
+        wanted: dict[str | None, dict[str, None]] = {}  # outputs with one condition share its filtering
         for output in self.outputs.values():
-            wanted.setdefault(output.when, {}).update({source: columns[source] for source in output.columns.values()})
+            wanted.setdefault(output.when, {}).update(dict.fromkeys(output.columns.values()))
+        masks = {when: arrays.flat(arrays.fetched(columns[when])) for when in wanted if when}
+        counts = {when: masks[when].true_count if when else len(batch) for when in wanted}
+        for name in {name for own in wanted.values() for name in own}:
+            if sum(counts[when] for when, own in wanted.items() if name in own) > len(batch):
+                columns[name] = arrays.fetched(columns[name])  # once, for outputs that have rows in common
         kept = {}
         for when, own in wanted.items():
-            rows = pa.Table.from_arrays(list(own.values()), list(own)) if own else batch.select([ROW])
+            rows = pa.Table.from_arrays([columns[name] for name in own], list(own)) if own else batch.select([ROW])
             if when:
-                rows = rows.filter(columns[when]) if own else rows[: arrays.flat(columns[when]).true_count]
-            kept[when] = rows
+                rows = rows.filter(masks[when]) if own else rows[: counts[when]]
+            kept[when] = arrays.all_fetched(rows)
         return {flow: output.picked(kept[output.when]) for flow, output in self.outputs.items()}
 
     def _fail_on_first_error(self, columns: Mapping[str, pa.ChunkedArray]) -> None:
+        named = ((node, arrays.fetched(columns[name])) for node, name in self.errors.items())
         failures = [
             (arrays.first_true(pc.is_valid(messages)) or 0, rank, node, messages)
-            for rank, (node, messages) in enumerate((node, columns[name]) for node, name in self.errors.items())
+            for rank, (node, messages) in enumerate(named)
             if messages.null_count < len(messages)
         ]
         if failures:
@@ -132,7 +151,7 @@ class PerValue(_SqlTransform):
         return (self.output,)
 
     def apply(self, batch: pa.Table, worker: Worker) -> Iterator[Batches]:
-        given = {name: arrays.flat(batch[name]) for name in dict.fromkeys(self.sources.values())}
+        given = {name: arrays.flat(arrays.fetched(batch[name])) for name in dict.fromkeys(self.sources.values())}
         coded = {name: found for name, values in given.items() if (found := arrays.repeated(values)) is not None}
         given |= {name: found.dictionary for name, found in coded.items()}
         length = max(map(len, given.values()))
@@ -140,7 +159,9 @@ class PerValue(_SqlTransform):
         rows = numbered(pa.Table.from_arrays(padded, list(given)).combine_chunks(), 0)
         with worker.job.session.cursor() as cursor:
             result = cursor.table(self.sql, {self.input: rows})
-        made = [result[n].take(coded[s].indices) if s in coded else result[n] for n, s in self.sources.items()]
+        made = [
+            arrays.picked(result[n], coded[s].indices) if s in coded else result[n] for n, s in self.sources.items()
+        ]
         yield {self.output: pa.Table.from_arrays(batch.columns + made, [*batch.column_names, *self.sources])}
 
 

@@ -2,11 +2,13 @@
 
 import gzip
 import json
+import random
 import zipfile
 from datetime import date
 from decimal import Decimal
 from xml.etree import ElementTree
 
+import jsonpath
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -14,6 +16,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from talend_nb import DataError, JobError
+from talend_nb.runtime.connectors.json.records import path_of
 from tests.samples import write_samples
 from tests.support import TINY, errors, job, read, rows, tjob, write
 
@@ -204,6 +207,7 @@ def test_fixed_widths():
 def test_lines():
     assert loaded("FullRow", 'x\r\n12\n\n"a', "header=1") == [("12",), ("",), ('"a',)]
     assert loaded("Raw", "12\r\n") == [("12\r\n",)]
+    assert loaded("Raw", "2024-01-31") == [("2024-01-31",)]
     regex = r'regex="(?<n>\d+) (?<w>\w+)", on_error="skip"'
     assert loaded("Regex", "1 a\nnone\n2 b\n", regex, ":\n w: varchar\n n: int") == [("a", 1), ("b", 2)]
     assert loaded("Regex", None, regex, ref="a.reject")[0][4] == 2
@@ -324,3 +328,18 @@ def test_a_long_json_array_is_cut_only_between_items(item, indent):
 def test_files_as_editors_and_exports_leave_them(reader, content, expected):
     write("a.jsonl", content)
     assert rows(f'a = {reader}(path="a.jsonl")', "a") == expected
+
+
+@pytest.mark.parametrize("path", ["$", "$.a", "$.a.b", "$[*]", "$.a[*]", "$.a.b[*]"])
+def test_simple_json_paths_find_what_the_library_finds(path):
+    chance = random.Random(7)
+
+    def value(depth):
+        kind = chance.randrange(4 if depth else 2)
+        if kind < 2:
+            return chance.choice([None, 0, "", "ab", False])
+        members = {key: value(depth - 1) for key in chance.sample("abc", chance.randrange(4))}
+        return members if kind == 2 else list(members.values())
+
+    for document in (one for one in (value(3) for _ in range(2000)) if isinstance(one, dict | list)):
+        assert path_of(path)(document) == jsonpath.findall(path, document), document

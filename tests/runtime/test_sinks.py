@@ -175,6 +175,16 @@ def test_parquet_has_the_same_bytes_however_it_was_batched():
     assert duckdb.connect().sql("FROM 'b.parquet'").fetchall() == list(frame.itertuples(index=False))
 
 
+@pytest.mark.parametrize("count", [0, 122_880, 250_000])
+def test_parquet_holds_whole_and_partial_row_groups(count):
+    source = f"a = tRowGenerator(rows={count}):\n id = n\n kind = 'k' || n % 3\n"
+    job(source + 'b = tFileOutputParquet(a, path="b.parquet")').run()
+    database = duckdb.connect()
+    assert database.sql("FROM 'b.parquet'").fetchall() == [(n, f"k{n % 3}") for n in range(1, count + 1)]
+    query = "SELECT DISTINCT path_in_schema FROM parquet_metadata('b.parquet') WHERE encodings LIKE '%DICT%'"
+    assert database.sql(query).fetchall() == [("kind",)] * bool(count)
+
+
 def test_a_declared_type_never_changes_a_typed_value():
     duckdb.connect().execute("COPY (FROM (VALUES (1.50, '7'), (2.00, '8'), (3.00, 'x')) t(n, s)) TO 'a.parquet'")
     text = 'a = tFileInputParquet(path="a.parquet", on_error="skip"):\n N: int\n s: int'

@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from talend_nb.errors import DataError, JobError
 from talend_nb.runtime.connectors.cells import CellReader, Cells, Record, record_chunks
@@ -17,6 +18,7 @@ _PLACE = re.compile(r"(?P<tag>[A-Z0-9]{3})(?:\[(?P<qualifier>\w+)\])?\.(?P<eleme
 _ENDS_A_GROUP = ("UNS", "UNT")
 
 
+@lru_cache(maxsize=1024)
 def place_of(query: str) -> re.Match[str]:
     if not (match := _PLACE.fullmatch(query)):
         hint = "Write SEGMENT.element.component, perhaps with a qualifier: QTY[21].1.2"
@@ -24,11 +26,15 @@ def place_of(query: str) -> re.Match[str]:
     return match
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class _Segment:
     number: int
     tag: str
     elements: Sequence[Sequence[str]]
+
+    def value(self, element: int, part: int) -> str | None:
+        parts = self.elements[element - 1] if element <= len(self.elements) else ()
+        return parts[part - 1] or None if part <= len(parts) else None
 
     def values(self) -> Iterator[tuple[str, str]]:
         for element, parts in enumerate(self.elements, 1):
@@ -86,15 +92,18 @@ class ReadEdifact(CellReader):
 
 
 def _find(segments: Sequence[_Segment], place: re.Match[str]) -> list[str | None]:
-    wanted = f"{place['element']}.{place['part'] or 1}"
-    candidates = (dict(segment.values()) for segment in segments if segment.tag == place["tag"])
-    return [values.get(wanted) for values in candidates if place["qualifier"] in (None, values.get("1.1"))]
+    tag, qualifier, element, part = place.groups()
+    return [
+        segment.value(int(element), int(part or 1))
+        for segment in segments
+        if segment.tag == tag and qualifier in (None, segment.value(1, 1))
+    ]
 
 
 def _each_segment(segments: Sequence[_Segment]) -> Iterator[Record]:
     message = None
     for segment in segments:
-        message = dict(segment.values()).get("1.1") if segment.tag == "UNH" else message
+        message = segment.value(1, 1) if segment.tag == "UNH" else message
         yield segment.number, {"message": message, "tag": segment.tag, **dict(segment.values())}
         message = None if segment.tag == "UNT" else message
 

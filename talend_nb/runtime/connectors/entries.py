@@ -7,7 +7,8 @@ import io
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain
+from typing import IO, Any
 
 from talend_nb.errors import DataError
 from talend_nb.runtime.connectors.cells import CellReader, Cells, Record, record_chunks, whole_characters
@@ -47,7 +48,7 @@ def directory_row(dn: str, attributes: Mapping[str, Sequence[str | bytes]], sepa
     for name, values in attributes.items():
         name = spelt.setdefault(name.casefold(), name)
         texts = [value if isinstance(value, str) else base64.b64encode(value).decode() for value in values]
-        row[name] = separator.join([*filter(None, [row.get(name)]), *texts])
+        row[name] = separator.join([earlier, *texts] if (earlier := row.get(name)) else texts)
     return row
 
 
@@ -60,31 +61,35 @@ class ReadLdif(CellReader):
 
     def chunks(self, file: InputFile, progress: Callable[[float], None]) -> Iterator[Cells]:
         with open_text(file, TextFile(encoding=self.encoding)) as text:
-            lines = (pair for first, run in text_lines(text) for pair in enumerate(run, first))
+            lines = chain.from_iterable(run for _, run in text_lines(text))
             for cells in record_chunks(file.name, self._entries(lines)):
                 progress(text.share())
                 yield cells
 
-    def _entries(self, lines: Iterator[tuple[int, str]]) -> Iterator[Record]:
+    def _entries(self, lines: Iterator[str]) -> Iterator[Record]:
         """Each entry is parsed by itself, so that a bad one is a bad row with a line number."""
-        for filled, group in groupby(lines, lambda line: bool(line[1].strip())):
-            if filled:
-                numbers, texts = zip(*group, strict=True)
-                yield from ((numbers[0], row) for row in self._parsed("\n".join(texts) + "\n"))
-
-    def _parsed(self, block: str) -> list[dict[str, str | None] | Fault]:
         from ldif import LDIFParser
 
-        if re.search(r"(?m)^[\w;-]+:<", block):
+        entry: list[str] = []
+        for number, line in enumerate(chain(lines, [""]), 1):
+            if line.strip():
+                entry.append(line)
+            elif entry:
+                for row in self._parsed("\n".join(entry) + "\n", LDIFParser):
+                    yield number - len(entry), row
+                entry = []
+
+    def _parsed(self, block: str, parser: Callable[[IO[bytes]], Any]) -> list[dict[str, str | None] | Fault]:
+        if ":<" in block and re.search(r"(?m)^[\w;-]+:<", block):
             return [Fault("a value refers to a URL, which is never opened", value=block)]
-        if re.search(r"(?mi)^changetype: *(?!add\b)\w", block):
+        if "changetype:" in block.lower() and re.search(r"(?mi)^changetype: *(?!add\b)\w", block):
             return [Fault("this describes a change, not an entry", value=block)]
-        if re.match(r"(#.*\n)*search: \d+\nresult: 0 ", block):  # how ldapsearch ends a search that succeeded
-            return []
+        if "result: 0 " in block and re.match(r"(#.*\n)*search: \d+\nresult: 0 ", block):
+            return []  # how ldapsearch ends a search that succeeded
         if "::" in block and re.search(r"(?m)^[\w;-]+::.*[^A-Za-z0-9+/= \n]", block.replace("\n ", "")):
             return [Fault("a value after :: is not Base64", value=block)]
         try:
-            found = list(LDIFParser(io.BytesIO(block.encode())).parse())
+            found = list(parser(io.BytesIO(block.encode())).parse())
         except ValueError as error:
             return [Fault(f"this is not an LDIF entry: {error}", value=block)]
         return [directory_row(dn, attributes, self.separator) for dn, attributes in found if dn is not None]

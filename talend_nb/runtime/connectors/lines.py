@@ -184,10 +184,13 @@ class ReadRegex(_LineReader):
 class ReadRaw(CellReader):
     encoding: str = "UTF-8"
 
+    def infer(self, files: Sequence[InputFile]) -> Inferred:
+        return Inferred((Column("content"),))
+
     def chunks(self, file: InputFile, progress: Callable[[float], None]) -> Iterator[Cells]:
         names = None if self.columns else ["content"]
         content = arrays.texts([whole_text(file, self.encoding)])
-        yield Cells(file.name, names, [content], lambda row: 1, quoted=frozenset(["content"]))
+        yield Cells(file.name, names, [content], lambda row: 1)
 
 
 @dataclass(frozen=True, kw_only=True)

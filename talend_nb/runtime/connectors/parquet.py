@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from pyarrow.parquet import ParquetFile, ParquetWriter
 
 _ROW_GROUP = 122_880
+_GLANCE_ROWS = 10_000
 
 
 @contextmanager
@@ -96,17 +97,14 @@ class _Writer(Writer):
         return pa.Table.from_arrays(values, batch.column_names)
 
     def write(self, encoded: pa.Table) -> None:
-        from pyarrow.parquet import ParquetWriter
-
-        self._file = self._file or ParquetWriter(self._draft.file, encoded.schema, compression=self._sink.compression)
-        self._waiting.append(encoded.cast(self._file.schema))
+        self._waiting.append(encoded.cast(self._waiting[0].schema) if self._waiting else encoded)
         while sum(map(len, self._waiting)) >= _ROW_GROUP:
-            self._write_group(self._file)
+            self._write_group()
 
     def close(self) -> None:
+        if not self._file or any(map(len, self._waiting)):
+            self._write_group()
         assert self._file
-        if any(map(len, self._waiting)):
-            self._write_group(self._file)
         self._file.close()
 
     def abandon(self) -> None:
@@ -114,10 +112,24 @@ class _Writer(Writer):
             if self._file:
                 self._file.close()
 
-    def _write_group(self, file: ParquetWriter) -> None:
+    def _write_group(self) -> None:
+        from pyarrow.parquet import ParquetWriter
+
         rows = pa.concat_tables(self._waiting)
-        file.write_table(rows.slice(0, _ROW_GROUP).combine_chunks())
-        self._waiting = [rows.slice(_ROW_GROUP)]
+        group, self._waiting = rows.slice(0, _ROW_GROUP).combine_chunks(), [rows.slice(_ROW_GROUP)]
+        self._file = self._file or ParquetWriter(
+            self._draft.file, group.schema, compression=self._sink.compression, use_dictionary=_repetitive(group)
+        )
+        if len(group):
+            self._file.write_table(group)
+
+
+def _repetitive(rows: pa.Table) -> list[str] | bool:
+    """The columns that are worth a dictionary. On values that hardly repeat, it costs time and space."""
+    if any(pa.types.is_nested(type) or isinstance(type, pa.BaseExtensionType) for type in rows.schema.types):
+        return True
+    glance = rows.slice(0, _GLANCE_ROWS)
+    return [name for name in rows.column_names if len(glance[name].unique()) <= 0.98 * len(glance)]
 
 
 def _uuids(text: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -99,7 +99,12 @@ def _xls(content: bytes, origin: str, hidden_last: bool) -> Mapping[str, Callabl
         return bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value
 
     def grid(sheet: Any) -> Grid:
-        return [[value(cell, sheet.name, r, c) for c, cell in enumerate(row)] for r, row in enumerate(sheet.get_rows())]
+        plain = {xlrd.XL_CELL_EMPTY, xlrd.XL_CELL_TEXT, xlrd.XL_CELL_NUMBER}
+        rows = [sheet.row_values(row) for row in range(sheet.nrows)]
+        for row, values in enumerate(rows):
+            if not plain.issuperset(sheet.row_types(row)):
+                values[:] = [value(cell, sheet.name, row, column) for column, cell in enumerate(sheet.row(row))]
+        return rows
 
     try:
         book = xlrd.open_workbook(file_contents=content, logfile=io.StringIO())

@@ -31,6 +31,8 @@ def path_of(written: str) -> Callable[[Any], list[Any]]:
     query = re.sub(r"(?<!\.)\.(?=\[|\Z)", "", query)  # as in $.[0], which Talend allows
     if re.fullmatch(r"\$(\.[^\W\d]\w*)*", query):  # by far the commonest kind, and many times faster so
         return partial(_follow, query.split(".")[1:])
+    if re.fullmatch(r"\$(\.[^\W\d]\w*)*\[\*\]", query):
+        return partial(_members, query[:-3].split(".")[1:])
     import jsonpath
 
     try:
@@ -52,6 +54,11 @@ def _follow(keys: list[str], value: Any) -> list[Any]:
     return [value]
 
 
+def _members(keys: list[str], value: Any) -> list[Any]:
+    found = next(iter(_follow(keys, value)), None)
+    return list(found.values() if isinstance(found, dict) else found if isinstance(found, list) else ())
+
+
 class Flattener:
     """Makes columns of documents. A nested object gives columns such as `address.city`; an array stays JSON text."""
 
@@ -71,8 +78,11 @@ class Flattener:
 
     def rows(self, document: Any) -> list[dict[str, str | None]]:
         items = self.items(document)
-        columns = self.columns(items)
-        return [{name: texts[row] for name, texts in columns.items()} for row in range(len(items))]
+        rows: list[dict[str, str | None]] = [{} for _ in items]
+        for name, texts in self.columns(items).items():
+            for row, text in zip(rows, texts, strict=True):
+                row[name] = text
+        return rows
 
     def has_place_for_rows(self, document: Any) -> bool:
         """Whether the loop leads anywhere, if only to an empty array."""

@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 
 import pyarrow as pa
 
@@ -110,16 +110,16 @@ class _Asking:
             yield self._batch(chunk, input, job)
 
     def _batch(self, answers: Sequence[tuple[int, Record | Refusal]], input: pa.Table, job: Pass) -> Batches:
+        refused = {index: one for index, (_, one) in enumerate(answers) if isinstance(one, Refusal)}
         records = [{} if isinstance(one, Refusal) else one for _, one in answers]
-        self._check_names(records, job)
-        texts = [arrays.texts(values) for values in _by_column(records, self.columns)]
+        names = sorted(set(chain.from_iterable(records)))
+        self._check_names(records, names, job)
+        texts = [arrays.texts(values) for values in _by_column(records, names, self.columns)]
         parsed = parse_texts(texts, self.columns, _SPELLING)
-        bad = {}
-        for index, (_, one) in enumerate(answers):
-            if isinstance(one, Refusal):
-                bad[index] = one
-            elif index in parsed.faults:
-                bad[index] = self._tolerated(Refusal(f"in the answer, {parsed.faults[index].reason}"), job)
+        bad = {
+            index: refused.get(index) or self._tolerated(Refusal(f"in the answer, {parsed.faults[index].reason}"), job)
+            for index in sorted({*refused, *parsed.faults})
+        }
         good, redact = [index for index in range(len(answers)) if index not in bad], job.session.state.redact
         details = [
             arrays.texts([str(one.status) if one.status else None for one in bad.values()]).cast(pa.int32()),
@@ -129,17 +129,17 @@ class _Asking:
 
         def beside_input(indices: Iterable[int], columns: Sequence[Column], values: list[pa.Array]) -> pa.Table:
             kept = passed_on(input.column_names, columns)
-            origins = arrays.integers([answers[index][0] for index in indices])
+            origins = arrays.integers([answers[index][0] for index in indices] if kept else [])
             taken = [input[name].take(origins) for name in kept]
             return pa.Table.from_arrays(taken + values, kept + [column.name for column in columns])
 
         main = beside_input(good, self.columns, parsed.rows.take(arrays.integers(good)).columns)
         return dict(zip(self.gives(), (main, beside_input(bad, ERROR_COLUMNS, details)), strict=True))
 
-    def _check_names(self, records: Sequence[Record], job: Pass) -> None:
+    def _check_names(self, records: Sequence[Record], names: Sequence[str], job: Pass) -> None:
         """A value may be absent from every answer. If all are, the columns are looked for in the wrong place."""
         wanted = {name_key(column.name): column.name for column in self.columns}
-        seen = {name_key(name): name for name in {name for record in records for name in record}}
+        seen = {name_key(name): name for name in names}
         unread = sorted(name for key, name in seen.items() if key not in wanted)
         for name in unread if self.inferred else ():
             if any(record.get(name) is not None for record in records):
@@ -159,13 +159,18 @@ def passed_on(names: Iterable[str], added: Sequence[Column]) -> list[str]:
     return [name for name in names if name.casefold() not in taken]
 
 
-def _by_column(records: Sequence[Record], columns: Sequence[Column]) -> Iterator[list[str | None]]:
+def _by_column(
+    records: Sequence[Record], names: Sequence[str], columns: Sequence[Column]
+) -> Iterator[list[str | None]]:
+    """Of several spellings of a name in one record, the column's own counts, or else the first."""
     spelt: dict[str, list[str]] = {}
-    for name in sorted({name for record in records for name in record}):
+    for name in names:
         spelt.setdefault(name_key(name), []).append(name)
     for column in columns:
-        names = sorted(spelt.get(name_key(column.name), ()), key=lambda name: name != column.name)
-        yield [next((record[name] for name in names if name in record), None) for record in records]
+        values: list[str | None] = [None] * len(records)
+        for name in sorted(spelt.get(name_key(column.name), ()), key=lambda name: name != column.name)[::-1]:
+            values = [record.get(name, value) for record, value in zip(records, values, strict=True)]
+        yield values
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -38,6 +38,8 @@ from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Batches, Task
 from talend_nb.runtime.pump import Worker
 
+_WIDE = 150
+"""Past this many columns, a usual batch has too few rows to repay the calls that each column costs."""
 _HEAD_BYTES = 128 << 10
 _PADDING_BYTES = 8 << 10
 _INFERENCE_BYTES = 2 << 20
@@ -103,7 +105,7 @@ class ReadDelimited(TextReader, TextFile):
             for notice in () if self.inferred else head.notices:
                 job.session.log(logging.INFO, self.node, notice)
             reading = self.reading(head)
-            for size in job.batch_sizes(job.settings.batch_bytes):
+            for size in job.batch_sizes(job.settings.batch_bytes * (2 if started.layout.width > _WIDE else 1)):
                 yield partial(self._batch, started, reading, text.block(size), final := text.at_end())
                 progress(text.share())
                 if final:

@@ -9,7 +9,7 @@ from talend_nb.notebook.homes import Cell
 
 
 def editor_of(text, **choices):
-    text = textwrap.dedent(text).lstrip("\n")
+    text = text if "\r" in text else textwrap.dedent(text).lstrip("\n")  # which may drop a blank line's \r
     return Editor(Job(Document("job", text, 2), **choices), Cell("cell", text))
 
 

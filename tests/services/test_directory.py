@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from talend_nb import JobError
 from tests.services.support import example, failure, free_port
 from tests.support import missing, rows, wait_for, write
 
@@ -76,3 +77,10 @@ def test_a_cut_result_a_bad_login_and_an_unknown_certificate_fail(port):
 
 def test_starttls(port, tls):
     assert len(rows(search(port, f'filter="uid=*", security="starttls", {tls.option}'), "p")) == 3
+
+
+@pytest.mark.parametrize(("host", "trusts"), [("127.0.0.1", False), ("localhost", True)])
+def test_a_certificate_must_be_trusted_and_name_the_host(port, tls, host, trusts):
+    text = search(port, 'security="starttls"' + f", {tls.option}" * trusts).replace("127.0.0.1", host)
+    with pytest.raises(JobError, match="mismatch" if trusts else "certificate verify failed"):
+        rows(text, "p")

@@ -45,7 +45,7 @@ class SQLite(Database):
         path = self.connection.path or ""
         uri = path if path == ":memory:" else Path(path).absolute().as_uri() + "?mode=ro" * self.read_only
         self.raw = sqlite3.connect(
-            uri, self.connection.timeout, isolation_level=None, check_same_thread=False, uri=True
+            uri, timeout=self.connection.timeout, isolation_level=None, check_same_thread=False, uri=True
         )
         self.raw.execute("PRAGMA foreign_keys = ON")
 

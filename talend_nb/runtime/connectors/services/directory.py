@@ -80,8 +80,6 @@ class SearchDirectory(Call):
 
     @contextmanager
     def _connected(self, line: Line, schema: bool = False) -> Iterator[Any]:
-        import ssl
-
         ldap = library("ldap3", "ldap")
         errors = ldap.core.exceptions.LDAPException
         line.session.state.conceal([self.password])
@@ -94,7 +92,7 @@ class SearchDirectory(Call):
                 self.host,
                 self.port or (636 if security == "ssl" else 389),
                 use_ssl=security == "ssl",
-                tls=ldap.Tls(validate=ssl.CERT_REQUIRED, ca_certs_file=trusted),
+                tls=_tls(ldap, trusted or None),
                 get_info=ldap.SCHEMA if schema else ldap.NONE,
                 connect_timeout=self.timeout,
             )
@@ -116,6 +114,19 @@ class SearchDirectory(Call):
         except errors as error:
             hint = 'To connect without encryption, set security="none".' if "startTLS" in str(error) else None
             raise Refusal(f"{self.host}: {error}", hint=hint) from None
+
+
+def _tls(ldap: Any, trusted: str | None) -> Any:
+    """Python checks the server's name. From Python 3.12 on, ldap3's own check refuses every IP address."""
+    import ssl
+
+    def wrap_socket(connection: Any, do_handshake: bool) -> None:
+        context = ssl.create_default_context(cafile=trusted)
+        connection.socket = context.wrap_socket(connection.socket, server_hostname=connection.server.host)
+
+    tls = ldap.Tls(validate=ssl.CERT_REQUIRED, ca_certs_file=trusted)
+    tls.wrap_socket = wrap_socket
+    return tls
 
 
 def _refusal(what: str, result: Any) -> Refusal:

@@ -185,8 +185,8 @@ def _print_rows(rows: pa.Table, columns: Sequence[Column], csv: bool) -> None:
         sys.stdout.write(as_csv(rows, columns))
         return
     # A value of several lines stays in its column.
-    split = (["null" if cell is None else cell for cell in row] for row in text_rows(rows, columns))
-    lines = [line for row in split for line in zip_longest(*(cell.splitlines() or [""] for cell in row), fillvalue="")]
+    split = ([cell.splitlines() if cell else [cell] for cell in row] for row in text_rows(rows, columns))
+    lines = [line for row in split for line in zip_longest(*row, fillvalue="")]
     sys.stdout.write(boxed([column.name for column in columns], lines))
 
 

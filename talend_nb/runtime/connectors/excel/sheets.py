@@ -100,11 +100,12 @@ def _xls(content: bytes, origin: str, hidden_last: bool) -> Mapping[str, Callabl
 
     def grid(sheet: Any) -> Grid:
         plain = {xlrd.XL_CELL_EMPTY, xlrd.XL_CELL_TEXT, xlrd.XL_CELL_NUMBER}
-        rows = [sheet.row_values(row) for row in range(sheet.nrows)]
-        for row, values in enumerate(rows):
-            if not plain.issuperset(sheet.row_types(row)):
-                values[:] = [value(cell, sheet.name, row, column) for column, cell in enumerate(sheet.row(row))]
-        return rows
+        return [
+            sheet.row_values(row)
+            if plain.issuperset(sheet.row_types(row))
+            else [value(cell, sheet.name, row, column) for column, cell in enumerate(sheet.row(row))]
+            for row in range(sheet.nrows)
+        ]
 
     try:
         book = xlrd.open_workbook(file_contents=content, logfile=io.StringIO())

@@ -29,10 +29,9 @@ def path_of(written: str) -> Callable[[Any], list[Any]]:
     """A function that gives all that a JSONPath finds. The `$.` at its start may be left out."""
     query = "$" + written[1:] if written[:1] == "@" else written if written[:1] == "$" else f"$.{written}"
     query = re.sub(r"(?<!\.)\.(?=\[|\Z)", "", query)  # as in $.[0], which Talend allows
-    if re.fullmatch(r"\$(\.[^\W\d]\w*)*", query):  # by far the commonest kind, and many times faster so
-        return partial(_follow, query.split(".")[1:])
-    if re.fullmatch(r"\$(\.[^\W\d]\w*)*\[\*\]", query):
-        return partial(_members, query[:-3].split(".")[1:])
+    plain = query.removesuffix("[*]")
+    if re.fullmatch(r"\$(\.[^\W\d]\w*)*", plain):  # by far the commonest kinds, and many times faster so
+        return partial(_follow if plain == query else _members, plain.split(".")[1:])
     import jsonpath
 
     try:

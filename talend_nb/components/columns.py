@@ -21,6 +21,7 @@ from talend_nb.runtime.state import spell
 
 _PATH = re.compile(rf"(?:(?:{NAME})\s*\.\s*)*(?P<last>{NAME})")
 STAR = re.compile(rf"(?:(?P<owner>{NAME})\s*\.\s*)?\*(?:\s+exclude\b\s*\(?(?P<excluded>.*?)\)?)?", re.I | re.S)
+COLLATED = re.compile(r"""\s+collate\s+[\w."]+$""", re.I)
 _NAMED = re.compile(rf"(?P<value>.+?)\s+as\s+(?P<name>{NAME})", re.I | re.S)
 
 Made = tuple[Column, Value]
@@ -80,7 +81,11 @@ def computed_columns(entries: Sequence[Field | Clause], scope: Scope, problems: 
 
 def _columns(entry: Field | Clause, scope: Scope) -> Iterator[Made]:
     if isinstance(entry, Field):
-        yield compile_field(entry, scope.but(label=f"{scope.label}.{entry.name}"))
+        made = compile_field(entry, scope.but(label=f"{scope.label}.{entry.name}"))
+        if made[1].collation and entry.value and COLLATED.search(entry.value.text):
+            hint = "Write COLLATE where its values are compared: in a condition, a key or a sort."
+            raise DefinitionError("a column cannot keep a collation", entry.value.span, hint)
+        yield made
         return
     code = entry.code
     if star := STAR.fullmatch(code.text):

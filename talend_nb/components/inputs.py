@@ -12,8 +12,8 @@ from talend_nb.components.columns import schema_columns
 from talend_nb.components.options import option
 from talend_nb.components.spelling import ReadsValues, encoding_errors_option, require_columns
 from talend_nb.errors import DefinitionError, JobError, NeedsRun
+from talend_nb.expressions.parsing import placed
 from talend_nb.expressions.scope import spelt
-from talend_nb.expressions.sql import placed
 from talend_nb.language.lines import literal
 from talend_nb.model.values import Field
 from talend_nb.runtime.connectors.delimited.options import codec_of

@@ -9,15 +9,17 @@ from dataclasses import replace
 from sqlglot import exp
 
 from talend_nb.errors import DefinitionError, JobError
-from talend_nb.expressions import sql, trees
+from talend_nb.expressions import trees
 from talend_nb.expressions.guards import Witness, checked, fail_where
 from talend_nb.expressions.nested import Nested
+from talend_nb.expressions.parsing import parse, placed
 from talend_nb.expressions.scope import CONDITION, Inline, Scope, Value
+from talend_nb.expressions.sql import SqlExpression
 from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import declared_column
 from talend_nb.model.values import Code, Field
 from talend_nb.runtime.plan import Formula
-from talend_nb.runtime.schema import ANY_DECIMAL, BIG_DECIMAL, TEXTS, Column, kind, sql_type
+from talend_nb.runtime.schema import ANY_DECIMAL, BIG_DECIMAL, FLOATS, INTEGER_DIGITS, TEXTS, Column, kind, sql_type
 from talend_nb.runtime.spelling import expectation, read_sql, write_sql
 
 _JAVA_MARKS = re.compile(r"\?.*:|&&|\bnew \w|\bglobalMap\.|\.equals\(", re.DOTALL)
@@ -32,10 +34,10 @@ def compile_value(code: Code, scope: Scope, wanted: str | None = None) -> Value:
     elif scope.dialect == "java":
         from talend_nb.expressions.java.values import compile_java
 
-        with sql.placed(code):
+        with placed(code):
             return compile_java(code, scope, wanted)
     try:
-        return sql.SqlExpression(code, scope).value(sql.parse(code))
+        return SqlExpression(code, scope).value(parse(code))
     except DefinitionError as error:
         if _is_java(code, scope):
             error.hint = f"{error.hint or ''} {_JAVA_HINT}".strip()
@@ -68,7 +70,9 @@ def compile_formula(code: Code, scope: Scope, type: str | None = None) -> tuple[
     """An expression that is computed once, and its type."""
     binder = Nested() if scope.dialect == "java" else Inline()
     value = compile_value(code, replace(scope, binder=binder), type)
-    tree = trees.cast(value.tree, type) if type and sql_type(type) != sql_type(value.type) else value.tree
+    tree = value.tree
+    if type and sql_type(type) != sql_type(value.type):
+        tree = trees.cast(_rounded(tree, value.type, type), type)
     return Formula(trees.to_sql(binder.whole(tree))), type or value.type
 
 
@@ -90,12 +94,18 @@ def as_declared(value: Value, field: Field, scope: Scope) -> tuple[Column, Value
         cause = trees.text(f"{column.name} is declared not null")
         fail_where(trees.fill("$x IS NULL", x=tree), scope, Witness(code).message(scope, cause))
     nullable = column.nullable and (value.nullable or field.type is not None)
-    return replace(column, nullable=nullable), Value(tree, column.type, nullable, column.pattern)
+    collation = value.collation if column.type in TEXTS else None
+    return replace(column, nullable=nullable), Value(tree, column.type, nullable, column.pattern, collation)
 
 
 def as_text(value: Value) -> Tree:
     """The value as a file would spell it."""
     return value.tree if value.type in TEXTS else trees.fill(write_sql("$x", value.column("")), x=value.tree)
+
+
+def _rounded(tree: Tree, type: str, wanted: str) -> Tree:
+    """Halves go away from zero. DuckDB's cast takes those of a float to the even neighbour."""
+    return trees.call("round", tree) if type in FLOATS and wanted in INTEGER_DIGITS else tree
 
 
 def _converted(value: Value, column: Column, scope: Scope, code: Code) -> Tree:
@@ -118,5 +128,5 @@ def _converted(value: Value, column: Column, scope: Scope, code: Code) -> Tree:
         blank_is_null = not scope.spelling.java or kind(column.type) == "moment"
         source = trees.fill("nullif(trim($x), '')" if blank_is_null else "nullif($x, '')", x=source)
     else:
-        attempt = trees.fill(f"TRY_CAST($x AS {sql_type(column.type)})", x=source)
+        attempt = trees.fill(f"TRY_CAST($x AS {sql_type(column.type)})", x=_rounded(source, value.type, column.type))
     return checked(attempt, source, column.type, scope, message)

@@ -129,14 +129,17 @@ def _causes(tree: Tree) -> list[Tree]:
     return [other]
 
 
-def _short_circuited(tree: Tree) -> Tree:
+def _short_circuited(tree: Tree, looped: bool = False) -> Tree:
     """`d <> 0 AND n // d > 0` must not divide by zero. Only CASE keeps DuckDB from trying."""
 
     def lazily(node: Tree) -> Tree | None:
-        if not isinstance(node, exp.And | exp.Or) or not can_throw(node.expression):
+        if not isinstance(node, exp.And | exp.Or):
+            return None
+        untyped = looped or bool(node.find_ancestor(exp.Lambda, exp.Comprehension))  # as a loop's variable is
+        if not untyped and not can_throw(node.expression):
             return None
         decisive = "false" if isinstance(node, exp.And) else "true"
-        operands = [_short_circuited(operand) for operand in node.flatten()]
+        operands = [_short_circuited(operand.copy(), untyped) for operand in node.flatten()]
         rest = (trees.all_of if isinstance(node, exp.And) else trees.any_of)(*operands)
         tests = [exp.If(this=fill(f"$x IS {decisive}", x=operand), true=fill(decisive)) for operand in operands[:-1]]
         return exp.Case(ifs=tests, default=rest)

@@ -23,6 +23,19 @@ class Value:
     type: str
     nullable: bool = True
     pattern: str | None = None
+    collation: str | None = None
+    """How it compares. The tree has none, since it would be lost wherever rows pass from one step to the next."""
+
+    @property
+    def collated(self) -> Tree:
+        return trees.collated(self.tree, self.collation)
+
+    def as_key(self) -> Value:
+        """A plain value that is equal to others, and sorts among them, just as this one does."""
+        if not self.collation:
+            return self
+        key = trees.sort_key([exp.Ordered(this=self.collated)])
+        return Value(trees.only_when(trees.fill("$x IS NOT NULL", x=self.tree), key), "blob", self.nullable)
 
     def column(self, name: str) -> Column:
         return Column(name, "varchar" if self.type == "null" else self.type, self.pattern)

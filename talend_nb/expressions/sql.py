@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from itertools import count, pairwise
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import count
 
 from sqlglot import exp
-from sqlglot.errors import ParseError, SqlglotError
-from sqlglot.tokens import Token, TokenType
 
-from talend_nb.errors import Collector, DefinitionError, JobError, Span, each
+from talend_nb.errors import Collector, DefinitionError, Span
 from talend_nb.expressions import aggregates, reach, trees
+from talend_nb.expressions.aggregates import Call
 from talend_nb.expressions.decimals import divide, multiply
 from talend_nb.expressions.guards import NULL_IN_NULL_OUT, Witness, guarded
 from talend_nb.expressions.library.table import TALEND_CLASSES
+from talend_nb.expressions.parsing import dotted, is_loop_variable, placed
 from talend_nb.expressions.scope import Scope, Value, spelt
 from talend_nb.expressions.trees import Tree
-from talend_nb.expressions.types import type_of
+from talend_nb.expressions.types import collation_of, type_of
 from talend_nb.model.values import Code
 from talend_nb.runtime import sql
 from talend_nb.runtime.schema import ANY_DECIMAL, BIG_DECIMAL, decimal_digits
@@ -39,54 +39,6 @@ def clock_sql(type: str) -> str:
     """The run's start, so that every batch sees the same time."""
     moment = f"CAST({sql.variable('job.started')} AS timestamptz)"
     return moment if type == "timestamptz" else f"CAST(CAST({moment} AS timestamp) AS {type})"
-
-
-@contextmanager
-def placed(code: Code) -> Iterator[None]:
-    """Gives errors that have no place that of the expression."""
-    try:
-        yield
-    except JobError as error:
-        for one in each(error):
-            missing = re.match(r"there is no function (\w+)", one.message)
-            found = missing and re.search(rf"\b{missing[1]}\b", code.text, re.IGNORECASE)
-            one.span = one.span or (code.span.part(*found.span()) if found else code.span)
-        raise
-    except RecursionError:
-        hint = "Split it over several variables or components."
-        raise DefinitionError("this expression is too long or too deep", code.span, hint) from None
-
-
-def parse(code: Code) -> Tree:
-    with placed(code):
-        try:
-            found = trees.DIALECT.parser().parse_into(exp.Expr, _tokens(code.text), code.text)
-        except SqlglotError as error:
-            raise _syntax_error(code, error) from None
-        if len(found) != 1 or found[0] is None:
-            raise DefinitionError("one expression is expected here", code.span)
-        return found[0]
-
-
-def _tokens(text: str) -> list[Token]:
-    """After a dot, as in DuckDB, a keyword is a name: `trips.from`."""
-    tokens = trees.DIALECT.tokenize(text)
-    for before, token in pairwise(tokens):
-        if before.token_type == TokenType.DOT and text[token.start : token.end + 1].isidentifier():
-            token.token_type, token.text = TokenType.VAR, text[token.start : token.end + 1]
-    return tokens
-
-
-def _syntax_error(code: Code, error: SqlglotError) -> DefinitionError:
-    if not isinstance(error, ParseError):
-        return DefinitionError("a quote or comment in this expression is not closed", code.span)
-    details = error.errors[0] if error.errors else {}
-    lines = code.text.splitlines(keepends=True)
-    end = sum(map(len, lines[: (details.get("line") or 1) - 1])) + (details.get("col") or len(code.text))
-    span = code.span.part(max(0, end - len(details.get("highlight") or code.text)), end)
-    expected = re.match(r"Expect(?:ing|ed) ([^\w\s]|[A-Z]+\b)", details.get("description") or "")
-    hint = f'Expected "{expected[1]}".' if expected else "Look for a missing operand, operator or comma."
-    return DefinitionError("this is not a SQL expression", span, hint)
 
 
 class SqlExpression:
@@ -130,14 +82,15 @@ class SqlExpression:
     def finish(self, tree: Tree) -> Value:
         """The value of a tree whose names have been resolved."""
         tree = self._lowered(tree)
-        type = type_of(tree)
+        type, collation = type_of(tree), collation_of(tree)
+        tree = trees.fill("decode(encode($x))", x=tree) if collation else tree  # which takes the collation off
         secret = type == "varchar" and any(value.type == "password" for value in self._read.values())
-        return Value(guarded(tree, type, self.scope, self.witness), "password" if secret else type)
+        return Value(guarded(tree, type, self.scope, self.witness), "password" if secret else type, collation=collation)
 
     def argument(self, tree: Tree) -> Tree:
         """A reference to one argument of an aggregate or a window function."""
         value = self.finish(tree)
-        return self.scope.binder.bind(value.tree, value.type, self.scope.label)
+        return trees.collated(self.scope.binder.bind(value.tree, value.type, self.scope.label), value.collation)
 
     def _substitute(self, node: Tree, resolve: Callable[[Tree], Tree]) -> Tree | None:
         if isinstance(node, exp.Query | exp.Table):
@@ -161,7 +114,7 @@ class SqlExpression:
             return self._environment_variable(node)
         if isinstance(node, exp.Anonymous) and (routine := spelt(node.name, self.scope.routines)):
             return self._routine_call(routine, node, resolve)
-        if isinstance(node, exp.Column) and not _is_loop_variable(node):
+        if isinstance(node, exp.Column) and not is_loop_variable(node):
             return self._named(node.parts)
         if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Func):
             return self._method(node, resolve)
@@ -174,7 +127,7 @@ class SqlExpression:
         qualified = len(parts) > 1 and (self.scope.knows(first) or not self._is_column(first))
         value = self.scope.member(first, parts[1].name, *spans[:2]) if qualified else self.scope.bare(first, spans[0])
         self._read[".".join(part.name for part in parts[: 1 + qualified])] = value
-        tree = trees.typed(trees.atom(value.tree), value.type)
+        tree = trees.collated(trees.typed(trees.atom(value.tree), value.type), value.collation)
         if value.type == BIG_DECIMAL:
             tree = exp.Cast(this=tree, to=exp.DataType.build(ANY_DECIMAL))
         for part in parts[1 + qualified :]:
@@ -187,16 +140,14 @@ class SqlExpression:
     def _method(self, node: Tree, resolve: Callable[[Tree], Tree]) -> Tree:
         """DuckDB's `name.upper()` is `upper(name)`."""
         receiver, function = node.this, node.expression
-        parts = list(receiver.flatten()) if isinstance(receiver, exp.Dot) else [receiver]
-        named = all(isinstance(part, exp.Identifier) for part in parts) and not node.find_ancestor(exp.Lambda)
+        if not isinstance(function, exp.Anonymous):
+            raise DefinitionError("this call cannot be written after a dot", hint="Write function(value, ...).")
+        parts = dotted(receiver)
         owners = [*TALEND_CLASSES, *(name.rpartition(".")[0] for name in self.scope.routines)]
         owner = len(parts) == 1 and not self._is_column(receiver.name) and spelt(receiver.name, owners)
-        if owner and isinstance(function, exp.Anonymous):
+        if owner:
             return self._routine_call(f"{owner}.{function.name}", function, resolve)
-        arguments = [self._named(parts) if named else resolve(receiver), *map(resolve, function.expressions)]
-        if isinstance(function, exp.Anonymous):
-            return trees.call(function.name, *arguments)
-        raise DefinitionError("this call cannot be written after a dot", hint="Write function(value, ...).")
+        return trees.call(function.name, self._named(parts), *map(resolve, function.expressions))
 
     def _routine_call(self, name: str, function: Tree, resolve: Callable[[Tree], Tree]) -> Tree:
         call = trees.call(name, *map(resolve, function.expressions))
@@ -249,6 +200,8 @@ class SqlExpression:
             if aggregates.is_aggregate(node, NULL_IN_NULL_OUT):
                 name = trees.called(aggregates.core(node))
                 raise DefinitionError(f"{name} needs many rows", hint=f"Use tAggregateRow, or {name}(...) over ().")
+            if quantified := _quantified(node):
+                return trees.fill(quantified[0], x=self._lowered(node.this), items=self._lowered(quantified[1]))
             if trees.called(node) in VOLATILE:  # TRY refuses these
                 return self.scope.binder.bind(node.copy(), type_of(node), self.scope.label)
             if isinstance(node, exp.Div | exp.Mul) and not node.find_ancestor(exp.Lambda, exp.Comprehension):
@@ -262,23 +215,27 @@ class SqlExpression:
         def over_all_rows(call: Tree) -> Tree:
             return self.scope.binder.window(call, type_of(call), self.scope.when, self.scope.label)
 
-        node = aggregates.map_arguments(node, self.argument)
-        return exact_average(node, over_all_rows) or over_all_rows(node)
+        return computed(Call.of(node).with_values(self.argument), over_all_rows)
 
 
-def exact_average(call: Tree, compute: Callable[[Tree], Tree]) -> Tree | None:
-    """For `avg` of decimals: the sum over the count, since DuckDB's own is a double."""
-    if trees.called(aggregates.core(call)) not in ("avg", "mean"):
+def computed(call: Call, compute: Callable[[Tree], Tree]) -> Tree:
+    """The value of an aggregate or a window function. `avg` of decimals is their sum over their count, and exact."""
+    tree = call.tree()
+    if call.name in ("avg", "mean") and type_of(tree) == "double":
+        total = replace(call, name="sum").tree()
+        if decimal_digits(type_of(total)):
+            return divide(compute(total), compute(replace(call, name="count").tree()))
+    return trees.collated(compute(tree), collation_of(tree))
+
+
+def _quantified(node: Tree) -> tuple[str, Tree] | None:
+    """For `x = ANY (items)` and its like: the same without DuckDB's subquery, which TRY refuses; and the items."""
+    right = node.args.get("expression")
+    if type(node) not in trees.SIGNS or right is None:
         return None
-    total = aggregates.renamed(call, "sum")
-    if type_of(call) != "double" or not decimal_digits(type_of(total)):
+    word = right.key if isinstance(right, exp.Any | exp.All) else trees.called(right)
+    if word not in ("any", "some", "all") or len(items := list(right.iter_expressions())) != 1:
         return None
-    return divide(compute(total), compute(aggregates.renamed(call, "count")))
-
-
-def _is_loop_variable(column: Tree) -> bool:
-    """Whether it is the `x` of `[x + 1 for x in list]`."""
-    loop = column.find_ancestor(exp.Comprehension)
-    while loop and column.parts[0].name not in (loop.expression.name, loop.text("position")):  # type: ignore[attr-defined]
-        loop = loop.find_ancestor(exp.Comprehension)
-    return loop is not None
+    tests = f"list_transform(coalesce($items, []), lambda __item: $x {trees.SIGNS[type(node)]} __item)"
+    joined, none = ("AND", "true") if word == "all" else ("OR", "false")
+    return f"list_reduce({tests}, lambda a, b: a {joined} b, {none})", items[0]

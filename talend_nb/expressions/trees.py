@@ -2,36 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, reduce
-from typing import Any, ClassVar
+from typing import Any
 
 from sqlglot import exp
-from sqlglot.dialects.duckdb import DuckDB
-from sqlglot.parsers.duckdb import DuckDBParser
+from sqlglot.errors import ErrorLevel, UnsupportedError
 
+from talend_nb.errors import DefinitionError
+from talend_nb.expressions.dialect import DIALECT
 from talend_nb.runtime import sql
 from talend_nb.runtime.schema import carrier, sql_type
 
 Tree = exp.Expr
 
-_SPECIAL_SYNTAX = ("CAST", "TRY_CAST", "EXTRACT", "POSITION", "SUBSTRING", "TRIM")
+SIGNS: dict[type[Tree], str] = {exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">=", exp.EQ: "=", exp.NEQ: "<>"}
 _ATOMS = (exp.Column, exp.Literal, exp.Null, exp.Boolean, exp.Paren, exp.Anonymous, exp.Cast, exp.Case, exp.Struct)
-
-
-class Verbatim(DuckDB):
-    """Leaves every call as it was written. sqlglot would otherwise swap functions for others that it deems equal."""
-
-    class Parser(DuckDBParser):
-        FUNCTIONS: ClassVar[dict[str, Any]] = {}
-        FUNCTION_PARSERS: ClassVar = {name: DuckDBParser.FUNCTION_PARSERS[name] for name in _SPECIAL_SYNTAX}
-
-
-DIALECT = Verbatim()
+_COLLATIONS = {"nocase": "lower", "noaccent": "strip_accents", "nfc": "nfc_normalize"}
+_WHOLE_OR_NOTHING = "Compute it in a tSQL, which runs a query just as it is written."
 
 
 def to_sql(tree: Tree) -> str:
-    return DIALECT.generate(tree, comments=False, normalize_functions=False)
+    try:
+        return DIALECT.generate(tree, comments=False, normalize_functions=False, unsupported_level=ErrorLevel.RAISE)
+    except UnsupportedError as error:
+        raise DefinitionError(f"a part of this expression cannot be used: {error}", hint=_WHOLE_OR_NOTHING) from None
+
+
+def parts(node: Tree, *names: str) -> list[Any]:
+    """The named arguments of a node that is to be rebuilt. Any other would be lost, and so is an error."""
+    if any(value and name not in names for name, value in node.args.items()):
+        raise DefinitionError(f"this form of {node.key.upper()} cannot be used here", hint=_WHOLE_OR_NOTHING)
+    return [node.args.get(name) for name in names]
 
 
 @lru_cache(maxsize=2048)
@@ -41,10 +43,10 @@ def _parsed(text: str) -> Tree:
     return tree
 
 
-def fill(template: str, **parts: Tree) -> Tree:
-    """The tree of our own SQL, with the parts in place of `$name`."""
+def fill(template: str, **given: Tree) -> Tree:
+    """The tree of our own SQL, with what is given in place of `$name`."""
     return replace(
-        _parsed(template), lambda node: atom(parts[node.name]) if isinstance(node, exp.Placeholder) else None
+        _parsed(template), lambda node: atom(given[node.name]) if isinstance(node, exp.Placeholder) else None
     )
 
 
@@ -73,6 +75,31 @@ def text(value: str) -> Tree:
 
 def cast(tree: Tree, type: str) -> Tree:
     return fill(f"CAST($x AS {sql_type(type)})", x=tree)
+
+
+def collated(tree: Tree, collation: str | None) -> Tree:
+    return exp.Paren(this=exp.Collate(this=atom(tree), expression=exp.var(collation))) if collation else tree
+
+
+def sort_key(order: Sequence[Tree]) -> Tree:
+    """Bytes that compare as the items of an ORDER BY do, collations included."""
+    arguments = []
+    for key in order:
+        way = f"{'DESC' if key.args.get('desc') else 'ASC'} NULLS {'FIRST' if key.args.get('nulls_first') else 'LAST'}"
+        arguments += [_collation_applied(key.this), text(way)]
+    return call("create_sort_key", *arguments)
+
+
+def _collation_applied(tree: Tree) -> Tree:
+    """As DuckDB applies one for a comparison, which it does not for a sort key."""
+    if not isinstance(node := tree.unnest(), exp.Collate):
+        return tree
+    names, tree = node.expression.name.lower().replace('"', "").split("."), node.this
+    functions = [_COLLATIONS[name] for name in reversed(names) if name in _COLLATIONS]
+    languages = [name for name in names if name not in (*_COLLATIONS, "binary", "c", "posix")]
+    for function in (*functions, *(f"icu_collate_{name.removeprefix('icu_')}" for name in languages)):
+        tree = call(function, tree)
+    return tree
 
 
 def typed(tree: Tree, type: str) -> Tree:
@@ -120,6 +147,13 @@ def any_of(*conditions: Tree | None) -> Tree | None:
     if len(present) < len(conditions):
         return None
     return reduce(lambda a, b: fill("$a OR $b", a=a, b=b), present) if present else exp.false()
+
+
+def conjuncts(tree: Tree) -> Iterator[Tree]:
+    """The reverse of `all_of`."""
+    tree = tree.unnest()
+    for part in tree.flatten() if isinstance(tree, exp.And) else [tree]:
+        yield from conjuncts(part) if isinstance(part, exp.And) else [part]
 
 
 def negated(condition: Tree | None) -> Tree:

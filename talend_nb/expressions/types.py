@@ -67,16 +67,33 @@ def type_of(tree: Tree) -> str:
     """Raises a DefinitionError, with no place, if DuckDB would not take the tree."""
     if type := trees.known_type(tree):
         return type
-    inputs: list[str] = []
+    return _result_type(_on_no_values(tree))
+
+
+def collation_of(tree: Tree) -> str | None:
+    """What COLLATE gives the tree's result, which only a table's definition shows."""
+    if not tree.find(exp.Collate) or type_of(tree) != "varchar":
+        return None
+    try:
+        scratch().rows(f"CREATE OR REPLACE TEMP TABLE collated(v) AS {_on_no_values(tree)} LIMIT 0")
+    except duckdb.Error as error:
+        raise DefinitionError(reason(error).partition("\n")[0]) from None
+    [(definition,)] = scratch().rows("SELECT sql FROM duckdb_tables() WHERE temporary AND table_name = 'collated'")
+    return definition.removesuffix(");").partition(" COLLATE ")[2] or None
+
+
+def _on_no_values(tree: Tree) -> str:
+    """A query for the tree, with a null of its type for each finished value."""
+    inputs: dict[tuple[Tree, str], str] = {}
 
     def stand_in(node: Tree) -> Tree | None:
         if not (type := trees.known_type(node)):
             return None
-        inputs.append(f"NULL::{sql_type(type)} AS _{len(inputs)}")
-        return exp.column(f"_{len(inputs) - 1}")
+        return exp.column(inputs.setdefault((node.copy(), type), f"_{len(inputs)}"))
 
     expression = trees.to_sql(trees.replace(tree, stand_in))
-    return _result_type(f"SELECT {expression} FROM (SELECT {', '.join(inputs) or 1})")
+    nulls = ", ".join(f"NULL::{sql_type(type)} AS {name}" for (_, type), name in inputs.items())
+    return f"SELECT {expression} FROM (SELECT {nulls or 1})"
 
 
 @lru_cache(maxsize=8192)

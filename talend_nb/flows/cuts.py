@@ -76,7 +76,7 @@ class Expansion(Cut):
         lookup.used |= needed.intersection(lookup.values)
         rest = [
             f"FROM {rows}",
-            f"LEFT JOIN {sql.name(lookup.name)} ON {to_sql(self.on)}",
+            f"LEFT JOIN {sql.name(lookup.name)} ON {lookup.condition_sql(self.on)}",
             f"ORDER BY {rows}.{ROW}, {to_sql(lookup.position)}",
         ]
         query = select({name: sql.name(name) for name in sorted(wanted)} or {ROW: f"{rows}.{ROW}"}, "\n".join(rest))

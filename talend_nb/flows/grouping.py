@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from talend_nb.expressions import aggregates, trees
+from talend_nb.expressions import aggregates, ties, trees
 from talend_nb.expressions.trees import Tree, to_sql
 from talend_nb.expressions.types import type_of
 from talend_nb.flows.frame import ROW_NUMBER, Flow, Names
@@ -58,7 +58,7 @@ class Grouping:
         input = wiring.output(rows.frame, f"{rows.node} input", {name: name for name in used}, rows.condition)
         self.input, self.output = input, wiring.names.new(f"{rows.node} groups")
         keys = {name: to_sql(tree) for name, tree in self.keys.items()}
-        calls = {name: to_sql(aggregates.in_input_order(call, ROW_NUMBER)) for name, call in self.calls.items()}
+        calls = {name: to_sql(ties.in_input_order(call, ROW_NUMBER)) for name, call in self.calls.items()}
         first, mergeable = ROW, all(map(_is_mergeable, self.calls.values()))
         if mergeable:
             partial = self._select(keys | calls | {_FIRST: f"min({ROW})"}, input, list(keys.values()))
@@ -95,7 +95,7 @@ def _sums_small_integers(function: Tree) -> bool:
 
 def _is_mergeable(call: Tree) -> bool:
     function = aggregates.core(call)
-    if function.find(exp.Distinct, exp.Order) or len(function.expressions) > 1:
+    if function.find(exp.Distinct, exp.Order, exp.Collate) or len(function.expressions) > 1:
         return False
     name = trees.called(function)
     return (name in _MERGED_BY or (name in ("first", "last") and call is function)) and kind(type_of(call)) in (
@@ -105,7 +105,8 @@ def _is_mergeable(call: Tree) -> bool:
 
 def _is_orderly(call: Tree) -> bool:
     """Whether its result cannot depend on how the rows are shared among threads."""
-    return trees.called(aggregates.core(call)) in (*_MERGED_BY, "first", "last", "list", "string_agg")
+    name = trees.called(aggregates.core(call))
+    return name in (*_MERGED_BY, "first", "last", "list", "string_agg") and not ties.leaves_ties(call)
 
 
 def _merged(name: str, call: Tree) -> str:

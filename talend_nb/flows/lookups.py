@@ -13,12 +13,14 @@ from talend_nb.expressions.scope import Value
 from talend_nb.expressions.trees import Tree, to_sql
 from talend_nb.flows.frame import ROW_NUMBER, Flow, Frame
 from talend_nb.flows.layout import select
+from talend_nb.flows.ranges import with_sorted_ranges
 from talend_nb.runtime import sql
 from talend_nb.runtime.queries import Query, Shortcut
 from talend_nb.runtime.schema import carrier
 from talend_nb.runtime.sql import ROW
 
 MATCH_HINT = 'Choose with match="first" or match="last", or keep every match with match="all".'
+_KEY_HINT = 'Add a key under it, such as id = orders.customer_id. To pair all rows with all, state match="all".'
 
 
 @dataclass(eq=False)
@@ -37,6 +39,8 @@ class Lookup:
     keys: list[str] = field(default_factory=list)
     """Names in `table`."""
     has_condition: bool = False
+    one_row: bool = False
+    """Whether a second row is an error, since nothing says which rows belong together."""
     values: dict[str, Tree] = field(default_factory=dict)
     """What it offers, as trees over the columns of its input."""
     used: set[str] = field(default_factory=set)
@@ -67,6 +71,9 @@ class Lookup:
         marker = self.table[self.keys[0]].tree if self.keys and not self.nulls_match else self.position
         return trees.fill("$x IS NOT NULL", x=marker)
 
+    def condition_sql(self, condition: Tree) -> str:
+        return to_sql(with_sorted_ranges(condition, self.values))
+
     def preparation(self, input: str) -> Query:
         """Of rows that share a key it keeps only those that can match."""
         keys, every = list(map(sql.name, self.keys)), [sql.name(column.name) for column in self.flow.columns]
@@ -80,6 +87,8 @@ class Lookup:
             )
         if self.match == "unique" and not self.has_condition:
             refusal = self._refusal(source + _where(present), ", ".join(keys) or "()", ", ".join(every))
+        if self.one_row:
+            refusal = f"SELECT {to_sql(self.complaint)}, {sql.literal(self.hint)} {source} HAVING count(*) > 1"
         columns = {name: to_sql(self.values[name]) for name in self.offered}
         query = Query(self.node, (input,), self.name, select(columns, source + _where(tests)), refusal)
         if not keys or tests == present:
@@ -88,8 +97,14 @@ class Lookup:
         return replace(query, shortcut=Shortcut(unless=repeat, sql=select(columns, source + _where(present))))
 
     @property
+    def hint(self) -> str:
+        return _KEY_HINT if self.one_row else MATCH_HINT
+
+    @property
     def complaint(self) -> Tree:
         """The message for a row of its input whose key other rows have too."""
+        if self.one_row:
+            return as_message(trees.text(f"the lookup {self.alias} has no key, and more than one row"))
         pieces = [trees.text(f"the lookup {self.alias} has differing rows")]
         for index, key in enumerate(self.keys):
             shown = shown_value(Value(trees.reference(key, self.table[key].type), self.table[key].type))
@@ -142,7 +157,7 @@ class Join:
         return True
 
     def clause(self, rows: str) -> str:
-        lookup, condition = sql.name(self.lookup.name), to_sql(self.condition)
+        lookup, condition = sql.name(self.lookup.name), self.lookup.condition_sql(self.condition)
         if not self.count:
             return f"LEFT JOIN {lookup} ON {condition}"
         position, picks = to_sql(self.lookup.position), sql.name(f"{self.lookup.name} picks")

@@ -24,6 +24,7 @@ Purpose = Literal["batch", "whole", "user"]
 
 _UNSAFE = "type_pushdown"  # turns TRY_CAST over a scan into a cast that throws or drops the row
 _REORDERING = "join_order,build_side_probe_side"  # take a stream for 42 rows, and so build the hash table on it
+_RANGE_JOINS = {"merge_join_threshold": 0, "nested_loop_join_threshold": 0}  # or so few rows get a quadratic join
 
 
 class Rows(Protocol):
@@ -55,7 +56,8 @@ def connect(**config: Any) -> duckdb.DuckDBPyConnection:
 
 @cache
 def _instance(threads: int, optimizers: str, memory: str | None, _process: int) -> duckdb.DuckDBPyConnection:
-    return connect(threads=threads, disabled_optimizers=optimizers, **({"memory_limit": memory} if memory else {}))
+    limits = {"memory_limit": memory} if memory else {}
+    return connect(threads=threads, disabled_optimizers=optimizers, **limits, **_RANGE_JOINS)
 
 
 _opening = threading.Lock()

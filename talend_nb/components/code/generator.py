@@ -16,7 +16,7 @@ from talend_nb.expressions.java.syntax import Syntax, parse_statements
 from talend_nb.expressions.java.terms import Term
 from talend_nb.expressions.java.values import as_value
 from talend_nb.expressions.java.work import Work
-from talend_nb.expressions.sql import placed
+from talend_nb.expressions.parsing import placed
 from talend_nb.flows.frame import Flow
 from talend_nb.model.values import Code, Section
 from talend_nb.runtime import sql

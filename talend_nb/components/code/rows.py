@@ -14,8 +14,8 @@ from talend_nb.expressions.java.syntax import parse_expression, parse_statements
 from talend_nb.expressions.java.terms import BOXES, Term, blank, java_type
 from talend_nb.expressions.java.values import as_value
 from talend_nb.expressions.java.work import Work
+from talend_nb.expressions.parsing import placed
 from talend_nb.expressions.scope import Scope, Value, spelt
-from talend_nb.expressions.sql import placed
 from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import declared_column
 from talend_nb.flows.frame import Flow

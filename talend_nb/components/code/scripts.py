@@ -17,8 +17,8 @@ from talend_nb.expressions.java.syntax import Syntax, parse_statements
 from talend_nb.expressions.java.terms import Term, blank
 from talend_nb.expressions.java.work import Work
 from talend_nb.expressions.nested import Nested
+from talend_nb.expressions.parsing import placed
 from talend_nb.expressions.scope import Scope
-from talend_nb.expressions.sql import placed
 from talend_nb.expressions.trees import Tree
 from talend_nb.model.values import Code
 from talend_nb.runtime.actions.code import Line, Script

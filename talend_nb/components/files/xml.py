@@ -11,7 +11,7 @@ from talend_nb.components.inputs import TextInput, declared_fields, encoding_opt
 from talend_nb.components.options import option
 from talend_nb.components.spelling import PrintsValues, TextOutput, on_empty_option
 from talend_nb.errors import DefinitionError
-from talend_nb.expressions.sql import placed
+from talend_nb.expressions.parsing import placed
 from talend_nb.model.values import Code
 from talend_nb.runtime.connectors.delimited.options import codec_of
 from talend_nb.runtime.connectors.xml.read import ReadXml

@@ -9,14 +9,16 @@ from typing import ClassVar
 from sqlglot import exp
 
 from talend_nb.components.base import Component, Ports, Site
-from talend_nb.components.columns import keys_by, named, require_distinct
+from talend_nb.components.columns import COLLATED, keys_by, named, require_distinct
 from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions import aggregates, trees
+from talend_nb.expressions.aggregates import Call
 from talend_nb.expressions.compile import as_declared, compile_field
 from talend_nb.expressions.guards import NULL_IN_NULL_OUT
+from talend_nb.expressions.parsing import parse, placed
 from talend_nb.expressions.scope import Scope, Value, spelt
-from talend_nb.expressions.sql import SqlExpression, exact_average, parse, placed
+from talend_nb.expressions.sql import SqlExpression, computed
 from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import type_of
 from talend_nb.flows.grouping import Grouping
@@ -72,8 +74,12 @@ class AggregateRow(Component):
             with site.problems.attempt():
                 field = _key_field(code)
                 column, value = compile_field(field, scope.but(label=f"{site.name}.{field.name}"))
-                sources.append(value.tree)
-                keys[field] = replace(value, tree=grouping.key(value.tree, column.type, column.name))
+                key = value.as_key()
+                sources.append(rows.bind(key.tree, key.type, column.name))
+                tree = grouping.key(sources[-1], key.type, column.name)
+                if value.collation:  # the group goes by its first spelling
+                    tree = grouping.aggregate(trees.call("first", value.tree), column.name)
+                keys[field] = replace(value, tree=tree)
         self.group_further(rows, grouping, sources)
         slices = self.slices(site, rows, scope)
         for entry in site.entries:
@@ -108,6 +114,8 @@ class AggregateRow(Component):
 def _key_field(code: Code) -> Field:
     if assigned := re.match(rf"({NAME})\s*=(?!=)", code.text):
         return Field(plain_name(assigned[1]), value=code.part(assigned.end()), span=code.span)
+    if collation := COLLATED.search(code.text):
+        return replace(named(code.part(0, collation.start())), value=code)
     return named(code)
 
 
@@ -125,22 +133,14 @@ def _aggregated(
             return None
         if not aggregates.is_aggregate(node, NULL_IN_NULL_OUT):
             return None
-        call = aggregates.map_arguments(expression.resolve(node), expression.argument)
-        values = aggregates.core(call).expressions if trees.called(aggregates.core(call)) in ("sum", "avg") else ()
-        if exact and values and not isinstance(values[0], exp.Distinct) and type_of(values[0]) in FLOATS:
-            printed = trees.fill(f"CAST(CAST($x AS varchar) AS {ANY_DECIMAL})", x=values[0].copy())
-            values[0].replace(expression.argument(printed))
-            return trees.fill("CAST(CAST($x AS varchar) AS double)", x=reduced(call))
-        return reduced(call)
-
-    def reduced(call: Tree) -> Tree:
-        if only is not None:
-            earlier = call.expression.this if isinstance(call, exp.Filter) else None
-            call = exp.Filter(
-                this=call if earlier is None else call.this,
-                expression=exp.Where(this=trees.all_of(earlier, only.copy())),
-            )
-        return exact_average(call, compute) or compute(call)
+        call = Call.of(expression.resolve(node)).with_values(expression.argument)
+        call = replace(call, only=trees.all_of(call.only, only))
+        adds = exact and call.name in ("sum", "avg") and not call.distinct
+        if adds and [type_of(value) in FLOATS for value in call.arguments] == [True]:
+            printed = trees.fill(f"CAST(CAST($x AS varchar) AS {ANY_DECIMAL})", x=call.arguments[0])
+            call = replace(call, arguments=[expression.argument(printed)])
+            return trees.fill("CAST(CAST($x AS varchar) AS double)", x=computed(call, compute))
+        return computed(call, compute)
 
     with placed(code):
         tree = parse(code)

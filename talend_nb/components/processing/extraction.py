@@ -20,8 +20,8 @@ from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
 from talend_nb.expressions.compile import as_text
 from talend_nb.expressions.guards import Witness, fail_where
+from talend_nb.expressions.parsing import placed
 from talend_nb.expressions.scope import Scope, Value
-from talend_nb.expressions.sql import placed
 from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import type_of
 from talend_nb.flows.frame import Flow

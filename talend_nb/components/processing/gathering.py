@@ -28,6 +28,8 @@ from talend_nb.runtime.plan import Writer
 from talend_nb.runtime.schema import Column
 
 _MOST_VALUES = 1000
+_NULLS = {"null": None, "'null'": "null"}
+"""How a pivot tells a null from the text null."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,10 +110,10 @@ class _Distinct(Writer):
         if len(self._found) > _MOST_VALUES:
             raise DefinitionError(f'"{self._column.name}" has over {_MOST_VALUES:,} values, which is the limit')
 
-    def texts(self) -> list[str]:
+    def texts(self) -> list[str | None]:
         assert self._found is not None
         [texts] = to_text(pa.Table.from_arrays([self._found.sort()], [self._column.name]), [self._column])
-        return list(dict.fromkeys("null" if text is None else text for text in texts.to_pylist()))
+        return list(dict.fromkeys(texts.to_pylist()))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -135,7 +137,9 @@ class Pivot(AggregateRow):
     """
 
     values: tuple[str, ...] = option(
-        'The values that become columns, as they are written; null is "null"', (), fixed=True
+        'The values that become columns, as they are written. Null is "null", and the text null is "\'null\'"',
+        (),
+        fixed=True,
     )
 
     def slices(self, site: Site, rows: Rows, scope: Scope) -> Mapping[str, Tree | None]:
@@ -147,14 +151,22 @@ class Pivot(AggregateRow):
         name = plain_name(ons[0].text.removeprefix(f"{next(iter(site.inputs))}."))
         value = scope.bare(name, ons[0].span)
         require_no_secret(value.type, name, ons[0].span)
-        values = list(dict.fromkeys(self.values))
+        values = [_NULLS.get(value, value) for value in dict.fromkeys(self.values)]
         if not values:
             watcher = _Distinct(value.column(site.column(name, "")[0]))
             site.job.look(site.name, watcher)
             values = watcher.texts()
-        text = rows.bind(trees.fill("coalesce($x, 'null')", x=as_text(value)), "varchar", f"{site.name} on")
-        known = trees.call("list_contains", trees.call("list_value", *map(trees.text, values)), text)
+        text = rows.bind(as_text(value), "varchar", f"{site.name} on")
+        known = trees.call("list_value", *(trees.text(one) for one in values if one is not None))
+        unknown = trees.fill(f"coalesce(NOT list_contains($known, $x), {None not in values})", known=known, x=text)
         message = Witness(ons[0], {name: value}).message(scope, trees.text("the pivot has no column for it"))
-        fail_where(trees.negated(known), scope, message)
-        tests = (trees.fill("$a = $b", a=text, b=trees.text(one)) for one in values)
-        return {title: rows.flag(test, title) for title, test in zip(distinct_names(values), tests, strict=True)}
+        fail_where(unknown, scope, message)
+        spelling = {meant: word for word, meant in _NULLS.items() if None in values}
+        titles = distinct_names([spelling.get(one) or str(one) for one in values])
+        tests = (
+            trees.fill("$a IS NULL", a=text)
+            if one is None
+            else trees.fill("($a = $b) IS TRUE", a=text, b=trees.text(one))
+            for one in values
+        )
+        return {title: rows.flag(test, title) for title, test in zip(titles, tests, strict=True)}

@@ -8,8 +8,8 @@ from talend_nb.components.options import configure, option
 from talend_nb.components.rejects import with_columns
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
+from talend_nb.expressions.parsing import placed
 from talend_nb.expressions.scope import Value
-from talend_nb.expressions.sql import placed
 from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import type_of
 from talend_nb.model.values import Code, Section

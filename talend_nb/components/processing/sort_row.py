@@ -43,7 +43,7 @@ class SortRow(Component):
             with site.problems.attempt():
                 key = _KEY.fullmatch(code.text.lower())
                 assert key
-                value = compile_value(code.part(0, len(code.text) - len(key[0]) + key.end("value")), scope)
+                value = compile_value(code.part(0, len(code.text) - len(key[0]) + key.end("value")), scope).as_key()
                 if value.tree.is_number or value.tree.is_string:
                     raise DefinitionError("this is the same for every row", code.span, "Name a column, without quotes.")
                 descending = key["way"] == "desc"

@@ -14,6 +14,7 @@ from talend_nb.runtime.connectors.reader import distinct_names
 from talend_nb.runtime.database import Cursor, reason
 from talend_nb.runtime.log.reader import offer_log
 from talend_nb.runtime.queries import UserQuery, look_in, table_sql
+from talend_nb.runtime.read_only import only_reads
 from talend_nb.runtime.schema import Column, sql_type
 from talend_nb.runtime.sql import name as quoted
 
@@ -61,8 +62,7 @@ class Sql(Component):
 def _result(query: str, tables: dict[str, tuple[Column, ...]], body: Code, site: Site) -> tuple[Column, ...]:
     with closing(Cursor(site.job.state.peek, "user")) as cursor:
         try:
-            statements = cursor.connection.extract_statements(query)
-            if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
+            if not only_reads(cursor.connection, query):
                 hint = "Use a sink to write. For PIVOT, list the values: ON column IN ('a', 'b')."
                 raise DefinitionError("tSQL takes one query that reads", body.part(0).span, hint)
             look_in(cursor, str(site.job.environment.workdir))

@@ -34,7 +34,7 @@ class UniqRow(Component):
         keys = [] if site.entries else list(site.input.trees)
         for code in keys_by(site.clauses("by", "by id, lower(email)")):
             with site.problems.attempt():
-                value = compile_value(code, scope)
+                value = compile_value(code, scope).as_key()
                 keys.append(rows.bind(value.tree, value.type, f"{site.name} key"))
         rows.stop_on_error()
         numbering = trees.fill("row_number() OVER ()")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -78,7 +77,7 @@ class Translation:
         _vet(tree)
         self._may_hold = False
         try:
-            return " AND ".join(self._checked(self.term(part, "boolean")) for part in _conjuncts(tree))
+            return " AND ".join(self._checked(self.term(part, "boolean")) for part in trees.conjuncts(tree))
         except Foreign as error:
             message = f"{error} in the condition of a lookup"
             raise Refusal(f"{message}; compute the value in a component before it", str(error)) from None
@@ -209,11 +208,6 @@ def _is_exactly(node: Tree, type: str) -> bool:
     if digits := decimal_digits(type):
         return places <= digits[1] and whole <= digits[0] - digits[1]
     return type == "double" or (type in WHOLE and not places and (type in WHOLE[2:] or whole <= 2))
-
-
-def _conjuncts(tree: Tree) -> Iterator[Tree]:
-    for part in tree.flatten() if isinstance(tree, exp.And) else [tree]:
-        yield from _conjuncts(part) if isinstance(part, exp.And) else [part]
 
 
 def _vet(tree: Tree) -> None:

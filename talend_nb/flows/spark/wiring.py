@@ -16,7 +16,7 @@ from talend_nb.flows.cuts import Cut, Expansion, Unnesting, Whole
 from talend_nb.flows.frame import Frame
 from talend_nb.flows.fusion import fuse
 from talend_nb.flows.grouping import Grouping
-from talend_nb.flows.lookups import MATCH_HINT, Join, Lookup
+from talend_nb.flows.lookups import Join, Lookup
 from talend_nb.flows.spark.wording import message_of, needs
 from talend_nb.flows.wiring import Wiring
 from talend_nb.runtime.connectors.console import PrintRows
@@ -162,11 +162,14 @@ class SparkWiring(Wiring):
             work.then(stages.Where(name(picked)))
             if checks:
                 errors[lookup.node] = work.column(trees.only_when(trees.reference(differ, "boolean"), lookup.complaint))
+        if lookup.one_row:
+            work.add_sql(several := work.new_name(), "count(*) OVER () > 1")
+            errors[lookup.node] = work.column(trees.only_when(trees.reference(several, "boolean"), lookup.complaint))
         columns = {}
         for column in _offered(lookup):
             with self._blaming(lookup.node, (lookup, column)):
                 columns[column] = work.column(lookup.values[column])
-        failing = {"errors": errors, "messages": {lookup.node: in_duckdb(lookup.complaint)}, "hint": MATCH_HINT}
+        failing = {"errors": errors, "messages": {lookup.node: in_duckdb(lookup.complaint)}, "hint": lookup.hint}
         return _pipeline(work, lookup.node, input, {lookup.name: Output(columns)}, **failing if errors else {})
 
     def _claim(self) -> None:

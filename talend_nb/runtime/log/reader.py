@@ -14,6 +14,7 @@ from talend_nb.runtime.database import connect, reason
 from talend_nb.runtime.log import tables
 from talend_nb.runtime.log.file import open_to_read
 from talend_nb.runtime.log.journal import database_turn, read_journals
+from talend_nb.runtime.read_only import only_reads
 
 RECENT_RUNS = """
 SELECT run_id, job_name, context, processing_state, start_time, end_time, rows_affected, error_msg
@@ -23,7 +24,7 @@ FROM job_log ORDER BY start_time DESC LIMIT 20"""
 def query_log(log: Path, query: str | None = None) -> pa.Table:
     query = query or RECENT_RUNS
     with snapshot(log, dict.fromkeys(tables.named_in(query) or tables.TABLES, "true")) as copy:
-        if [statement.type for statement in copy.extract_statements(query)] != [duckdb.StatementType.SELECT]:
+        if not only_reads(copy, query):
             raise JobError("the run log takes one query that reads, such as SELECT * FROM job_log")
         return copy.sql(query).to_arrow_table()
 

@@ -76,7 +76,7 @@ def _lookup(part: Part, table: Element, feed: Feed, known: Known) -> Section:
     feed, keys = _by_value(part, feed, keys, known)
     options = _options(
         join="inner" if inner else None,
-        match=match if keys else None,
+        match=match if keys else "all",
         nulls_match=nulls or None,
         reload=reload if sets or reload == "each_row" else None,
         keep_unmatched=False if wheres and not keys and not inner else None,

@@ -32,7 +32,7 @@ _EXAMPLE = "id = orders.customer_id, on orders.day >= rates.since, or where cust
 class LookupOptions:
     join: Literal["left", "inner"] = option("With inner, a row with no match goes only to catch outputs", "left")
     match: Literal["unique", "first", "last", "all"] | None = option(
-        "Which of several matches counts. By default differing ones fail; with no key, all count",
+        "Which of several matches counts. By default differing ones fail; with no key, so does a second row",
         None,
     )
     nulls_match: bool = option("Whether a null key matches a null key", False, fixed=True)
@@ -58,6 +58,7 @@ def look_up(
         ons, wheres = wheres, []  # Talend skips the failing rows of a cross join
     scope = scope.but(when=alive, label=alias)
     lookup = rows.lookup(site.lookups[alias], alias, match, options.nulls_match)
+    lookup.one_row = match == "all" and not options.match
     keys, on, lookup.reload = [], None, options.reload
     for clause in sets:
         with site.problems.attempt():
@@ -69,13 +70,20 @@ def look_up(
     for field in fields:
         with site.problems.attempt():
             keys.append(_key(field, lookup, scope))
+    for name, value in keys:
+        if value.collation:  # the lookup's rows are told apart without it, so it is part of the condition
+            own = replace(lookup.table[name], collation=value.collation).as_key().tree
+            test = "$a IS NOT DISTINCT FROM $b" if options.nulls_match else "$a = $b"
+            on = trees.all_of(on, trees.fill(test, a=own, b=rows.bind(value.as_key().tree, "blob", f"{alias} key")))
     for clause in ons:
         with site.problems.attempt():
             on = trees.all_of(on, _join_condition(clause.code, scope.with_table(alias, lookup.table)))
-    joined = rows.join(lookup, keys, on, alive)
+    joined = rows.join(lookup, [key for key in keys if not key[1].collation], on, alive)
     if joined.count is not None and match == "unique":
         cause = trees.text(f"differing rows of {alias} match. {MATCH_HINT}")
-        witness = Witness(ons[0].code, {f"{alias}.{name}": value for name, value in keys})
+        witness = Witness(
+            ons[0].code if ons else fields[0].value or Code(alias), {f"{alias}.{name}": value for name, value in keys}
+        )
         fail_where(trees.fill("($n > 1) IS TRUE", n=joined.count), scope, witness.message(scope, cause))
     table, found = lookup.table, joined.found
     if wheres:

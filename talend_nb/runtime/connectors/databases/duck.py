@@ -12,6 +12,7 @@ from talend_nb.runtime import sql
 from talend_nb.runtime.connectors.databases.base import Batches, Database, Refused, Table
 from talend_nb.runtime.connectors.databases.connection import Bound, Pasted, Query
 from talend_nb.runtime.database import reason
+from talend_nb.runtime.read_only import only_reads
 from talend_nb.runtime.schema import Column, sql_type, type_name
 
 
@@ -45,6 +46,8 @@ class DuckDB(Database):
         return sum(row[0] for row in result.fetchall()) if counted else 0
 
     def describe(self, query: Query) -> tuple[Column, ...]:
+        if not only_reads(self.raw, self.render(query)[0]):  # a transaction that is read-only still writes files
+            raise Refused("it is not one query that only reads")
         found = self.cursor("SELECT * FROM (", *query, "\n) LIMIT 0").description
         return tuple(Column(one[0], sql_type(type_name(one[1]))) for one in found)
 

@@ -29,7 +29,7 @@ def path_notices(component: Component, site: Site) -> Iterator[str]:
             shown = site.job.state.redact(known or written)
             if problem := _one_system(text):
                 yield f"the path {shown} {problem}"
-            elif known and (actual := _as_on_disk(site.job.environment.workdir, Path(known).expanduser())):
+            elif known and (actual := _as_on_disk(site.job.environment.workdir, Path(os.path.expanduser(known)))):
                 yield f"the path {shown} is {actual} on disk; letter case counts on Linux"
 
 

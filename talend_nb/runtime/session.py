@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import os
 import re
 import sys
 import threading
@@ -82,7 +83,7 @@ class Environment:
         if is_remote(text):
             hint = "Bring it here first with tFileCopy."
             raise JobError(f"{without_passwords(text)} is on a server, and a local path is needed here", hint=hint)
-        return self.workdir / Path(text).expanduser()
+        return self.workdir / os.path.expanduser(text)  # Path.expanduser fails on a name such as ~$a.xlsx
 
 
 class Session:

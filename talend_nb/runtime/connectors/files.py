@@ -16,8 +16,9 @@ from stat import S_ISREG
 from typing import IO, NoReturn, cast
 
 from talend_nb.errors import DataError, suggest
+from talend_nb.runtime.connectors.data_sets import data_among, parts_in
 from talend_nb.runtime.connectors.expansion import check_expansion, checked_gzip
-from talend_nb.runtime.connectors.services.stores import downloaded, is_part
+from talend_nb.runtime.connectors.services.stores import downloaded
 from talend_nb.runtime.session import Environment, is_folder_of_parts, is_hdfs, is_remote
 
 LARGEST_WHOLE = 2 << 30
@@ -108,15 +109,15 @@ def input_files(written: str, environment: Environment, missing_ok: bool = False
         fetched = downloaded(written, environment, missing_ok)
         found = [InputFile(name, copy, copies=copies) for name, copy, copies in fetched]
     elif (path := environment.path(written)).is_dir() and is_folder_of_parts(written):
-        parts = sorted(part for part in path.iterdir() if is_part(part.name))
-        found = [InputFile(written + part.name, existing_file(part, written + part.name)) for part in parts]
+        parts = {written + part.relative_to(path).as_posix(): part for part in sorted(parts_in(path, written))}
+        found = [InputFile(name, existing_file(part, name)) for name, part in parts.items()]
         if not found and not missing_ok:
             raise DataError(f"the folder {written} holds no file")
     elif not path.exists() and ("*" in written or "?" in written):
         pattern = os.path.expanduser(written).replace("[", "[[]")
         names = sorted(glob.glob(pattern, root_dir=environment.workdir, recursive=True))
-        found = [InputFile(name, environment.path(name)) for name in names]
-        found = [file for file in found if file.path.is_file() and not file.path.name.startswith("~$")]  # Excel's locks
+        found = [InputFile(name, environment.workdir / name) for name in data_among(names, written)]
+        found = [file for file in found if file.path.is_file()]
         if not found and not missing_ok:
             raise DataError(f"no file matches {written}", hint=f"It was looked for under {environment.workdir}.")
     elif environment.dry and path.is_fifo():
@@ -140,7 +141,7 @@ def _members(file: InputFile) -> list[InputFile]:
 
 def existing_file(path: Path, written: str) -> Path:
     if path.is_dir():
-        raise DataError(f"{written} is a folder, not a file", hint=f'To read its files, write "{written}/*".')
+        raise DataError(f"{written} is a folder, not a file", hint=f'To read its files, write "{written}/".')
     if not path.exists():
         neighbours = [other.name for other in islice(path.parent.glob("*"), 2000)]
         hint = suggest(path.name, neighbours, f"files in {path.parent}") or f"It was looked for at {path}."

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from talend_nb.errors import DataError, JobError
 from talend_nb.runtime import temporary
 from talend_nb.runtime.commit import Draft
+from talend_nb.runtime.connectors.data_sets import data_among, parts_in
 from talend_nb.runtime.connectors.services.places import Place, RemotePath
 from talend_nb.runtime.session import Environment, is_folder_of_parts, is_remote
 
@@ -44,26 +45,17 @@ def matching(remote: RemotePath, missing_ok: bool, parts: bool) -> list[RemotePa
     if "*" in remote.path or "?" in remote.path:
         with remote.asking() as store:
             matches = store.glob(remote.path.replace("[", "[[]"), detail=True)
-        found = [replace(remote, path=path, listed=about) for path, about in matches.items()]
-        found = [one for one in found if not one.is_dir() and not one.name.startswith((".", "~$", "_SUCCESS"))]
+        found = [replace(remote, path=path, listed=matches[path]) for path in data_among(list(matches), remote.path)]
+        found = [one for one in found if not one.is_dir()]
     elif (facts := remote.facts()).get("type") != "directory":
         found = [replace(remote, listed=facts)] if facts else []
     elif parts:
-        found = [one for one in remote.iterdir() if is_part(one.name)]
-        if inner := next((one for one in found if one.is_dir()), None):
-            raise DataError(
-                f"{name} has a folder in it, {inner.name}", hint='To read all depths, end with "/**/part-*".'
-            )
+        found = list(parts_in(remote, name))
     else:
         raise DataError(f"{name} is a folder, not a file", hint='To read its files, end the path with "/*".')
     if not found and not missing_ok:
         raise DataError(f"no file matches {name}")
     return sorted(found, key=lambda one: one.path)
-
-
-def is_part(name: str) -> bool:
-    """Beside its parts, a data set has marks such as _SUCCESS and hidden checksums."""
-    return not name.startswith(("_", "."))
 
 
 def draft_of(

@@ -14,6 +14,7 @@ import pyarrow as pa
 from talend_nb.errors import DataError, JobError
 from talend_nb.runtime import arrays
 from talend_nb.runtime.actions.paths import AnyPath, located
+from talend_nb.runtime.connectors.data_sets import is_lock
 from talend_nb.runtime.connectors.services.places import Place
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Gatherer, Harmless, Loop
@@ -60,6 +61,8 @@ class ListFiles(Harmless):
     def find(self, folder: AnyPath, above: str = "") -> Iterator[AnyPath]:
         for path in folder.iterdir():
             if any(fnmatchcase(path.name, mask) for mask in _OUR_OWN):
+                continue
+            if is_lock(path.name) and not any("~" in mask for mask in self.masks):
                 continue
             is_folder, inside, prefix = path.is_dir(), f"{above}{path.name}", self.prefix or ""
             chosen = not self.masks or self._matches(path.name, self.masks)

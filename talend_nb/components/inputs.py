@@ -19,6 +19,7 @@ from talend_nb.model.values import Field
 from talend_nb.runtime.connectors.delimited.options import codec_of
 from talend_nb.runtime.connectors.file_reader import FileReader
 from talend_nb.runtime.connectors.files import input_files
+from talend_nb.runtime.connectors.partitions import with_partition_columns
 from talend_nb.runtime.connectors.reader import Reader, reject_columns
 from talend_nb.runtime.inference import Inferred
 from talend_nb.runtime.passes import blame
@@ -178,7 +179,7 @@ class FileInput(Input):
             if not files:
                 hint = "Declare them, so that the job can do without the file."
                 raise DefinitionError(f"the columns of {step.path} are not known, since it does not exist", hint=hint)
-            return step.infer(files)
+            return with_partition_columns(step.infer(files), step.path, files)
         except JobError as error:
             error.span = site.span_of("path")
             raise

@@ -110,6 +110,9 @@ class TextReader(FileReader):
     def sample(self, file: InputFile) -> Iterable[Cells]:
         """Enough of the file to infer types from."""
 
+    def names_in(self, file: InputFile) -> Sequence[str] | None:
+        return [name for cells in self.sample(file) for name in cells.names or ()] or None
+
     def infer(self, files: Sequence[InputFile]) -> Inferred:
         samples = [cells for file in files[:_SAMPLED_FILES] for cells in self.sample(file)]
         names: dict[str, str] = {}

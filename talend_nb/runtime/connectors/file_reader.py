@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import logging
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 import pyarrow as pa
 
 from talend_nb.errors import DataError
 from talend_nb.runtime import arrays
+from talend_nb.runtime.connectors.data_sets import partition_of, steps_of
 from talend_nb.runtime.connectors.files import InputFile, input_files
-from talend_nb.runtime.connectors.reader import Reader
+from talend_nb.runtime.connectors.partitions import with_partition
+from talend_nb.runtime.connectors.reader import Parsed, Reader
 from talend_nb.runtime.inference import Inferred
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Batches, Task
 from talend_nb.runtime.pump import Worker
+from talend_nb.runtime.schema import Column, name_key
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +31,8 @@ class FileReader(Reader):
     filename: str | None = None
     inferred: bool = False
     """Whether its columns were inferred. A file with more is then an error, since nobody chose to leave those out."""
+    partition: tuple[FileReader, Mapping[Column, str | None]] | None = None
+    """While one file is read: the reader of all the columns, and the values of those that its folders give."""
 
     @abstractmethod
     def infer(self, files: Sequence[InputFile]) -> Inferred:
@@ -35,6 +40,10 @@ class FileReader(Reader):
 
     @abstractmethod
     def read(self, file: InputFile, job: Pass, progress: Progress) -> Iterator[Task]: ...
+
+    def names_in(self, file: InputFile) -> Sequence[str] | None:
+        """The names of a file's own columns, if it has names for them."""
+        return None
 
     def tasks(self, job: Pass) -> Iterator[Task]:
         yield from self.tasks_on(self.files(job), job)
@@ -48,13 +57,36 @@ class FileReader(Reader):
     def tasks_on(self, files: Sequence[InputFile], job: Pass) -> Iterator[Task]:
         started = False
         for index, file in enumerate(files if self.limit != 0 else ()):
-            for task in self.read(file, job, Progress(job, self.node, index, len(files))):
+            for task in self._reader_of(file).read(file, job, Progress(job, self.node, index, len(files))):
                 started = True
                 yield partial(self._finished, task, file.name)
                 if self.is_full(job):
                     return
         if not started:
             yield partial(self._finished, self.nothing(), "")
+
+    def _reader_of(self, file: InputFile) -> FileReader:
+        """Leaves to folders such as year=2023 the columns that the file lacks."""
+        folders = {name_key(name): value for name, value in partition_of(steps_of(file.name)).items()}
+        given = {column: folders[name_key(column.name)] for column in self.columns if name_key(column.name) in folders}
+        if not given:
+            return self
+        names = self.names_in(file)
+        if not self.inferred and (names is None or self.binding == "position"):
+            return self
+        inside = set(map(name_key, names or ()))
+        given = {column: value for column, value in given.items() if name_key(column.name) not in inside}
+        own = tuple(column for column in self.columns if column not in given)
+        own = own or tuple(map(Column, names or ()))[:1]  # without a column, there would be no rows
+        return replace(self, columns=own, partition=(self, given)) if own and given else self
+
+    def sort_out(
+        self, parsed: Parsed, origin: str, line_of: Callable[[int], int], worker: Worker, unit: str = "line"
+    ) -> Batches:
+        if not self.partition:
+            return super().sort_out(parsed, origin, line_of, worker, unit)
+        whole, values = self.partition
+        return whole.sort_out(with_partition(parsed, values, whole.columns), origin, line_of, worker, unit)
 
     def _finished(self, task: Task, name: str, worker: Worker) -> Batches:
         if self.limit is None:

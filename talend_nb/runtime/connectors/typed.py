@@ -7,7 +7,9 @@ from collections.abc import Callable, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from talend_nb.errors import DataError
 from talend_nb.runtime import arrays
+from talend_nb.runtime.connectors.arrow_types import known_type, known_values
 from talend_nb.runtime.connectors.reader import Fault, Parsed, Reader, distinct_names, parse_texts
 from talend_nb.runtime.convert import to_text
 from talend_nb.runtime.database import scratch
@@ -29,7 +31,7 @@ from talend_nb.runtime.spelling import Spelling
 
 
 def columns_of(schema: pa.Schema) -> tuple[Column, ...]:
-    rows = arrays.empty(schema).rename_columns(distinct_names(schema.names))
+    rows = arrays.empty(pa.schema(zip(distinct_names(schema.names), map(known_type, schema.types), strict=True)))
     columns = scratch().columns("FROM rows", {"rows": rows})
     return tuple(Column(column.name) if column.type == "null" else column for column in columns)
 
@@ -57,6 +59,10 @@ def conform(values: Sequence[pa.Array], columns: Sequence[Column], loosening: Lo
 
 
 def _fit(values: pa.Array, column: Column, loosening: Loosening | None) -> Parsed:
+    try:
+        values = known_values(values)
+    except pa.ArrowInvalid:
+        raise DataError(f'column "{column.name}" has a number inside it that does not fit {column.type}') from None
     rows, faults = pa.Table.from_arrays([values], ["v"]), {}
     if values.type != arrow_type(column.type) or column.type in ("char", "uuid", "json", BIG_DECIMAL):
         [found] = columns_of(rows.schema)

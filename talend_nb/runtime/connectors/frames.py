@@ -60,12 +60,12 @@ class ReadFrame(Reader):
 
 
 def to_arrow(frame: Any, name: str) -> pa.Table:
-    """Takes pandas frames and anything that speaks Arrow, such as Polars frames. A named index becomes columns."""
+    """Takes pandas frames and anything that speaks Arrow, such as Polars frames. An index of data becomes columns."""
     pandas = sys.modules.get("pandas")
     try:
         if pandas and isinstance(frame, pandas.DataFrame):
-            frame = frame.reset_index() if any(frame.index.names) else frame
-            values = [pa.array(column, from_pandas=True) for _, column in frame.items()]
+            frame = _with_index(frame)
+            values = [pa.array(_typed(column), from_pandas=True) for _, column in frame.items()]
             return pa.Table.from_arrays(values, [str(label) for label in frame.columns])
         if hasattr(frame, "__arrow_c_stream__"):
             return pa.RecordBatchReader.from_stream(frame).read_all()
@@ -73,3 +73,27 @@ def to_arrow(frame: Any, name: str) -> pa.Table:
         hint = 'Give each column one type, for example with .astype("string").'
         raise DataError(f'the data frame "{name}" cannot be read: {error.args[0]}', hint=hint) from None
     raise DataError(f'"{name}" is a {type(frame).__name__}, not a data frame')
+
+
+def _typed(column: Any) -> Any:
+    """Arrow takes no sparse column, and periods or intervals only in a column of their own type."""
+    import pandas
+
+    if isinstance(column.dtype, pandas.SparseDtype):
+        return column.sparse.to_dense()
+    if column.dtype == object and pandas.api.types.infer_dtype(column) in ("period", "interval"):
+        return column.map(str, na_action="ignore")
+    return column
+
+
+def _with_index(frame: Any) -> Any:
+    """Whole numbers with no name only count rows. An index that is also a column is not added again."""
+    index = frame.index
+    if index.nlevels == 1 and index.name is None and index.inferred_type in ("integer", "empty"):
+        return frame
+    levels = [
+        level
+        for level, name in enumerate(index.names)
+        if name not in frame or not frame[name].equals(index.get_level_values(level).to_series(index))
+    ]
+    return frame.reset_index(levels, allow_duplicates=True) if levels else frame

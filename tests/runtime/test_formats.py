@@ -343,3 +343,44 @@ def test_simple_json_paths_find_what_the_library_finds(path):
 
     for document in (one for one in (value(3) for _ in range(2000)) if isinstance(one, dict | list)):
         assert path_of(path)(document) == jsonpath.findall(path, document), document
+
+
+DOTTED = '[{"a.b": 1}, {"a": {"b": 2}}, {"a.b": 3, "a": {"b": 4}, "c": 5}]'
+
+
+def test_a_dotted_name_beside_a_nested_one():
+    with pytest.raises(DataError, match=r'record 3: "a.b" is both'):
+        loaded("JSON", DOTTED)
+    both = """:\n flat: int = "$['a.b']"\n nested: int = "$.a.b\""""
+    assert loaded("JSON", DOTTED, body=both) == [(1, None), (None, 2), (3, 4)]
+    assert loaded("JSON", DOTTED, body=":\n c: int") == [(None,), (None,), (5,)]
+    with pytest.raises(JobError, match=r'"a.b" is both'):
+        rows(f"a = tFixedFlowInput():\n j = '{DOTTED}'\nb = tExtractJSONFields(a, column=j):\n \"a.b\": int", "b")
+
+
+PREFIXED = """<r xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xmlns:p="urn:p" xmlns:q="urn:q" xml:lang="en">
+<i xsi:type="p:A" type="x" p:id="1" q:id="2"><v xsi:nil="1"/></i><i xsi:type="B" q:id="3"><v>4</v></i></r>"""
+
+
+@pytest.mark.parametrize(
+    ("loop", "path", "expected"),
+    [
+        ("/r/i", "@xsi:type", ["p:A", "B"]),
+        ("/r/i", "attribute::xsi:type", ["p:A", "B"]),
+        ("/r/i", "@type", ["x", None]),
+        ("/r/i", "@p:id", ["1", None]),
+        ("/r/i", "@q:*", ["2", "3"]),
+        ("/r/i", "v", [None, "4"]),
+        ("/r/i", "v/@xsi:nil", ["1", None]),
+        ("/r/i", "../@xml:lang", ["en", "en"]),
+        ("/r/i[@xsi:type='p:A']", "@q:id", ["2"]),
+        ("//i[@xsi:type='B']", "concat(@id, '@a:b', @other:id)", ["3@a:b3"]),
+    ],
+)
+def test_prefixed_attributes(loop, path, expected):
+    assert loaded("XML", PREFIXED, f'loop="{loop}"', f':\n c: varchar = "{path}"') == [(one,) for one in expected]
+
+
+def test_xml_names_that_come_out_alike_keep_their_values():
+    content = '<r xmlns:p="urn:p"><i id="1" p:id="2"><a.b>3</a.b><a b="4">5</a></i></r>'
+    assert loaded("XML", content) == [(1, 2, 3, 5, 4)]

@@ -52,6 +52,7 @@ class ReadJson(CellReader):
         with open_text(file, TextFile(encoding=self.encoding)) as text:
             for cells in record_chunks(file.name, self._records(file, text, flattener), flattener.columns):
                 progress(text.share())
+                cells.faults = {**cells.faults, **flattener.faults}
                 yield replace(cells, quoted=frozenset(flattener.quoted), notices=self._loop_notice(cells), typed_in=())
 
     def _loop_notice(self, cells: Cells) -> list[str]:
@@ -159,4 +160,12 @@ class ExtractJson(Extract):
         if rows := _talend_rows(self, self.names):
             return Parser(lambda text: [found] if isinstance(found := _parsed(text), Fault) else rows(found))
         flattener = Flattener(self.loop, self.queries, self.names)
-        return Parser(lambda text: _items(text, flattener), flattener.columns)
+        dotted = any("." in name and name not in self.queries for name in self.names)
+
+        def checked(item: Any) -> Any:
+            if dotted and not isinstance(item, Fault):
+                flattener.columns([item])
+                return flattener.faults.get(0, item)
+            return item
+
+        return Parser(lambda text: list(map(checked, _items(text, flattener))), flattener.columns)

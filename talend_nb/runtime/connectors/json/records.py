@@ -11,8 +11,10 @@ from itertools import repeat
 from types import NoneType
 from typing import Any
 
-from talend_nb.errors import JobError
+from talend_nb.errors import DataError, JobError
 from talend_nb.runtime.connectors.cells import keys_of
+from talend_nb.runtime.connectors.reader import Fault
+from talend_nb.runtime.schema import name_key
 
 DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=Decimal)
 
@@ -66,7 +68,10 @@ class Flattener:
         self._text = _with_comma if comma else text_of
         self.quoted: set[str] = set()
         """The columns that have held a JSON string."""
+        self.faults: dict[int, Fault] = {}
+        """Of the items that were last made columns, by index."""
         self._whole = frozenset(names)  # an object is kept whole only for a column of its own name
+        self._by_name = {name_key(name) for name in self._whole if name not in queries}
         self._loop = path_of(loop or "$")
         self._container = path_of(re.sub(r"(\.?\[[^]]*\]|\.\*)$", "", loop or "$") or "$")
         self._queries = {name: path_of(query) for name, query in queries.items()}
@@ -81,6 +86,8 @@ class Flattener:
         for name, texts in self.columns(items).items():
             for row, text in zip(rows, texts, strict=True):
                 row[name] = text
+        if self.faults:
+            raise DataError(f"record {min(self.faults) + 1}: {self.faults[min(self.faults)].reason}")
         return rows
 
     def has_place_for_rows(self, document: Any) -> bool:
@@ -89,6 +96,7 @@ class Flattener:
 
     def columns(self, items: list[Any]) -> dict[str, list[str | None]]:
         columns: dict[str, list[str | None]] = {}
+        self.faults = {}
         plain = set(map(type, items)) == {dict}
         self._add(columns, "", items if plain else [item if type(item) is dict else {"value": item} for item in items])
         for name, path in self._queries.items():
@@ -111,10 +119,16 @@ class Flattener:
                 if kinds == {dict} and name not in self._whole:
                     continue
                 values = list(map(self._text, values))
-            earlier = columns.get(name)  # a member called "a.b" beside an object "a"
-            columns[name] = (
-                values if earlier is None else [b if a is None else a for a, b in zip(earlier, values, strict=True)]
-            )
+            columns[name] = self._merged(name, columns[name], values) if name in columns else values
+
+    def _merged(self, name: str, earlier: list[str | None], later: list[str | None]) -> list[str | None]:
+        """A member called "a.b" and the b of an object "a" are one column, which cannot hold two values."""
+        pairs = list(zip(earlier, later, strict=True))
+        if not self._whole or name_key(name) in self._by_name:
+            paths = f"""= "$['{name}']" and = "$.{name}\""""
+            fault = Fault(f'"{name}" is both a name and a nested one; declare a column for each, with {paths}', name)
+            self.faults |= {index: fault for index, (a, b) in enumerate(pairs) if None not in (a, b) and a != b}
+        return [b if a is None else a for a, b in pairs]
 
 
 def text_of(value: Any) -> str | None:

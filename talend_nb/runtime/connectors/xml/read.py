@@ -15,7 +15,7 @@ from talend_nb.runtime.connectors.delimited.blocks import whole_text
 from talend_nb.runtime.connectors.extract import Extract, Parser
 from talend_nb.runtime.connectors.files import InputFile
 from talend_nb.runtime.connectors.reader import Fault
-from talend_nb.runtime.connectors.xml.records import SAFE, Flattener, drop_namespaces, without_prefixes
+from talend_nb.runtime.connectors.xml.records import SAFE, Flattener, attributes_of, drop_namespaces, without_prefixes
 
 _BLOCK = 1 << 18
 _PLAIN_PATH = r"(/([\w.-]+|\*))+"
@@ -73,11 +73,11 @@ def _alike(elements: Iterator[Any], origin: str) -> Iterator[Any]:
     parts: set[str] = set()
     for element in elements:
         if element.tag not in tags:
-            own, path = {*element.keys(), *(child.tag for child in element)}, f"/*/{element.tag}"
+            own, path = {*dict(attributes_of(element)), *(child.tag for child in element)}, f"/*/{element.tag}"
             inner = element[0] if len(element) > 1 and len(own) == 1 else None
             if tags and own.isdisjoint(parts):
                 choices = [f"/*/{next(iter(tags))}", path, *([] if inner is None else [f"{path}/{inner.tag}"]), "/*"]
-            elif not tags and element.getnext() is None and inner is not None and (len(inner) or inner.keys()):
+            elif not tags and element.getnext() is None and inner is not None and (len(inner) or attributes_of(inner)):
                 choices = [f"{path}/{inner.tag}", path]
             else:
                 choices = []

@@ -1,10 +1,11 @@
-"""XML elements to rows of text, by XPath. Namespaces are ignored, and nothing outside the document is ever read."""
+"""XML elements to rows of text, by XPath. Elements' namespaces are ignored, and only the document is ever read."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Collection, Mapping
 from copy import deepcopy
+from itertools import count
 from typing import Any
 
 from talend_nb.errors import JobError
@@ -21,8 +22,29 @@ SAFE = {
 }
 
 
+_XSI = "http://www.w3.org/2001/XMLSchema-instance"
+_NAME = r"[^\W\d][\w.-]*"
+_STEP = re.compile(
+    rf"""("[^"]*"|'[^']*')|(?:@|attribute::)\s*(?:({_NAME}):)?({_NAME}(?![\w.(-])|\*)|(?<![\w.-]){_NAME}:(?!:)"""
+)
+
+
 def without_prefixes(query: str) -> str:
-    return re.sub(r"""("[^"]*"|'[^']*')|(?<![\w.-])[^\W\d][\w.-]*:(?!:)""", lambda match: match[1] or "", query)
+    """The XPath for a tree whose elements have lost their namespaces, and that needs no prefix to be declared."""
+    return _STEP.sub(lambda match: _attribute_step(match[2], match[3]) if match[3] else match[1] or "", query)
+
+
+def _attribute_step(prefix: str | None, name: str) -> str:
+    """An element may have both `type` and `xsi:type`. Where it lacks the very name, another prefix will do."""
+    if name == "*":
+        return f"@*[starts-with(name(), '{prefix}:')]" if prefix else f"@*[namespace-uri() != '{_XSI}']"
+    if prefix == "xsi":
+        meant = f"namespace-uri() = '{_XSI}' or name() = 'xsi:{name}'"
+    elif prefix:
+        meant = f"name() = '{prefix}:{name}' or not(../namespace::{prefix})"
+    else:
+        meant = f"not(namespace-uri()) or not(../@{name}) and namespace-uri() != '{_XSI}'"
+    return f"@*[local-name() = '{name}'][{meant}]"
 
 
 def path_of(query: str) -> Any:
@@ -40,12 +62,23 @@ def drop_namespaces(root: Any) -> None:
     for element in root.iter("*"):
         if element.tag[0] == "{":
             element.tag = element.tag.partition("}")[2]
-        for name in [name for name in element.keys() if name[0] == "{"]:  # noqa: SIM118
-            value = element.attrib.pop(name)
-            if not name.startswith("{http://www.w3.org/2001/XMLSchema-instance}"):
-                element.set(name.partition("}")[2], value)
-            elif name.endswith("}nil") and value == "true":
-                element.set(NIL, value)
+        if element.get(f"{{{_XSI}}}nil") in ("true", "1"):
+            element.set(NIL, "true")
+
+
+def attributes_of(element: Any) -> list[tuple[str, str]]:
+    """Those that hold data. A name keeps its prefix only beside another of the same name."""
+    found: list[tuple[str, str]] = element.items()
+    if not any(name[0] in "{_" for name, _ in found):
+        return found
+    prefixes = {uri: prefix for prefix, uri in element.nsmap.items() if prefix}
+    split = [(*name.lstrip("{").rpartition("}")[::2], value) for name, value in found if name != NIL]
+    names = [name for uri, name, _ in split if uri != _XSI]
+    return [
+        (f"{prefixes.get(uri, 'xml')}:{name}" if uri and names.count(name) > 1 else name, value)
+        for uri, name, value in split
+        if uri != _XSI
+    ]
 
 
 NIL = "__nil"
@@ -112,9 +145,11 @@ class Flattener:
 
 
 def _add(row: dict[str, str | None], prefix: str, element: Any, repeated: list[str]) -> None:
-    for name, value in element.items():
-        if name != NIL:
-            row[prefix + name] = value
+    for name, value in attributes_of(element) if element.keys() else ():
+        if (name := prefix + name) in row:  # as the child <a.b> is beside <a b="">
+            repeated.append(name)
+            name = next(other for number in count(2) if (other := f"{name}_{number}") not in row)
+        row[name] = value
     repeats: dict[str, int] = {}
     for child in element:
         name = prefix + child.tag

@@ -49,7 +49,8 @@ class FileOutputExcel(RoundsValues, Component):
     """Write an xlsx or xls workbook, with a sheet for each input, named as the input is.
 
     Numbers and dates are real ones, and text stays text even if it starts with `=`. What a spreadsheet cannot hold
-    exactly is written as text: more than 15 digits, or a date before March 1900. The first input's rows are passed on.
+    exactly is written as text: more than 15 digits, or a date before March 1900. A decimal of 10 or more places, as a
+    division gives, is rounded to a number instead. The first input's rows are passed on.
     """
 
     talend_name = "tFileOutputExcel"

@@ -39,6 +39,10 @@ class Book(Protocol):
     most_rows: int
     most_columns: int
 
+    @property
+    def from_1904(self) -> bool:
+        """Whether its days are counted from 1904, as on old Macs."""
+
     def sheet(self, name: str, layout: Layout) -> Sheet: ...
 
     def save(self) -> None: ...
@@ -47,6 +51,7 @@ class Book(Protocol):
 class _Xlsx:
     most_rows = 1_048_576
     most_columns = 16_384
+    from_1904 = False
 
 
 class NewBook(_Xlsx):
@@ -121,6 +126,7 @@ class EditedBook(_Xlsx):
                     hint = "Write to a workbook of its own, and refer to that."
                     raise DataError(f"{original.name} has charts or pictures, which would not be kept", hint=hint)
             self._book = load_workbook(original, rich_text=True)
+            self.from_1904 = self._book.epoch.year == 1904
         except (zipfile.BadZipFile, KeyError) as error:
             raise DataError(f"{original.name} is not a workbook whose sheets can be kept: {error}") from None
 

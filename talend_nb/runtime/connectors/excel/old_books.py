@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import io
-import struct
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,8 +13,9 @@ from xlutils.copy import copy
 
 from talend_nb.errors import DataError
 from talend_nb.runtime.connectors.excel.books import Layout, Sheet
+from talend_nb.runtime.connectors.excel.old_records import FORMULA, records
 
-_NOT_COPIED = {0x0006: "formulas", 0x005D: "charts, pictures or notes"}
+_NOT_COPIED = {FORMULA: "formulas", 0x005D: "charts, pictures or notes"}
 """By the numbers of their records."""
 
 
@@ -30,12 +30,16 @@ class OldBook:
             try:
                 content = original.read_bytes()
                 read = xlrd.open_workbook(file_contents=content, formatting_info=True, logfile=io.StringIO())
-                lost = next((_NOT_COPIED[kind] for kind in _records(content) if kind in _NOT_COPIED), None)
+                lost = next((_NOT_COPIED[kind] for _, kind, _ in records(content) if kind in _NOT_COPIED), None)
             except Exception as error:  # xlrd raises whatever a damaged file leads it to
                 raise DataError(f"{original.name} is not a workbook whose sheets can be kept: {error}") from None
             if lost:
                 raise DataError(f"{original.name} has {lost}, which would not be kept", hint="Save it as .xlsx.")
             self._book, self._heights = copy(read), {sheet.name.lower(): sheet.nrows for sheet in read.sheets()}
+
+    @property
+    def from_1904(self) -> bool:
+        return bool(self._book.dates_1904)
 
     def sheet(self, name: str, layout: Layout) -> Sheet:
         if name.lower() not in self._heights:
@@ -48,15 +52,6 @@ class OldBook:
 
     def save(self) -> None:
         self._book.save(self._file)
-
-
-def _records(content: bytes) -> Iterator[int]:
-    stream, at, size = xlrd.compdoc.CompDoc(content, logfile=io.StringIO()).locate_named_stream("Workbook")
-    end = at + size
-    while at + 4 <= end:
-        kind, length = struct.unpack_from("<HH", stream, at)
-        at += 4 + length
-        yield kind
 
 
 class _OldSheet:

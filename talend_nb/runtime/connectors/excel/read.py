@@ -18,6 +18,7 @@ from talend_nb.runtime import arrays
 from talend_nb.runtime.connectors.cells import CellReader, Cells
 from talend_nb.runtime.connectors.doubts import doubt_end, doubt_repeats, doubt_start
 from talend_nb.runtime.connectors.excel.formulas import UNCALCULATED, column_number
+from talend_nb.runtime.connectors.excel.noise import NOISY_DIGITS, without_noise, without_sure_noise
 from talend_nb.runtime.connectors.excel.sheets import Grid, sheets_of
 from talend_nb.runtime.connectors.excel.texts import JAVA_DATE, date_text_of, java_text_of, text_of
 from talend_nb.runtime.connectors.files import InputFile
@@ -25,7 +26,7 @@ from talend_nb.runtime.connectors.headers import Header, Line, find_header
 from talend_nb.runtime.connectors.reader import Fault
 from talend_nb.runtime.inference import Inferred
 from talend_nb.runtime.java.regex import regex
-from talend_nb.runtime.schema import MOMENTS, Column, name_key
+from talend_nb.runtime.schema import MOMENTS, Column, exact_digits, name_key
 
 Rows = list[tuple[int, list[Any]]]
 """Each with its number in the sheet."""
@@ -78,6 +79,7 @@ class ReadExcel(CellReader):
     def chunks(self, file: InputFile, progress: Callable[[float], None]) -> Iterator[Cells]:
         content = file.read()
         names = () if self.inferred or self.binding != "name" else tuple(column.name for column in self.columns)
+        declared = self.columns and not self.inferred
         key = (
             content,
             file.name,
@@ -88,7 +90,7 @@ class ReadExcel(CellReader):
             self.has_decimal_comma,
             names,
             (self.skip, self.stacked, self.blank_rows),
-            self.spelling == "java" and (self.columns, self.binding, self.date_texts),
+            (self.columns, self.binding, self.date_texts) if declared or self.spelling == "java" else None,
         )
         found = _remembered.get(key)
         if found is None:
@@ -198,6 +200,16 @@ class ReadExcel(CellReader):
         if self.spelling == "java" and column:
             pattern = dict(map(date_text_of, self.date_texts)).get(column.name, JAVA_DATE)
             spelt = partial(java_text_of, pattern=None if column.type in MOMENTS else pattern)
+        texts = self._spelt(cells, spelt)
+        if self.spelling == "java" or arrays.length_range(texts)[1] <= NOISY_DIGITS or float not in map(type, cells):
+            return texts
+        if self.inferred or not self.columns:
+            meant = without_sure_noise(cells)
+        else:
+            meant = without_noise(cells, digits[1]) if column and (digits := exact_digits(column.type)) else cells
+        return texts if meant is cells else self._spelt(meant, spelt)
+
+    def _spelt(self, cells: Sequence[object], spelt: Callable[[Any], str | None]) -> pa.Array:
         if self.has_decimal_comma:
             cells = [str(spelt(cell)).replace(".", ",") if isinstance(cell, float) else cell for cell in cells]
         return arrays.texts([cell or None if type(cell) is str else spelt(cell) for cell in cells])

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import io
-import re
 import zipfile
 import zlib
 from collections.abc import Callable, Mapping
-from datetime import time, timedelta
 from functools import cache, partial
 from typing import Any
 
 from talend_nb.errors import DataError
-from talend_nb.runtime.connectors.excel.formulas import UNCALCULATED, uncalculated
+from talend_nb.runtime.connectors.excel.formulas import UNCALCULATED, uncalculated, uncalculated_in_ods
+from talend_nb.runtime.connectors.excel.moments import mend_xlsx, ods_durations
+from talend_nb.runtime.connectors.excel.serials import LONGEST_DURATION, Calendar, shows_only_time
 from talend_nb.runtime.connectors.expansion import check_expansion
 from talend_nb.runtime.connectors.files import LARGEST_WHOLE, too_large
 
@@ -21,9 +21,6 @@ Grid = list[list[Any]]
 
 OLD_FORMAT = b"\xd0\xcf\x11\xe0"
 _MOST_CELLS = 100_000_000
-_LAST_DAY = 2_958_466
-_LONGEST_DURATION = 20_000
-"""In days. Past it a value is taken for a date unseen, since reading formats takes as long again."""
 
 
 def sheets_of(content: bytes, origin: str, hidden_last: bool) -> Mapping[str, Callable[[], Grid]]:
@@ -42,14 +39,22 @@ def _zipped(content: bytes, origin: str, hidden_last: bool) -> Mapping[str, Call
     def grid(name: str) -> Grid:
         try:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            formulas = list(uncalculated(archive, name))
+            ods = archive.read("content.xml") if "content.xml" in archive.namelist() else b""
+            formulas = list(uncalculated_in_ods(ods, name) if ods else uncalculated(archive, name))
         except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
             raise (too_many(name) if "limit exceeded" in str(error) else _unreadable(origin, error)) from None
         height = max([sheet.total_height + 1, *(row + 1 for row, _ in formulas)])
         width = max([sheet.total_width + 1, *(column + 1 for _, column in formulas)])
         if height * width > _MOST_CELLS:
             raise too_many(name)
-        rows: Grid = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
+        try:
+            rows: Grid = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
+        except OverflowError:
+            raise DataError(f"{origin}: the sheet {name} has a number that is too large for its time format") from None
+        if durations := ods_durations(ods):
+            rows = [[durations.get(cell, cell) if type(cell) is str else cell for cell in row] for row in rows]
+        elif not ods:
+            mend_xlsx(rows, content, archive, name)
         if formulas:
             rows = [[*row, *[None] * width][:width] for row in [*rows, *[[]] * (height - len(rows))]]
         for row, column in formulas:
@@ -80,36 +85,42 @@ def _xls(content: bytes, origin: str, hidden_last: bool) -> Mapping[str, Callabl
     """calamine cannot open the .xls files that Talend writes."""
     import xlrd
 
+    from talend_nb.runtime.connectors.excel import old_records
+
     @cache
     def formatted() -> Any:
         return xlrd.open_workbook(file_contents=content, logfile=io.StringIO(), formatting_info=True)
 
-    def is_duration(sheet: str, row: int, column: int) -> bool:
+    def only_time(sheet: str, row: int, column: int) -> bool:
         style = formatted().xf_list[formatted().sheet_by_name(sheet).cell_xf_index(row, column)]
-        return bool(re.search(r"(?i)\[[hms]+\]", formatted().format_map[style.format_key].format_str))
+        return shows_only_time(formatted().format_map[style.format_key].format_str or "")
 
     def value(cell: Any, *place: Any) -> object:
-        if cell.ctype == xlrd.XL_CELL_DATE and 0 <= cell.value < _LAST_DAY - 1462 * book.datemode:
-            if 1 <= cell.value < _LONGEST_DURATION and is_duration(*place):
-                return timedelta(days=cell.value)
-            moment = xlrd.xldate_as_datetime(cell.value, book.datemode)
-            return moment.time() if cell.value < 1 else moment.date() if moment.time() == time() else moment
+        if cell.ctype == xlrd.XL_CELL_DATE:
+            # Reading formats takes as long again, so it is done only where the number alone does not tell.
+            plain = cell.value >= LONGEST_DURATION or (0 <= cell.value < 1 and not calendar.from_1904)
+            return calendar.value(cell.value, not plain and only_time(*place))
         if cell.ctype == xlrd.XL_CELL_ERROR:
             return xlrd.error_text_from_code[cell.value]
         return bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value
 
     def grid(sheet: Any) -> Grid:
         plain = {xlrd.XL_CELL_EMPTY, xlrd.XL_CELL_TEXT, xlrd.XL_CELL_NUMBER}
-        return [
+        rows = [
             sheet.row_values(row)
             if plain.issuperset(sheet.row_types(row))
             else [value(cell, sheet.name, row, column) for column, cell in enumerate(sheet.row(row))]
             for row in range(sheet.nrows)
         ]
+        for row, column in (place for number, *place in formulas if number == sheet.number):
+            rows[row][column] = UNCALCULATED
+        return rows
 
     try:
         book = xlrd.open_workbook(file_contents=content, logfile=io.StringIO())
+        formulas = old_records.uncalculated(content)
     except Exception as error:  # xlrd raises whatever a damaged file leads it to
         raise _unreadable(origin, error) from None
+    calendar = Calendar(bool(book.datemode), counts_back_from_1900=old_records.BY_XLWT in content)
     sheets = sorted(book.sheets(), key=lambda sheet: hidden_last and sheet.visibility > 0)
     return {sheet.name: partial(grid, sheet) for sheet in sheets}

@@ -31,8 +31,8 @@ def text_of(cell: Any) -> str | None:
     if isinstance(cell, bool):
         return str(cell).lower()
     if isinstance(cell, timedelta):
-        minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
-        return f"{'-' * (cell < timedelta())}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+        hours, rest = divmod(abs(cell), timedelta(hours=1))
+        return f"{'-' * (cell < timedelta())}{hours:02}{str((datetime.min + rest).time())[2:]}"
     return str(getattr(cell, "value", cell))  # an error, such as #DIV/0!, is read as its text
 
 

@@ -27,6 +27,8 @@ from talend_nb.runtime.spelling import Printing
 
 _LONGEST_TEXT = 32_767
 _MEASURED_ROWS = 1000
+_QUOTIENT_PLACES = 10
+"""A division gives at least so many. Its last digits are rounded already, and a sheet could not add it up as text."""
 _FORMATS = {"date": "yyyy-mm-dd", "timestamp": "yyyy-mm-dd hh:mm:ss", "time": "hh:mm:ss"}
 
 
@@ -113,7 +115,8 @@ class _SheetWriter(Writer):
         self._make_room(len(encoded))
         for place, text in enumerate(texts if self._measured < _MEASURED_ROWS else ()):
             self._widths[place] = max([self._widths[place], *map(len, text[:_MEASURED_ROWS].drop_null().to_pylist())])
-        cells = [_cells(*parts) for parts in zip(encoded.columns, texts, columns, strict=True)]
+        first = date(1904, 1, 2) if self._shared.book.from_1904 else date(1900, 3, 1)
+        cells = [_cells(*parts, first) for parts in zip(encoded.columns, texts, columns, strict=True)]
         with self._shared.lock:
             self._sheet.add_rows(self._rows, zip(*cells, strict=True))
             self._shared.draft.unwanted &= not len(encoded)
@@ -135,13 +138,13 @@ def _format(column: Column) -> str | None:
     return "0" if column.type in ("bigint", "hugeint") else _FORMATS.get(column.type)
 
 
-def _cells(values: pa.ChunkedArray, texts: pa.Array, column: Column) -> Sequence[object]:
-    """What a spreadsheet cannot hold exactly goes in as text: over 15 digits, or a date before March 1900."""
+def _cells(values: pa.ChunkedArray, texts: pa.Array, column: Column, first: date) -> Sequence[object]:
+    """What a spreadsheet cannot hold exactly goes in as text: over 15 digits, or a date before its `first`."""
     spelt = texts.to_pylist()
     if kind(column.type) == "number":
         return [text and _number(text, column) for text in spelt]
     if column.type in (*_FORMATS, "boolean"):
-        return [text if _is_too_early(value) else value for value, text in zip(values.to_pylist(), spelt, strict=True)]
+        return [str(value) if _is_before(value, first) else value for value in values.to_pylist()]
     if any(text and len(text) > _LONGEST_TEXT for text in spelt):
         raise DataError(f'a value of "{column.name}" is longer than the {_LONGEST_TEXT:,} characters that a cell holds')
     return list(spelt)
@@ -150,8 +153,9 @@ def _cells(values: pa.ChunkedArray, texts: pa.Array, column: Column) -> Sequence
 def _number(text: str, column: Column) -> float | str:
     number = float(text)
     exact = len(text) <= 15 or column.type in ("double", "float") or Decimal(f"{number:.15g}") == Decimal(text)
-    return number if exact and isfinite(number) else text
+    quotient = len(text.partition(".")[2]) >= _QUOTIENT_PLACES and abs(number) < 1e15
+    return number if (exact or quotient) and isfinite(number) else text
 
 
-def _is_too_early(value: Any) -> bool:
-    return isinstance(value, date) and (value.year, value.month) < (1900, 3)
+def _is_before(value: Any, first: date) -> bool:
+    return isinstance(value, date) and value.toordinal() < first.toordinal()

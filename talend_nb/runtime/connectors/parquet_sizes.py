@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 _GLANCE_ROWS = 100
 _FEW_ROWS = 1024
+_SHORT = 17, 63
+"""Lengths to which no writer cuts the values in its statistics."""
 _TEXTS = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary())
 
 
@@ -28,7 +30,7 @@ def rows_to_read(coded: ParquetFile, group: int, leaves: Sequence[int], room: in
     rows = about.num_rows or 1
     stored = sum(max(chunk.total_uncompressed_size, 4 * chunk.num_values) for chunk in chunks.values()) / rows
     usual = longest = 0.0
-    if texts := [leaf for leaf, one in chunks.items() if one.physical_type == "BYTE_ARRAY" and _is_coded(one)]:
+    if texts := [leaf for leaf, one in chunks.items() if _may_expand(one)]:
         glance = next(coded.reader.iter_batches(_GLANCE_ROWS, [group], texts, use_threads=False), None)
         found = [leaf for column in (glance.columns if glance else ()) for leaf in _leaves(column)]
         for leaf, values in zip(texts, found, strict=False):
@@ -40,8 +42,14 @@ def rows_to_read(coded: ParquetFile, group: int, leaves: Sequence[int], room: in
     return max(1, int(min(room / max(stored, usual, 1), max(_FEW_ROWS, room / max(longest, 1)))))
 
 
-def _is_coded(chunk: ColumnChunkMetaData) -> bool:
-    return any("DICTIONARY" in encoding for encoding in chunk.encodings)
+def _may_expand(chunk: ColumnChunkMetaData) -> bool:
+    """Not so if its least and greatest values are short, and the stored size has room for one such in each row."""
+    if chunk.physical_type != "BYTE_ARRAY" or not any("DICTIONARY" in encoding for encoding in chunk.encodings):
+        return False
+    if not (known := chunk.statistics) or not known.has_min_max:
+        return True
+    length = max(len(known.min_raw), len(known.max_raw))
+    return not _SHORT[0] <= length <= min(_SHORT[1], chunk.total_uncompressed_size / (chunk.num_values or 1))
 
 
 def rows_to_write(rows: pa.Table, room: int) -> int:

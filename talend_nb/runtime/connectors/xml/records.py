@@ -58,6 +58,14 @@ def path_of(query: str) -> Any:
     return path
 
 
+def _finder(query: str) -> Any:
+    """An attribute of the very name is by far the commonest path, and is found many times faster without XPath."""
+    path = path_of(query)
+    if not re.fullmatch(f"@{_NAME}", query):
+        return path
+    return lambda element: path(element) if (value := element.get(query[1:])) is None else value
+
+
 def drop_namespaces(root: Any) -> None:
     for element in root.iter("*"):
         if element.tag[0] == "{":
@@ -69,7 +77,10 @@ def drop_namespaces(root: Any) -> None:
 def attributes_of(element: Any) -> list[tuple[str, str]]:
     """Those that hold data. A name keeps its prefix only beside another of the same name."""
     found: list[tuple[str, str]] = element.items()
-    if not any(name[0] in "{_" for name, _ in found):
+    for name, _ in found:
+        if name[0] == "{" or name == NIL:
+            break
+    else:
         return found
     prefixes = {uri: prefix for prefix, uri in element.nsmap.items() if prefix}
     split = [(*name.lstrip("{").rpartition("}")[::2], value) for name, value in found if name != NIL]
@@ -99,7 +110,7 @@ class Flattener:
         java: bool = False,
     ):
         self._loop = path_of(loop or "/*/*")
-        self._queries = {name: path_of(query) for name, query in queries.items()}
+        self._queries = {name: _finder(query) for name, query in queries.items()}
         self._all_queried = bool(names) and all(name in queries for name in names)
         self._markup, self._java = markup, java
         self._single = set() if java else {name_key(name) for name in names if name not in queries}
@@ -145,7 +156,7 @@ class Flattener:
 
 
 def _add(row: dict[str, str | None], prefix: str, element: Any, repeated: list[str]) -> None:
-    for name, value in attributes_of(element) if element.keys() else ():
+    for name, value in attributes_of(element):
         if (name := prefix + name) in row:  # as the child <a.b> is beside <a b="">
             repeated.append(name)
             name = next(other for number in count(2) if (other := f"{name}_{number}") not in row)

@@ -140,7 +140,7 @@ def test_a_formula_with_no_result_is_no_empty_cell():
         (1.5, "[h]:mm", "36:00:00"),
         (100, "dd/mm/yyyy", date(1900, 4, 9)),
         (20240325, "dd/mm/yyyy", 20240325),
-        (-5, "dd/mm/yyyy", -5),
+        (-5, "dd/mm/yyyy", date(1899, 12, 26)),
     ],
 )
 def test_xls_cells_that_are_styled_as_dates(value, style, expected):

@@ -161,3 +161,11 @@ def test_the_notebook_runs():
     assert ",opened," in log[1]
     assert log[1].endswith(",42")
     assert "wrote 3 rows" in log[2]
+
+
+@pytest.mark.parametrize("path", ["ds", "ds/", "ds/*/*"])
+def test_partition_folders_give_columns(node, path):
+    for name in ("k=1/part-0", "k=2/part-0", "k=2/_SUCCESS", "_temporary/part-0"):
+        write(f"hdfs/ds/{name}", "v\n5\n")
+    text = connected(node.uri, f'a = tHDFSInput(connection=hdfs, path="/{path}")')
+    assert rows(text, "a") == [(5, 1), (5, 2)]

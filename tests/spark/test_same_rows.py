@@ -454,3 +454,10 @@ def test_stop_cancels_the_work_and_writes_nothing(cluster):
         assert ending.result().state == "STOPPED"
     wait_for(lambda: not tracker.getActiveJobsIds())
     assert os.listdir() == [".tjob"]
+
+
+def test_partition_folders(cluster):
+    for year in (2023, 2024):
+        write(f"ds/year={year}/part-0.csv", "v\n1\n2\n")
+    text = 'a = tFileInputDelimited(path="ds/")\nb = tFileOutputDelimited(a, path="out/b.csv")'
+    assert same(text).files["b.csv"].split() == [b"v,year", b"1,2023", b"2,2023", b"1,2024", b"2,2024"]

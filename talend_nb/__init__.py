@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from talend_nb.runtime.run import Run
     from talend_nb.runtime.settings import Settings
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["DataError", "DefinitionError", "Job", "JobError", "Run", "Settings", "load", "runs"]
 
 _HOMES = {

@@ -13,12 +13,14 @@ from talend_nb.compiler.build import Aim, Compiled, compile_job, in_text_order
 from talend_nb.compiler.graph import Graph
 from talend_nb.compiler.joblets import flattened
 from talend_nb.compiler.preview import Preview, locate
+from talend_nb.compiler.zones import zone_notices
 from talend_nb.errors import Collector, Document, JobError, Problems, suggest
 from talend_nb.language.files import Stored, read_jobs
 from talend_nb.language.parser import parse
 from talend_nb.model.job import Joblet, Test
 from talend_nb.results import to_pandas, to_relation
 from talend_nb.runtime.commit import replacing
+from talend_nb.runtime.database import job_zone
 from talend_nb.runtime.passes import blame
 from talend_nb.runtime.plan import DEFAULT_CONTEXT
 from talend_nb.runtime.run import Message, Run
@@ -186,7 +188,7 @@ class Job:
         return read_checkpoint(folder_of(self.name, self.environment(**choices).workdir))
 
     def export(self, path: str | Path, **choices: Any) -> Path:
-        """Writes a Python script that runs the job. Inferred types are fixed in it, and passwords are left out.
+        """Writes a Python script that runs the job. It fixes inferred types and the zone, and leaves secrets out.
 
         A `.pyz` file holds the runtime too, and needs only duckdb, pyarrow and the job's drivers.
         """
@@ -201,6 +203,7 @@ class Job:
             raise JobError("spark-submit takes no .pyz file", hint="Give a name that ends in .py.")
         plan = self.compile(environment, Aim()).sound().plan
         plan = replace(plan, default_context=environment.context or plan.default_context)
+        plan = replace(plan, timezone=plan.timezone or job_zone())
         vertices = flattened(self.graph).vertices
         text = script(plan, path.name, {n: f"{n}: {v.node.type}, line {v.node.span.line}" for n, v in vertices.items()})
         with blame("export"):
@@ -214,6 +217,7 @@ class Job:
     def compile(self, environment: Environment, aim: Aim | None = None) -> Compiled:
         compiled = compile_job(self.graph, environment, aim)
         idle = self._idle_errors() if aim is None else []
+        compiled.notices += zone_notices(compiled.plan) if aim is None else ()
         compiled.errors = in_text_order([*self.syntax_errors, *compiled.errors, *idle])
         return compiled
 

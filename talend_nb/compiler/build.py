@@ -31,6 +31,7 @@ from talend_nb.runtime.schema import Column
 from talend_nb.runtime.session import Environment, Session
 from talend_nb.runtime.state import State
 from talend_nb.runtime.stores import BUFFER
+from talend_nb.runtime.zones import in_zone
 
 _DEEPEST_CHILD = 16
 
@@ -102,7 +103,7 @@ class _Builder:
         options = declared.options
         name = graph.model.document.name
         plan = Plan(name, (), declared.variables, declared.contexts, options.context, on_failure=options.on_failure)
-        plan = replace(plan, engine=environment.engine)
+        plan = replace(plan, engine=environment.engine, timezone=options.timezone)
         self._result = Compiled(plan, [*(flat.errors if aim.whole else flat.library_errors), *problems.errors])
         self.job = Surroundings(
             environment,
@@ -125,6 +126,10 @@ class _Builder:
         """Whether one of those may set values that later subjobs name."""
 
     def compile(self) -> Compiled:
+        with in_zone(self._result.plan.timezone):
+            return self._compile()
+
+    def _compile(self) -> Compiled:
         graph, result, aim = self._graph, self._result, self.aim
         waiting = {node for node, _ in aim.ports}
         for node in waiting:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from talend_nb.compiler.connections import declare_connections
 from talend_nb.compiler.graph import Graph
 from talend_nb.compiler.routines import declare_routines
+from talend_nb.compiler.zones import require_zone
 from talend_nb.components.columns import schema_columns
 from talend_nb.components.options import configure, dynamic, option
 from talend_nb.errors import Collector, DefinitionError, Document, suggest
@@ -36,6 +37,12 @@ class JobOptions:
     on_failure: Literal["stop", "continue"] = option(
         "With continue, a failure ends only its own chain of triggers, and a handled one does not fail the job",
         "stop",
+    )
+    timezone: str | None = option(
+        'The time zone of now(), casts, date parts and database sessions, such as "Europe/Berlin"; else the machine\'s',
+        None,
+        check=require_zone,
+        fixed=True,
     )
 
 
@@ -90,7 +97,7 @@ class Declarations:
 
     def _columns(self, schema: Schema) -> tuple[Column, ...] | None:
         problems = Collector()
-        columns = schema_columns(schema.fields, problems)
+        columns = schema_columns(schema.fields, self.scope.dialect, problems)
         self._problems.errors += problems.errors
         return None if problems.errors else columns
 
@@ -114,7 +121,7 @@ class Declarations:
                 if places.get((context, name)) is field.span.document:  # a job may override what it uses
                     raise DefinitionError(f"{name} is set twice", field.name_span)
                 places[context, name] = field.span.document
-                if field.type and declared_column(field).type != self._variables[name].type:
+                if field.type and declared_column(field, self.scope.dialect).type != self._variables[name].type:
                     raise DefinitionError(
                         f"{name} is already declared as {self._variables[name].type}", field.type_span
                     )
@@ -123,11 +130,13 @@ class Declarations:
     def _declare(self, field: Field, everywhere: list[Field]) -> Column:
         """A variable with no stated type takes the one that holds its values in all contexts."""
         if typed := next((one for one in everywhere if one.type), None):
-            return declared_column(typed)
+            return declared_column(typed, self.scope.dialect)
         values = [value for one in everywhere if one.value and (value := literal(one.value)) is not None]
         if values and isinstance(values[0], Code):
-            return declared_column(field, compile_formula(values[0], self.scope)[1])
-        return declared_column(field, _type_of_all([value for value in values if not isinstance(value, Code)]))
+            return declared_column(field, self.scope.dialect, compile_formula(values[0], self.scope)[1])
+        return declared_column(
+            field, self.scope.dialect, _type_of_all([value for value in values if not isinstance(value, Code)])
+        )
 
     def _text(self, code: Code, column: Column) -> str | None:
         value = literal(code)

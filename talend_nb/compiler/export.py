@@ -162,6 +162,7 @@ def _arguments(value: Any) -> list[tuple[str, Any]]:
     for index, field in enumerate(fields(value)):
         item = getattr(value, field.name)
         bare = (index == 0 and field.name in ("node", "name", "column")) or (isinstance(value, Column) and index == 1)
-        if bare or item != default(field) or type(item) is not type(default(field)):
+        unused = isinstance(value, Column) and not field.compare  # what only the compiler asks of a column
+        if not unused and (bare or item != default(field) or type(item) is not type(default(field))):
             arguments.append(("" if bare else f"{field.name}=", item))
     return arguments

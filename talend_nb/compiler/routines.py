@@ -38,8 +38,10 @@ def declare_routines(
     for routine in routines:
         with problems.attempt():
             language = configure(RoutineOptions, "routine", routine.options, scope, routine.header_span).language
-            parameters = schema_columns(routine.parameters, problems)
-            result = replace(routine.result, name=routine.name, type=declared_column(routine.result).type)
+            parameters = schema_columns(routine.parameters, scope.dialect, problems)
+            result = replace(
+                routine.result, name=routine.name, type=declared_column(routine.result, scope.dialect).type
+            )
             overloads = known.setdefault(routine.name, [])
             if any([one.type for one in other.parameters] == [one.type for one in parameters] for other in overloads):
                 raise DefinitionError(f"there are two routines {routine.name}", routine.header_span)

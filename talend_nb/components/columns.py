@@ -27,14 +27,14 @@ _NAMED = re.compile(rf"(?P<value>.+?)\s+as\s+(?P<name>{NAME})", re.I | re.S)
 Made = tuple[Column, Value]
 
 
-def schema_columns(fields: Sequence[Field], problems: Collector) -> tuple[Column, ...]:
+def schema_columns(fields: Sequence[Field], dialect: str, problems: Collector) -> tuple[Column, ...]:
     """The columns of a schema, in which `= value` stands in for an empty field."""
     columns = []
     for field in fields:
         with problems.attempt():
             if not field.type:
                 raise DefinitionError(f"{field.name} needs a type", field.span, "Write name: type.")
-            columns.append((_with_default(declared_column(field), field.value), field.name_span))
+            columns.append((_with_default(declared_column(field, dialect), field.value), field.name_span))
     require_distinct(columns, problems)
     return tuple(column for column, _ in columns)
 

@@ -43,7 +43,7 @@ def declared_schema(site: Site, schema: str | None, queried: bool = False) -> tu
     if schema and fields:
         raise DefinitionError("the columns are declared twice", site.span_of("schema"), "Keep schema= or the lines.")
     fields = [replace(field, type=field.type or "varchar", value=None) for field in fields] if queried else fields
-    columns = site.schema(schema) if schema else schema_columns(fields, site.problems)
+    columns = site.schema(schema) if schema else schema_columns(fields, site.scope.dialect, site.problems)
     if queried and any(column.default is not None for column in columns):
         hint = "Write columns that have paths under the component itself."
         raise DefinitionError(f"in the schema {schema}, = gives a default and not a path", site.span_of("schema"), hint)
@@ -120,7 +120,7 @@ class Input(Component):
             for notice in inferred.notices:
                 site.notice(notice)
             step = self.settle(step, inferred)
-        columns = tuple(replace(column, default=None) for column in step.columns)
+        columns = tuple(replace(column, default=None, marks=None) for column in step.columns)
         main = site.wiring.start(step, columns + self.added_columns(columns, site))
         return {"main": main, "reject": site.wiring.flow(site.name, step.gives()[1], reject_columns(columns))}
 

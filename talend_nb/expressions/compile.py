@@ -18,6 +18,7 @@ from talend_nb.expressions.sql import SqlExpression
 from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import declared_column
 from talend_nb.model.values import Code, Field
+from talend_nb.runtime.guesses import unseen
 from talend_nb.runtime.plan import Formula
 from talend_nb.runtime.schema import ANY_DECIMAL, BIG_DECIMAL, FLOATS, INTEGER_DIGITS, TEXTS, Column, kind, sql_type
 from talend_nb.runtime.spelling import expectation, read_sql, write_sql
@@ -78,13 +79,13 @@ def compile_formula(code: Code, scope: Scope, type: str | None = None) -> tuple[
 
 def compile_field(field: Field, scope: Scope) -> tuple[Column, Value]:
     """The column that `name: type = expression` makes, and a reference to its value."""
-    wanted = declared_column(field).type if field.type else None
+    wanted = declared_column(field, scope.dialect).type if field.type else None
     value = compile_value(field.value, scope, wanted) if field.value else Value(exp.Null(), "null")
     return as_declared(value, field, scope)
 
 
 def as_declared(value: Value, field: Field, scope: Scope) -> tuple[Column, Value]:
-    column = declared_column(field, value.type, value.pattern)
+    column = declared_column(field, scope.dialect, value.type, value.pattern)
     if value.type == "password" and column.type in TEXTS:
         column = replace(column, type="password")
     code = field.value or Code(field.name, span=field.span)
@@ -94,8 +95,18 @@ def as_declared(value: Value, field: Field, scope: Scope) -> tuple[Column, Value
         cause = trees.text(f"{column.name} is declared not null")
         fail_where(trees.fill("$x IS NULL", x=tree), scope, Witness(code).message(scope, cause))
     nullable = column.nullable and (value.nullable or field.type is not None)
-    collation = value.collation if column.type in TEXTS else None
-    return replace(column, nullable=nullable), Value(tree, column.type, nullable, column.pattern, collation)
+    column = replace(column, nullable=nullable)
+    if not field.type:
+        column = replace(column, doubt=value.doubt, untyped=value.untyped or value.type == "null")
+    return column, replace(Value.of(column, tree), collation=value.collation if column.type in TEXTS else None)
+
+
+def as_common(value: Value, column: Column, scope: Scope) -> Tree:
+    """A value for the column that `common_column` gave. One that was `untyped` may have some text after all."""
+    if value.untyped and value.type in TEXTS and column.type not in TEXTS:
+        column = replace(column, marks=() if kind(column.type) in ("number", "boolean") else None)
+        return _converted(value, column, scope, Code(column.name))
+    return value.tree if sql_type(value.type) == sql_type(column.type) else trees.cast(value.tree, column.type)
 
 
 def as_text(value: Value) -> Tree:
@@ -125,6 +136,9 @@ def _converted(value: Value, column: Column, scope: Scope, code: Code) -> Tree:
     )
     if value.type in TEXTS:
         attempt = trees.fill(read_sql("$x", column, scope.spelling), x=source)
+        if column.marks is not None:
+            odd = trees.text(unseen(column, scope.spelling.decimal_mark))
+            attempt = trees.only_when(trees.fill("NOT regexp_matches(trim($x), $odd)", x=source, odd=odd), attempt)
         blank_is_null = not scope.spelling.java or kind(column.type) == "moment"
         source = trees.fill("nullif(trim($x), '')" if blank_is_null else "nullif($x, '')", x=source)
     else:

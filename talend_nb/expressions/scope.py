@@ -25,6 +25,19 @@ class Value:
     pattern: str | None = None
     collation: str | None = None
     """How it compares. The tree has none, since it would be lost wherever rows pass from one step to the next."""
+    doubt: str | None = None
+    untyped: bool = False
+    """Both are those of the column that it is a copy of."""
+
+    @staticmethod
+    def of(column: Column, tree: Tree) -> Value:
+        return Value(tree, column.type, column.nullable, column.pattern, doubt=column.doubt, untyped=column.untyped)
+
+    def require_order(self, name: str, span: Span | None = None) -> None:
+        """As text, 9 comes after 10, and 25/03/24 after 01/04/24."""
+        if self.doubt:
+            hint = f"It stays text: {self.doubt} If the order of text is what you want, write CAST({name} AS varchar)."
+            raise DefinitionError(f"{name} looks like numbers or dates, and would be ordered as text", span, hint)
 
     @property
     def collated(self) -> Tree:
@@ -38,7 +51,8 @@ class Value:
         return Value(trees.only_when(trees.fill("$x IS NOT NULL", x=self.tree), key), "blob", self.nullable)
 
     def column(self, name: str) -> Column:
-        return Column(name, "varchar" if self.type == "null" else self.type, self.pattern)
+        untyped = self.untyped or self.type == "null"
+        return Column(name, "varchar" if untyped else self.type, self.pattern, doubt=self.doubt, untyped=untyped)
 
 
 BROKEN = Value(exp.Null(), "null")
@@ -192,7 +206,7 @@ class Scope:
             if self.binder.per_row:
                 require_no_secret(column.type, f"{owner}.{name}", span)
             tree = self._state_value(self.key(state_name or owner, found), column.type)
-            return Value(tree, column.type, column.nullable, column.pattern)
+            return Value.of(column, tree)
         if state_name and not table_name and self.owners.get(state_name, state_name) in self.unfinished:
             raise Unusable(name)
         if not table_name and not state_name:

@@ -32,6 +32,7 @@ CLOCKS = {
 _CLOCK_NODES = (exp.CurrentTimestamp, exp.CurrentDate, exp.CurrentTime, exp.Localtime, exp.Localtimestamp)
 VOLATILE = frozenset({"random", "uuid", "gen_random_uuid", "uuidv4", "uuidv7"})
 _NOT_SCALAR = frozenset({"unnest", "unlist", "generate_subscripts", "regexp_split_to_table", "columns"})
+_ORDERING = frozenset({"min", "max", "least", "greatest", "median", "quantile", "quantile_disc"})
 _CALL_NUMBERS = count()
 
 
@@ -115,18 +116,20 @@ class SqlExpression:
         if isinstance(node, exp.Anonymous) and (routine := spelt(node.name, self.scope.routines)):
             return self._routine_call(routine, node, resolve)
         if isinstance(node, exp.Column) and not is_loop_variable(node):
-            return self._named(node.parts)
+            return self._named(node.parts, ordered=_is_ordered(node))
         if isinstance(node, exp.Dot) and isinstance(node.expression, exp.Func):
             return self._method(node, resolve)
         return None
 
-    def _named(self, parts: list[Tree]) -> Tree:
+    def _named(self, parts: list[Tree], ordered: bool = False) -> Tree:
         if any(isinstance(part, exp.Star) for part in parts):
             raise DefinitionError("* stands alone on its line, in an output")
         first, spans = parts[0].name, [self._span(part) for part in parts]
         qualified = len(parts) > 1 and (self.scope.knows(first) or not self._is_column(first))
         value = self.scope.member(first, parts[1].name, *spans[:2]) if qualified else self.scope.bare(first, spans[0])
-        self._read[".".join(part.name for part in parts[: 1 + qualified])] = value
+        self._read[name := ".".join(part.name for part in parts[: 1 + qualified])] = value
+        if ordered:
+            value.require_order(name, spans[-1])
         tree = trees.collated(trees.typed(trees.atom(value.tree), value.type), value.collation)
         if value.type == BIG_DECIMAL:
             tree = exp.Cast(this=tree, to=exp.DataType.build(ANY_DECIMAL))
@@ -226,6 +229,16 @@ def computed(call: Call, compute: Callable[[Tree], Tree]) -> Tree:
         if decimal_digits(type_of(total)):
             return divide(compute(total), compute(replace(call, name="count").tree()))
     return trees.collated(compute(tree), collation_of(tree))
+
+
+def _is_ordered(node: Tree) -> bool:
+    """Whether it is asked which of its values is the greater."""
+    while isinstance(node.parent, exp.Paren | exp.Distinct | exp.Order):
+        node = node.parent
+    if isinstance(node.parent, exp.Ordered | exp.LT | exp.LTE | exp.GT | exp.GTE | exp.Between):
+        return True
+    name = trees.called(node.parent or node)
+    return name in _ORDERING or (node.index == 1 and bool(re.fullmatch(r"arg_?m(in|ax).*|m(in|ax)_by", name)))
 
 
 def _quantified(node: Tree) -> tuple[str, Tree] | None:

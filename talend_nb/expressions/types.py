@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import duckdb
@@ -13,8 +14,9 @@ from talend_nb.expressions import trees
 from talend_nb.expressions.trees import Tree
 from talend_nb.model.values import Field
 from talend_nb.runtime.database import reason, scratch
-from talend_nb.runtime.dates import date_pattern
+from talend_nb.runtime.dates import DatePattern, common_pattern, date_pattern
 from talend_nb.runtime.schema import BIG_DECIMAL, FLOATS, MOMENTS, Column, exact_digits, kind, sql_type, type_name
+from talend_nb.runtime.spelling import ISO_PATTERNS
 from talend_nb.runtime.sql import ROW
 
 EVERYDAY_TYPES = (
@@ -44,7 +46,7 @@ def declared_type(text: str, span: Span) -> str:
     return type
 
 
-def declared_column(field: Field, type: str = "varchar", pattern: str | None = None) -> Column:
+def declared_column(field: Field, dialect: str, type: str = "varchar", pattern: str | None = None) -> Column:
     """The column that a field declares. `type` and `pattern` are its value's, for a field that states no type."""
     if field.name.casefold() == ROW:
         raise DefinitionError(f"the name {ROW} is reserved", field.name_span)
@@ -55,12 +57,22 @@ def declared_column(field: Field, type: str = "varchar", pattern: str | None = N
         if type not in (*MOMENTS, "time"):
             raise DefinitionError(f"only dates and times take a pattern, and {field.name} is {type}", field.span)
         try:
-            date_pattern(field.pattern)
+            type = _with_pattern(type, date_pattern(field.pattern), dialect)
         except JobError as error:
             start = field.span.text.find(field.pattern)
             error.span = field.span.part(start, start + len(field.pattern)) if start >= 0 else field.span
             raise
     return Column(field.name, "varchar" if type == "null" else type, pattern, field.key, field.nullable)
+
+
+def _with_pattern(type: str, pattern: DatePattern, dialect: str) -> str:
+    """The type that keeps all that the pattern reads. A job in Java takes its patterns as Talend does, slips too."""
+    pattern.require_sql()
+    if dialect == "java":
+        return type
+    if slip := pattern.slip(type):
+        raise DefinitionError(f'the pattern "{pattern.text}" {slip[0]}', hint=slip[1])
+    return "timestamptz" if pattern.has_offset else type  # without a zone, an hour comes twice each autumn
 
 
 def type_of(tree: Tree) -> str:
@@ -127,3 +139,20 @@ def common_type(first: str, second: str) -> str | None:
     if first in FLOATS and second in FLOATS:
         return "double"
     return type_of(trees.call("coalesce", trees.reference("a", first), trees.reference("b", second)))
+
+
+def common_column(columns: Sequence[Column], clash: Callable[[str, int], JobError]) -> Column:
+    """One for the values of all. `clash` makes the error, from the type so far and the index of one that differs."""
+    typed = {index: column for index, column in enumerate(columns) if not column.untyped} or {0: columns[0]}
+    first = next(iter(typed.values()))
+    type = first.type
+    for index, column in typed.items():
+        if (common := common_type(type, column.type)) is None:
+            raise clash(type, index)
+        type = common
+    patterns = [
+        column.pattern or (ISO_PATTERNS["date"] if column.type == "date" != type else None) for column in typed.values()
+    ]
+    pattern = common_pattern(type, patterns) if type == first.type else None
+    doubt = next((column.doubt for column in columns if column.doubt), None)
+    return Column(columns[0].name, type, pattern, doubt=doubt, untyped=first.untyped)

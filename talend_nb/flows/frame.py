@@ -112,7 +112,4 @@ class Flow:
 
     @property
     def table(self) -> dict[str, Value]:
-        return {
-            column.name: Value(tree, column.type, column.nullable, column.pattern)
-            for column, tree in zip(self.columns, self.trees, strict=True)
-        }
+        return {column.name: Value.of(column, tree) for column, tree in zip(self.columns, self.trees, strict=True)}

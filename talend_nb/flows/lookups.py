@@ -52,7 +52,7 @@ class Lookup:
         for column in self.flow.columns:
             name = frame.names.new(f"{self.alias}.{column.name}")
             self.values[name] = trees.reference(column.name, carrier(column.type))
-            self.table[column.name] = Value(trees.reference(name, column.type), column.type, True, column.pattern)
+            self.table[column.name] = Value.of(replace(column, nullable=True), trees.reference(name, column.type))
         name = frame.names.new(f"{self.alias} row")
         self.values[name], self.position = ROW_NUMBER, trees.reference(name, "bigint")
 

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from talend_nb.runtime import arrays
 from talend_nb.runtime.database import scratch
+from talend_nb.runtime.guesses import respelt
 from talend_nb.runtime.schema import (
     BIG_DECIMAL,
     FLOATS,
@@ -39,6 +40,7 @@ from talend_nb.runtime.spelling import (
 )
 
 _SHOWN_LENGTH = 80
+_UNSTATED = Spelling()
 
 
 @dataclass(frozen=True)
@@ -68,11 +70,14 @@ def _converted(text: pa.Array, column: Column, spelling: Spelling) -> Converted:
     if values is None:
         text = arrays.without_empties(text)
         values = quickly(text, column, spelling)
+    odd = respelt(text, column, spelling.decimal_mark, plain=values is not None)
     if values is None:
         values = carefully(text, column, spelling)
         blank_is_null = kind(column.type) == "moment" if spelling.java else column.type not in TEXTS
         if values.null_count > text.null_count and blank_is_null:
             text = arrays.without_empties(pc.utf8_trim(text, BLANKS))
+    if odd is not None:
+        values = arrays.where(pc.invert(odd), values)
     if not column.nullable and values.null_count:
         return Converted(values, pc.is_null(values))
     if values.null_count > text.null_count:
@@ -123,17 +128,21 @@ def quickly(text: pa.Array, column: Column, spelling: Spelling) -> pa.Array | No
     return None if type in FLOATS and pc.any(pc.is_inf(values)).as_py() else values
 
 
-def misfit(text: str | None, column: Column) -> str:
+def misfit(text: str | None, column: Column, spelling: Spelling = _UNSTATED) -> str:
     """Why a text that `from_text` marked is bad."""
     if not column.nullable and not (text or "").strip(BLANKS):
         return "is empty, but is declared not null"
     text = text or ""
     shown = MASK if column.type == "password" else text[:_SHOWN_LENGTH] + "..." * (len(text) > _SHOWN_LENGTH)
+    if column.marks is not None and from_text(arrays.texts([text]), replace(column, marks=None), spelling).bad is None:
+        return f'holds "{shown}", which is not spelt like the values from which {column.type} was inferred'
     if kind(column.type) == "number" and re.fullmatch(AMBIGUOUS_COMMA, text.strip()):
         return f'holds "{shown}", which is ambiguous: state decimal_separator="." or ","'
     reason = f'holds "{shown}", which does not fit {expectation(column)}'
     if kind(column.type) == "number" and re.fullmatch(r"-?[\d.]+,\d\d?|-?[1-9]\d{0,2}(\.\d{3})+", text.strip()):
         return f"{reason}; check decimal_separator"
+    if column.type in MOMENTS and not column.pattern and re.match(r"\d\d?[-/.]\w+[-/.]\d", text.strip()):
+        return f'{reason}; state its pattern, as in {column.type} "dd/MM/yy"'
     return reason
 
 

@@ -15,6 +15,7 @@ import pyarrow as pa
 from talend_nb.runtime import arrays, sql, temporary
 from talend_nb.runtime.java.install import install
 from talend_nb.runtime.schema import Column, type_name
+from talend_nb.runtime.zones import stated_zone
 
 Purpose = Literal["batch", "whole", "user"]
 """`batch` runs our SQL on one thread, `whole` on all, and `user` runs a user's query on one.
@@ -80,6 +81,7 @@ class Cursor:
         self._instance = instance
         self._state = state
         self._bound: dict[str, str] = {}
+        self._zone: str | None = None
         # Registering a table and parsing a query cost more than running it on a small batch, so each is done once.
         self._streams: dict[bytes, _Stream] = {}
         self._relation = lru_cache(maxsize=64)(self.connection.sql)
@@ -112,6 +114,9 @@ class Cursor:
     @contextmanager
     def _ready(self, query: str, tables: Mapping[str, Rows] | None) -> Iterator[None]:
         install(self._instance, query)
+        if (zone := stated_zone()) != self._zone:
+            self.connection.execute(f"SET SESSION TimeZone = {sql.literal(zone)}" if zone else "RESET SESSION TimeZone")
+            self._zone = zone
         for key in sql.variables_in(query):
             value = self._state(key)
             if self._bound.get(key) != repr(value):
@@ -144,6 +149,11 @@ def scratch() -> Cursor:
         _local.cursor, _local.process = Cursor(), os.getpid()
     cursor: Cursor = _local.cursor
     return cursor
+
+
+def job_zone() -> str:
+    """The name of the zone that the job states, or else of the machine's."""
+    return stated_zone() or str(scratch().rows("SELECT current_setting('TimeZone')")[0][0])
 
 
 def reason(error: Exception) -> str:

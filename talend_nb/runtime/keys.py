@@ -16,17 +16,22 @@ def read_by(value: object) -> set[str]:
 
 
 def _reads(value: object) -> Iterator[str]:
-    if isinstance(value, Template):
-        yield from HOLE.findall(value)
-    elif isinstance(value, str):
-        yield from sql.variables_in(value)
-    elif isinstance(value, tuple | Mapping):
+    for part in parts_of(value):
+        if isinstance(part, str):
+            yield from HOLE.findall(part) if isinstance(part, Template) else sql.variables_in(part)
+        elif isinstance(part, Step):
+            yield from part.reads()
+
+
+def parts_of(value: object) -> Iterator[object]:
+    """The value and all that it holds, but for what is inside a column or a child's Plan."""
+    yield value
+    if isinstance(value, tuple | Mapping):
         for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _reads(item)
+            yield from parts_of(item)
     elif is_dataclass(value) and not isinstance(value, type | Column | Plan):
-        yield from value.reads() if isinstance(value, Step) else ()
         for field in fields(value):
-            yield from _reads(getattr(value, field.name))
+            yield from parts_of(getattr(value, field.name))
 
 
 def is_steady(keys: Iterable[str]) -> bool:

@@ -292,5 +292,7 @@ class Plan:
     default_context: str = DEFAULT_CONTEXT
     triggers: tuple[Trigger, ...] = ()
     on_failure: str = "stop"
+    timezone: str | None = None
+    """None is that of the job that runs it, or else the machine's."""
     engine: str = "duckdb"
     """The one that it was compiled for. Any Plan also runs on DuckDB."""

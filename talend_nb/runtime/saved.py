@@ -110,6 +110,10 @@ def require_checkpoint(job_name: str, workdir: Path) -> Checkpoint:
     raise JobError(f"no failed run of {job_name} in {workdir} can be resumed", hint=hint)
 
 
+def _column(marks: list[str] | None = None, **others: Any) -> Column:
+    return Column(**others, marks=None if marks is None else tuple(marks))
+
+
 def as_it_was(job_name: str, environment: Environment) -> Environment:
     """For a resumed run, the choices of the failed one. Values that are given anew win."""
     if not environment.resume:
@@ -118,7 +122,7 @@ def as_it_was(job_name: str, environment: Environment) -> Environment:
     if environment.context not in (None, saved.context):
         raise JobError(f"the failed run had the context {saved.context}, not {environment.context}")
     inferred = {
-        node: Inferred(tuple(Column(**column) for column in one["columns"]), one["decimal_mark"], (), one["detected"])
+        node: Inferred(tuple(_column(**column) for column in one["columns"]), one["decimal_mark"], (), one["detected"])
         for node, one in saved.inferred.items()
     }
     params = {name: decode(value) for name, value in saved.params.items()} | dict(environment.params)

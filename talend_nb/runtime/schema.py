@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pyarrow as pa
 
@@ -20,6 +20,8 @@ BIG_DECIMAL = "bigdecimal"
 """A number that keeps its own scale, as Java's does. It travels as its plain digits."""
 ANY_DECIMAL = "decimal(38,18)"
 """What SQL makes of a number whose scale is not known."""
+QUOTIENT_SCALE = 10
+"""The places that a division of decimals gives, at least."""
 FLOATS = ("float", "double")
 MOMENTS = ("date", "timestamp", "timestamptz", "timestamp_s", "timestamp_ms", "timestamp_ns")
 MASK = "********"
@@ -49,6 +51,12 @@ class Column:
     key: bool = False
     nullable: bool = True
     default: str | None = None
+    marks: tuple[str, ...] | None = None
+    """Of a number or a boolean that was inferred from text: the spellings in its sample, of those in `guesses`."""
+    doubt: str | None = field(default=None, compare=False)
+    """Why it was left as text though it looks like numbers or dates. Its order as text would then mislead."""
+    untyped: bool = field(default=False, compare=False)
+    """Whether it is text only since it had no value to tell its type."""
 
 
 def type_name(duckdb_type: object) -> str:

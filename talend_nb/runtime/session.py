@@ -27,6 +27,7 @@ from talend_nb.runtime.state import State
 from talend_nb.runtime.stopwatch import Stopwatch
 from talend_nb.runtime.stores import Stores
 from talend_nb.runtime.undo import UndoLog
+from talend_nb.runtime.zones import enter_zone, in_zone, stated_zone
 
 if TYPE_CHECKING:
     from talend_nb.runtime.inference import Inferred
@@ -97,7 +98,7 @@ class Session:
         )
         self.state.set("job.run_id", self.run.run_id)
         self.state.set("job.workdir", str(environment.workdir))
-        self.pool = ThreadPoolExecutor(self.settings.threads, thread_name_prefix="tjob")
+        self.pool = ThreadPoolExecutor(self.settings.threads, "tjob", enter_zone, (plan.timezone or stated_zone(),))
         self.listeners: list[Callable[[Event], object]] = []
         self.root_run_id: str = parent.root_run_id if parent else self.run.run_id
         self.voice: Voice = Voice(self.run, silent=environment.dry)
@@ -128,6 +129,7 @@ class Session:
         self._idle: list[Cursor] = []
         self._busy: set[Cursor] = set()
         self._lock = threading.Lock()
+        self.cleanup.enter_context(in_zone(plan.timezone))
 
     @contextmanager
     def cursor(self, purpose: Purpose = "batch") -> Iterator[Cursor]:

@@ -20,6 +20,7 @@ from talend_nb.runtime.schema import (
     sql_type,
 )
 
+JOB_ZONE = "current_setting('TimeZone')"
 ISO_DATE = r"\d{4}-\d\d?-\d\d?"
 ISO_TIME = r"(?:[01]?\d|2[0-3]):\d\d(?::\d\d(?:\.\d{1,6}0*)?)?"
 ISO_PATTERNS = {"date": "yyyy-MM-dd", "timestamp": "yyyy-MM-dd HH:mm:ss"}
@@ -128,7 +129,7 @@ def _as_java_reads(text: str, column: Column, spelling: Spelling) -> str | None:
         return f"(lower(nullif({text}, '')) IN ('true', '1'))"
     if type in MOMENTS and column.pattern:
         pattern, text = date_pattern(column.pattern), f"java_trim({text})"
-        value = f"python_date_field({sql.literal(column.pattern)}, {text}, {spelling.lenient_dates})"
+        value = f"python_date_field({sql.literal(column.pattern)}, {text}, {spelling.lenient_dates}, {JOB_ZONE})"
         value = f"TRY_CAST({value} AS timestamp)"
         if _PLAIN_FIELDS.issuperset(pattern.fields) and column.pattern.count("yyyy") == 1:
             usual = pattern.read(text)
@@ -175,6 +176,8 @@ def _number(text: str, type: str, decimal_mark: str | None) -> str:
     elif digits := decimal_digits(type):
         fraction = rf"\d{{0,{digits[1]}}}0*"
         value = _shaped(text, rf"[+-]?(?:{whole}(?:{point}{fraction})?|{point}{fraction})", plain)
+        scientific = _shaped(text, rf"[+-]?\d+(?:{point}\d*)?[eE][+-]?\d\d?", _scientific(text, mark, type, digits[1]))
+        value = f"coalesce({value}, {scientific})"
     elif type in FLOATS:
         value = f"coalesce({_shaped(text, finite, f'CASE WHEN isfinite({plain}) THEN {plain} END')}, "
         value += _shaped(text, "(?i)[+-]?(?:nan|inf|infinity)", f"TRY_CAST({text} AS {type})") + ")"
@@ -183,6 +186,17 @@ def _number(text: str, type: str, decimal_mark: str | None) -> str:
     if decimal_mark:
         return value
     return f"CASE WHEN NOT regexp_full_match({text}, {sql.literal(AMBIGUOUS_COMMA)}) THEN {value} END"
+
+
+def _scientific(text: str, mark: str, type: str, scale: int) -> str:
+    """1.5e-05 as a decimal, if none of its digits is lost. DuckDB's own cast rounds before it shifts them."""
+    sign, whole, fraction, power = (
+        f"regexp_extract({text}, '(-?)([0-9]+)[{mark}]?([0-9]*)[eE](.*)', {group})" for group in (1, 2, 3, 4)
+    )
+    digits = f"(repeat('0', 100) || {whole} || {fraction} || repeat('0', 100))"
+    point = f"(100 + length({whole}) + TRY_CAST({power} AS int))"
+    plain = f"{sign} || '0' || ltrim({digits}[:{point}], '0') || '.' || rtrim({digits}[{point} + 1:], '0')"
+    return _shaped(plain, rf"[^.]*\.\d{{0,{scale}}}", f"TRY_CAST({plain} AS {type})")
 
 
 def write_sql(value: str, column: Column, floats: str = "shortest") -> str:

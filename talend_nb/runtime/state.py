@@ -22,6 +22,7 @@ from talend_nb.runtime.java.objects import EVERY_GLOBAL, packed
 from talend_nb.runtime.plan import DEFAULT_CONTEXT, Action, Formula, Loop, Plan, Subjob, Template, Wording
 from talend_nb.runtime.schema import MASK, Column
 from talend_nb.runtime.spelling import Spelling, write_sql
+from talend_nb.runtime.zones import in_zone
 
 T = TypeVar("T")
 HOLE = re.compile(r"\$\{\s*([^{}]*?)\s*\}")
@@ -46,7 +47,8 @@ class State:
             if f"context.{name}" not in self._variables:
                 hint = suggest(name, (variable.column.name for variable in plan.variables), "variables")
                 raise JobError(f'{plan.name} has no context variable "{name}"', hint=hint)
-            self.set(f"context.{name}", value)
+            with in_zone(plan.timezone):
+                self.set(f"context.{name}", value)
 
     def get(self, key: str) -> object:
         """A value; null if nothing has set it. A context variable is worked out when first needed."""

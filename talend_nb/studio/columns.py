@@ -50,7 +50,7 @@ def is_decimal(field: Field) -> bool:
 def lax(field: Field) -> Field:
     """Without a pattern that we cannot use. That matters only where dates are read or written as text."""
     try:
-        date_pattern(field.pattern or _USUAL_PATTERN)
+        date_pattern(field.pattern or _USUAL_PATTERN).require_sql()
     except JobError:
         return replace(field, pattern=None)
     return field

@@ -161,7 +161,7 @@ def _stand_ins(case: Case, graph: Graph, environment: Environment) -> dict[str, 
 def _fixed(node: str, ref: str, table: Table, texts: Texts, known: Sequence[Column], guessed: bool) -> FixedRows:
     """Columns that are left out are null. Types that were only `guessed` from a file give way to the test's rows."""
     problems = Collector()
-    stated = {name_key(column.name): column for column in schema_columns(table.fields, problems)}
+    stated = {name_key(column.name): column for column in schema_columns(table.fields, "java", problems)}
     problems.raise_any()
     usual = {name_key(column.name): column for column in known}
     columns = {key: replace(column, nullable=True) for key, column in (usual | stated).items()}

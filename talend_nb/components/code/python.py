@@ -107,7 +107,7 @@ class PythonRow(Component):
         for text in self.columns:
             start = max(0, place.text.find(text))
             declared = fields(Code(text, span=place.part(start, start + len(text))), site.problems)
-            columns |= {column.name: column for column in schema_columns(declared, site.problems)}
+            columns |= {column.name: column for column in schema_columns(declared, site.scope.dialect, site.problems)}
         site.problems.raise_any()
         step = code.PythonRows(
             site.name,

@@ -77,7 +77,7 @@ def field_with_effects(field: Field, site: Site, rows: Rows, scope: Scope) -> Va
     program = Program(work, site.declare_global)
     with placed(field.value):
         result = Expression(work, program).value(parse_expression(field.value))
-        value = as_value(work, result, declared_column(field).type if field.type else None)
+        value = as_value(work, result, declared_column(field, scope.dialect).type if field.type else None)
         work.report(field.value)
         value = as_declared(value, field, scope)[1]
         rows.stop_on_error()

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from talend_nb.components.base import Component, Ports, Site
 from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError, Unusable, suggest
+from talend_nb.runtime.dates import common_pattern
 from talend_nb.runtime.schema import Column
 from talend_nb.runtime.stores import BUFFER, Keep, Recall
 
@@ -33,7 +34,10 @@ def _keep(site: Site, store: str, append: bool) -> Ports:
         )
     site.job.stores[store] = site.job.stores[site.name] = (
         store,
-        tuple(Column(c.name, c.type, c.pattern) for c in earlier),
+        tuple(
+            Column(old.name, old.type, common_pattern(old.type, [old.pattern, new.pattern]), doubt=old.doubt)
+            for old, new in zip(earlier, columns, strict=True)
+        ),
     )
     if not site.job.previewing:
         site.wiring.add(Keep(site.name, site.wiring.tap(site.input), store=store, append=append))

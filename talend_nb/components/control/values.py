@@ -38,7 +38,7 @@ class SetGlobalVar(OnceOrEachRow):
             with site.problems.attempt():
                 earlier = site.job.globals.get(field.name)
                 if field.type:
-                    site.declare_global(declared_column(field))
+                    site.declare_global(declared_column(field, site.scope.dialect))
                 column, formula = computed_once(field, site.scope)
                 require_no_secret(column.type, field.name, field.name_span)
                 if earlier:  # either may be the one that a reader finds

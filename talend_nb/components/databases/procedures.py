@@ -91,7 +91,7 @@ def _with_added_columns(site: Site) -> Flow:
                 column, value = compile_field(field, scope.but(label=field.name))
                 tree = value.tree
             else:
-                column = declared_column(field)
+                column = declared_column(field, site.scope.dialect)
                 tree = trees.cast(exp.Null(), carrier(column.type))
             pairs.pop(spelt(column.name, pairs) or "", None)
             pairs[column.name] = column, tree

@@ -44,6 +44,7 @@ class SortRow(Component):
                 key = _KEY.fullmatch(code.text.lower())
                 assert key
                 value = compile_value(code.part(0, len(code.text) - len(key[0]) + key.end("value")), scope).as_key()
+                value.require_order(code.text[: key.end("value")], code.span)
                 if value.tree.is_number or value.tree.is_string:
                     raise DefinitionError("this is the same for every row", code.span, "Name a column, without quotes.")
                 descending = key["way"] == "desc"

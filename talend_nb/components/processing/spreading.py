@@ -12,10 +12,10 @@ from talend_nb.components.processing.replace import option_tree
 from talend_nb.components.rejects import with_columns
 from talend_nb.errors import DefinitionError, Span
 from talend_nb.expressions import trees
-from talend_nb.expressions.compile import as_text
-from talend_nb.expressions.scope import Value
+from talend_nb.expressions.compile import as_common, as_text
+from talend_nb.expressions.scope import Scope, Value
 from talend_nb.expressions.trees import Tree
-from talend_nb.expressions.types import common_type
+from talend_nb.expressions.types import common_column
 from talend_nb.flows.rows import Rows
 from talend_nb.model.values import Clause, Field, Section
 from talend_nb.runtime.connectors.delimited.options import unescaped
@@ -78,27 +78,33 @@ class Normalize(Component):
         }
 
 
-def _in_turn(rows: Rows, variants: Sequence[Sequence[Made]], span: Span) -> list[tuple[Column, Tree]]:
+def _in_turn(rows: Rows, scope: Scope, variants: Sequence[Sequence[Made]], span: Span) -> list[tuple[Column, Tree]]:
     """Repeats each row, once with each variant's values. A column that a variant lacks is null."""
-    rows.stop_on_error()
-    turn = rows.unnest(trees.fill(f"range({len(variants)})"), "bigint", f"{rows.node} turn")
-    choices: dict[str, list[tuple[int, Column, Value]]] = {}
+    choices: dict[str, dict[int, Made]] = {}
     for index, made in enumerate(variants):
         for column, value in made:
-            choices.setdefault(column.name.casefold(), []).append((index, column, value))
-    result = []
+            choices.setdefault(column.name.casefold(), {})[index] = column, value
+    merged = []
     for options in choices.values():
-        first = options[0][1]
-        type = first.type
-        for _, column, _ in options:
-            if (common := common_type(type, column.type)) is None:
-                message = f'"{first.name}" would be both {type} and {column.type}, and no type holds both exactly'
-                raise DefinitionError(message, span, "Make them alike first, such as with tConvertType.")
-            type = common
-        cases = [exp.If(this=exp.Literal.number(i), true=trees.cast(value.tree, type)) for i, _, value in options]
-        tree = rows.bind(exp.Case(this=turn.copy(), ifs=cases), type, f"{rows.node}.{first.name}")
-        result.append((Column(first.name, type, first.pattern if type == first.type else None), tree))
+        column = _common([column for column, _ in options.values()], span)
+        merged.append((column, {index: as_common(value, column, scope) for index, (_, value) in options.items()}))
+    rows.stop_on_error()
+    turn = rows.unnest(trees.fill(f"range({len(variants)})"), "bigint", f"{rows.node} turn")
+    result = []
+    for column, values in merged:
+        cases = [exp.If(this=exp.Literal.number(i), true=trees.cast(tree, column.type)) for i, tree in values.items()]
+        result.append(
+            (column, rows.bind(exp.Case(this=turn.copy(), ifs=cases), column.type, f"{rows.node}.{column.name}"))
+        )
     return result
+
+
+def _common(columns: Sequence[Column], span: Span) -> Column:
+    def clash(type: str, index: int) -> DefinitionError:
+        message = f'"{columns[0].name}" would be both {type} and {columns[index].type}, and no type holds both exactly'
+        return DefinitionError(message, span, "Make them alike first, such as with tConvertType.")
+
+    return common_column(columns, clash)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,7 +140,7 @@ class SplitRow(Component):
             variants.append(computed_columns(columns, scope, site.problems))
         if not variants:
             raise DefinitionError("tSplitRow needs rows", site.node.type_span, 'Add "row:" with columns under it.')
-        return {"main": rows.flow(_in_turn(rows, variants, site.node.name_span))}
+        return {"main": rows.flow(_in_turn(rows, scope, variants, site.node.name_span))}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -165,13 +171,13 @@ class Unpivot(Component):
             raise DefinitionError(
                 "there is no column to turn into rows", site.node.type_span, "State columns= or keep=."
             )
-        rows, _ = site.work()
+        rows, scope = site.work()
         variants = [
             [(Column(self.name), Value(trees.text(name), "varchar")), (table[name].column(self.value), table[name])]
             for name in turned
         ]
         columns = [(table[name].column(name), table[name].tree) for name in kept or table if name not in turned]
-        columns += _in_turn(rows, variants, site.span_of("columns"))
+        columns += _in_turn(rows, scope, variants, site.span_of("columns"))
         names = [*(column for column, _ in columns[:-2]), Column(self.name), Column(self.value)]
         require_distinct(((column, site.span_of("name")) for column in names), site.problems)
         present = trees.fill("$x IS NOT NULL", x=columns[-1][1]) if self.drop_nulls else None

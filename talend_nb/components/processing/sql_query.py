@@ -1,6 +1,7 @@
 """Any DuckDB query."""
 
 import re
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -12,9 +13,10 @@ from talend_nb.expressions.queries import with_state_bound
 from talend_nb.model.values import Code
 from talend_nb.runtime.connectors.reader import distinct_names
 from talend_nb.runtime.database import Cursor, reason
+from talend_nb.runtime.dates import common_pattern
 from talend_nb.runtime.log.reader import offer_log
+from talend_nb.runtime.parsed_query import computed_names, only_reads
 from talend_nb.runtime.queries import UserQuery, look_in, table_sql
-from talend_nb.runtime.read_only import only_reads
 from talend_nb.runtime.schema import Column, sql_type
 from talend_nb.runtime.sql import name as quoted
 
@@ -48,18 +50,29 @@ class Sql(Component):
             )
         tables = {alias: tuple(Column(c.name, c.type) for c in flow.columns) for alias, flow in site.inputs.items()}
         query = with_state_bound(body, site.scope, tables)
-        found = _result(query, tables, body, site)
-        origins = {(c.name, sql_type(c.type)): c for flow in reversed(list(site.inputs.values())) for c in flow.columns}
-        columns = []
-        for name, column in zip(distinct_names([column.name for column in found]), found, strict=True):
-            like = origins.get((name, column.type), Column(name, sql_type(column.type)))
-            columns.append(Column(name, like.type, like.pattern))
+        found, computed = _result(query, tables, body, site)
+        given = [column for flow in site.inputs.values() for column in flow.columns]
+        names = distinct_names([column.name for column in found])
+        columns = [_like(Column(n, sql_type(c.type)), given, computed) for n, c in zip(names, found, strict=True)]
         inputs = tuple(site.wiring.tap(flow) for flow in site.inputs.values())
         step = UserQuery(site.name, inputs, site.name, query, tuple(columns), tables)
         return {"main": site.wiring.start(step, columns)}
 
 
-def _result(query: str, tables: dict[str, tuple[Column, ...]], body: Code, site: Site) -> tuple[Column, ...]:
+def _like(column: Column, given: Sequence[Column], computed: set[str] | None) -> Column:
+    """With the type and the pattern of an input's column of its name. A pattern that could cut a new value goes."""
+    alike = [one for one in given if (one.name, sql_type(one.type)) == (column.name, column.type)]
+    if not alike:
+        return column
+    copied = computed is not None and column.name.lower() not in computed
+    patterns = [one.pattern for one in alike] + [None] * (not copied)
+    doubt = alike[0].doubt if copied else None
+    return Column(column.name, alike[0].type, common_pattern(column.type, patterns), doubt=doubt)
+
+
+def _result(
+    query: str, tables: dict[str, tuple[Column, ...]], body: Code, site: Site
+) -> tuple[tuple[Column, ...], set[str] | None]:
     with closing(Cursor(site.job.state.peek, "user")) as cursor:
         try:
             if not only_reads(cursor.connection, query):
@@ -70,7 +83,7 @@ def _result(query: str, tables: dict[str, tuple[Column, ...]], body: Code, site:
                 nulls = ", ".join(f"NULL AS {quoted(column.name)}" for column in columns)
                 cursor.rows(table_sql(alias, columns, f"(SELECT {nulls}) LIMIT 0"))
             offer_log(cursor.connection, query, tables, None)
-            return cursor.columns(query)
+            return cursor.columns(query), computed_names(cursor.connection, query)
         except duckdb.Error as error:
             message, _, hint = reason(error).partition("\n")
             culprit = re.search(r'"([^"]+)"|with name (\w+)', message)

@@ -9,10 +9,11 @@ from talend_nb.components.base import ANY_NUMBER, Component, Ports, Site
 from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError, suggest
 from talend_nb.expressions import trees
-from talend_nb.expressions.scope import Table, Value, spelt
-from talend_nb.expressions.types import common_type
+from talend_nb.expressions.compile import as_common
+from talend_nb.expressions.scope import Scope, Table, Value, spelt
+from talend_nb.expressions.types import common_column
 from talend_nb.runtime.queries import Concatenate
-from talend_nb.runtime.schema import Column, sql_type
+from talend_nb.runtime.schema import Column
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,8 +47,9 @@ class Unite(Component):
         site.problems.raise_any()
         inputs = []
         for alias, flow in site.inputs.items():
-            rows, _ = site.work(flow)
-            parts = [(c, rows.bind(_fitted(tables[alias], c), c.type, f"{site.name}.{c.name}")) for c in columns]
+            rows, scope = site.work(flow)
+            parts = [(c, rows.bind(_fitted(tables[alias], c, scope), c.type, f"{site.name}.{c.name}")) for c in columns]
+            rows.stop_on_error()
             inputs.append(site.wiring.tap(rows.flow(parts), f"{site.name} from {alias}"))
         return {"main": site.wiring.start(Concatenate(site.name, tuple(inputs), site.name), columns)}
 
@@ -69,17 +71,16 @@ class Unite(Component):
             elif self.on_missing == "fail":
                 hint = f'{suggest(name, table, "columns")} Rename or drop it in a tMap, or set on_missing="null".'
                 raise DefinitionError(f'{alias} has no column "{name}"', site.node.header_span, hint)
-        (first, value), *others = values.items()
-        type = value.type
-        for alias, other in others:
-            if (common := common_type(type, other.type)) is None:
-                message = f'"{name}" is {type} in {first} and {other.type} in {alias}, and no type holds both exactly'
-                hint = f"Make them alike in a tMap first, such as with {name} = CAST({alias}.{name} AS {type})."
-                raise DefinitionError(message, site.node.header_span, hint)
-            type = common
-        return Column(name, type, value.pattern if type == value.type else None)
+        aliases = list(values)
+
+        def clash(type: str, index: int) -> DefinitionError:
+            alias = aliases[index]
+            message = f'"{name}" is {type} in {aliases[0]} and {values[alias].type} in {alias}'
+            hint = f"Make them alike in a tMap first, such as with {name} = CAST({alias}.{name} AS {type})."
+            return DefinitionError(f"{message}, and no type holds both exactly", site.node.header_span, hint)
+
+        return common_column([value.column(name) for value in values.values()], clash)
 
 
-def _fitted(table: Table, column: Column) -> trees.Tree:
-    value = table.get(spelt(column.name, table) or "", Value(exp.Null(), ""))
-    return value.tree if sql_type(value.type) == sql_type(column.type) else trees.cast(value.tree, column.type)
+def _fitted(table: Table, column: Column, scope: Scope) -> trees.Tree:
+    return as_common(table.get(spelt(column.name, table) or "", Value(exp.Null(), "")), column, scope)

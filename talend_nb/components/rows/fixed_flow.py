@@ -59,7 +59,9 @@ class FixedFlowInput(Component):
             if not isinstance(entry, Field) and entry not in tables[:1]:
                 site.unexpected(entry, _EXAMPLE)
         if tables and tables[0].body:
-            declared = site.schema(self.schema) if self.schema else schema_columns(fields, site.problems)
+            declared = (
+                site.schema(self.schema) if self.schema else schema_columns(fields, site.scope.dialect, site.problems)
+            )
             site.problems.raise_any()
             step = self._table(site, tables[0].body, declared)
             return {"main": site.wiring.start(step, [replace(column, default=None) for column in step.columns])}

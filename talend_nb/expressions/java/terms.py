@@ -31,7 +31,14 @@ For Object, see objects.py.
 _JAVA_TYPES = {SQL_TYPES[type]: type for type in (*BOXES, "String", "String[]", "null")} | {
     "password": "String", "blob": "byte[]", BIG_DECIMAL: "BigDecimal", **dict.fromkeys(MOMENTS, "Date"),
 }  # fmt: skip
-_WIDER = {"utinyint": "smallint", "usmallint": "int", "uinteger": "bigint", "uuid": "varchar", "json": "varchar"}
+_WIDER = {
+    "timestamptz": "timestamp",
+    "utinyint": "smallint",
+    "usmallint": "int",
+    "uinteger": "bigint",
+    "uuid": "varchar",
+    "json": "varchar",
+}
 _WIDER |= dict.fromkeys(("ubigint", "hugeint"), "decimal(38,0)")
 
 

@@ -1,4 +1,4 @@
-"""Date and SimpleDateFormat. A Date is a timestamp in the machine's time zone."""
+"""Date and SimpleDateFormat. A Date is a timestamp in the job's time zone."""
 
 import re
 from dataclasses import dataclass, replace
@@ -11,29 +11,33 @@ from talend_nb.expressions.java.work import Work, fixed
 from talend_nb.expressions.library.table import Class
 from talend_nb.expressions.sql import clock_sql
 from talend_nb.runtime.dates import date_pattern
-from talend_nb.runtime.java.dates import READABLE, tokens
+from talend_nb.runtime.java.dates import READABLE
+from talend_nb.runtime.spelling import JOB_ZONE
 
-_WRITTEN = {
-    "yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%-m", "dd": "%d", "d": "%-d", "HH": "%H",
-    "H": "%-H", "hh": "%I", "h": "%-I", "mm": "%M", "m": "%-M", "ss": "%S", "s": "%-S", "SSS": "%g", "a": "%p",
-    "aa": "%p", "EEEE": "%A", "EEE": "%a", "EE": "%a", "E": "%a", "DDD": "%j", "D": "%-j", "u": "%u",
+_WRITTEN_ALIKE = {
+    "yyyy", "yy", "MMMM", "MMM", "MM", "M", "dd", "d", "HH", "H", "hh", "h", "mm", "m", "ss", "s", "SSS", "a", "aa",
+    "EEEE", "EEE", "EE", "E", "DDD",
 }  # fmt: skip
 _READ_ALIKE = {"yyyy", "MMM", "MM", "M", "dd", "d", "HH", "H", "mm", "ss", "SSS"}
 _LOCAL = constant("")
 
 
-def _letters(pattern: Term) -> list[str] | None:
-    return None if pattern.constant is None else [letters for letters, _ in tokens(pattern.constant) if letters]
+def _letters(pattern: Term) -> tuple[str, ...] | None:
+    return None if pattern.constant is None else date_pattern(pattern.constant).fields
+
+
+def _home(work: Work) -> Term:
+    return work.sql(JOB_ZONE, "String!")
 
 
 def written(work: Work, pattern: Term, moment: Term, zone: Term = _LOCAL) -> Term:
     letters = _letters(pattern)
     if letters and any(one.startswith("zzzz") for one in letters):
         raise DefinitionError("the long names of time zones are not supported", hint="Write z, Z or XXX.")
-    if letters and zone.constant == "" and _WRITTEN.keys() >= set(letters):
-        format = "".join(_WRITTEN.get(one) or text.replace("%", "%%") for one, text in tokens(pattern.constant))
+    if letters and zone.constant == "" and _WRITTEN_ALIKE.issuperset(letters) and "%" not in pattern.constant:
+        format = date_pattern(pattern.constant).format
         return work.sql("strftime($d, $format)", "String!", d=moment, format=constant(format))
-    text = work.python("date_format", "String", pattern, moment, zone)
+    text = work.python("date_format", "String", pattern, moment, zone, _home(work))
     return work.checked(text, "IllegalArgumentException: the date cannot be written as", pattern)
 
 
@@ -57,7 +61,7 @@ def _quickly(work: Work, pattern: Term, text: Term) -> Term | None:
 
 
 def read(work: Work, pattern: Term, text: Term, lenient: Term, zone: Term = _LOCAL, talend: bool = False) -> Term:
-    moment = work.python("date_parse", "Date", pattern, text, lenient, zone, talend)
+    moment = work.python("date_parse", "Date", pattern, text, lenient, zone, talend, _home(work))
     if zone.constant == "" and (usual := _quickly(work, pattern, text)):
         moment = work.sql("CASE WHEN $d IS NULL THEN $other ELSE $d END", "Date", d=usual, other=moment)
     exception = "RuntimeException" if talend else "ParseException"
@@ -65,7 +69,7 @@ def read(work: Work, pattern: Term, text: Term, lenient: Term, zone: Term = _LOC
 
 
 def fits(work: Work, pattern: Term, text: Term, loosely: bool) -> Term:
-    result = work.python("date_fits", "boolean", pattern, text, loosely)
+    result = work.python("date_fits", "boolean", pattern, text, loosely, _home(work))
     if usual := _quickly(work, pattern, text):
         result = work.sql("CASE WHEN $d IS NULL THEN $other ELSE true END", "boolean", d=usual, other=result)
     return work.checked(result, "IllegalArgumentException: this is no date pattern:", pattern)

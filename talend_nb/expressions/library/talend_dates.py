@@ -11,7 +11,7 @@ from talend_nb.expressions.java.work import Work, fixed
 from talend_nb.expressions.library import dates
 from talend_nb.expressions.library.calls import evaluate
 from talend_nb.expressions.library.table import Class
-from talend_nb.runtime.java.dates import tokens
+from talend_nb.runtime.dates import date_pattern
 
 talend = Class("TalendDate", static=True)
 
@@ -65,7 +65,7 @@ def _require_english(language: Term) -> None:
 
 def _has_words(pattern: Term) -> bool:
     return pattern.constant is None or any(
-        re.match("MMM|[EaGwWYz]", letters) for letters, _ in tokens(pattern.constant)
+        re.match("MMM|[EaGwWYz]", letters) for letters in date_pattern(pattern.constant).fields
     )
 
 
@@ -111,7 +111,7 @@ def _format_locale(work: Work, pattern: Term, moment: Term, language: Term) -> T
 @talend("Date parseDate(String pattern, String text)", "The date that the text starts with; 30 February rolls over")
 def _parse(work: Work, pattern: Term, text: Term, lenient: Term | None = None, zone: str = "") -> Term:
     moment = dates.read(work, pattern, text, lenient or constant(True), constant(zone), talend=True)
-    return replace(moment, zoned=any(letters[:1] in ("z", "Z") for letters, _ in tokens(pattern.constant or "")))
+    return replace(moment, zoned=any(letters[0] in "zZ" for letters in date_pattern(pattern.constant or "").fields))
 
 
 @talend("Date parseDateInUTC(String pattern, String text, boolean lenient)")
@@ -136,7 +136,7 @@ def _is_date(work: Work, text: Term, pattern: Term, zoneless: Term | None = None
 @talend("boolean isDateStrict(String? text, String pattern)", "As isDate, with names in their exact case")
 def _is_strict(work: Work, text: Term, pattern: Term) -> Term:
     text_of_pattern = fixed(pattern, "the pattern").replace("uuuu", "yyyy")
-    if any(letters[:1] not in "yMdHmsS" or letters in ("S", "SS") for letters, _ in tokens(text_of_pattern)):
+    if any(letters[:1] not in "yMdHmsS" or letters in ("S", "SS") for letters in date_pattern(text_of_pattern).fields):
         raise DefinitionError("isDateStrict supports only the letters y, M, d, H, m, s and SSS", hint="Use isDate.")
     same = "isDate(s, p)" + " && formatDate(p, parseDate(p, s)) == s" * ("MMM" in text_of_pattern)
     return evaluate(work, same, "TalendDate", s=text, p=constant(text_of_pattern))

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import logging
+import re
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice
 from operator import itemgetter
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self, cast
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,15 +24,15 @@ from talend_nb.runtime.connectors.reader import MOST_COLUMNS, Fault, bind, disti
 from talend_nb.runtime.inference import (
     Inferred,
     decimal_mark_of,
-    grouped_by_points,
     infer,
     keeping_text,
+    unclear_points,
     with_date_pattern,
 )
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Batches, Task
 from talend_nb.runtime.pump import Worker
-from talend_nb.runtime.schema import Column, kind, name_key
+from talend_nb.runtime.schema import INTEGER_DIGITS, Column, kind, name_key
 from talend_nb.runtime.spelling import Spelling, stated_spelling
 
 CHUNK_ROWS = 20_000
@@ -60,6 +62,8 @@ class Cells:
     """Where the format has numbers of its own: the values that are text, and alone can tell a decimal mark."""
     length: int = 0
     """How many rows there are, if there is no column."""
+    comma_likely: bool = False
+    """Whether the file is of a kind that is used where the decimal mark is a comma."""
 
     @property
     def labels(self) -> list[str]:
@@ -102,13 +106,43 @@ class TextReader(FileReader):
     nulls: tuple[str, ...] = ()
 
     @property
+    def _stated(self) -> Spelling:
+        return stated_spelling(self.spelling, self.dates, self.decimal_separator, self.thousands_separator)
+
+    @property
     def has_decimal_comma(self) -> bool:
-        stated = stated_spelling(self.spelling, self.dates, self.decimal_separator, self.thousands_separator)
-        return stated.decimal_mark == ","
+        return self._stated.decimal_mark == ","
 
     @abstractmethod
     def sample(self, file: InputFile) -> Iterable[Cells]:
         """Enough of the file to infer types from."""
+
+    @property
+    def reads_one_file(self) -> bool:
+        return not re.search(r"(?i)[*?]|/$|\.zip$", self.path)
+
+    def first_rows(self, file: InputFile) -> Iterable[Cells]:
+        """Enough of the file to tell its decimal mark."""
+        return islice(self.sample(file), 1)
+
+    def tasks_on(self, files: Sequence[InputFile], job: Pass) -> Iterator[Task]:
+        return FileReader.tasks_on(self.settled(files) if len(files) > 1 else self, files, job)
+
+    def settled(self, files: Sequence[InputFile]) -> Self:
+        """With the decimal mark of the first file that tells one, so that 1.500 means the same in all."""
+        fractions = any(kind(column.type) == "number" and column.type not in INTEGER_DIGITS for column in self.columns)
+        for file in files if fractions and not self.inferred and not self._stated.decimal_mark else ():
+            with suppress(DataError):  # reading the file reports that
+                for cells in (reader := cast(Self, self._reader_of(file))).first_rows(file):
+                    if cells.typed_in is not None:
+                        return self
+                    if mark := decimal_mark_of(list(reader._numbers(cells).values())):
+                        return replace(self, decimal_separator=mark)
+        return self
+
+    def _numbers(self, cells: Cells) -> dict[str, pa.Array]:
+        pairs = zip(self.columns, self._bound(cells), strict=True)
+        return {column.name: text[:_GLANCE_ROWS] for column, text in pairs if kind(column.type) == "number"}
 
     def names_in(self, file: InputFile) -> Sequence[str] | None:
         return [name for cells in self.sample(file) for name in cells.names or ()] or None
@@ -129,7 +163,8 @@ class TextReader(FileReader):
             raise DataError(f"{self.path} is empty", hint="Declare its columns, so that the job can do without.")
         voters = None if samples[0].typed_in is None else [text for cells in samples for text in cells.typed_in or ()]
         mark = "," if self.has_decimal_comma else self.decimal_separator or ("." if self.thousands_separator else None)
-        found = infer(list(values), [pa.concat_arrays(parts) for parts in values.values()], mark, voters)
+        texts = [pa.concat_arrays(parts) for parts in values.values()]
+        found = infer(list(values), texts, mark, voters, samples[0].comma_likely)
         quoted = (name for cells in samples for name in cells.quoted)
         columns = keeping_text(found.columns, quoted, has_dates=not self.sparse)
         notices = (*dict.fromkeys(notice for cells in samples for notice in cells.notices), *found.notices)
@@ -140,18 +175,18 @@ class TextReader(FileReader):
 
     def reading(self, sample: Cells) -> Reading:
         """What the job does not state about the spelling of numbers and dates is found from the first rows."""
-        pairs = [(c, text[:_GLANCE_ROWS]) for c, text in zip(self.columns, self._bound(sample), strict=True)]
-        spelling = stated_spelling(self.spelling, self.dates, self.decimal_separator, self.thousands_separator)
+        spelling = replace(self._stated, iso_too=self.native_dates)
         if spelling.java:
-            return Reading(self.columns, replace(spelling, iso_too=self.native_dates))
-        numbers = {column.name: text for column, text in pairs if kind(column.type) == "number"}
-        mark = spelling.decimal_mark or (decimal_mark_of(list(numbers.values())) if sample.typed_in is None else None)
-        for name in () if mark or self.inferred or sample.typed_in is not None else numbers:
-            if value := grouped_by_points(numbers[name]):
-                message = f'{sample.origin}: "{value}" in the column "{name}" could be thousands or a fraction'
-                raise DataError(message, hint='State decimal_separator="," or ".".')
-        spelling = replace(spelling, decimal_mark=mark, iso_too=self.native_dates)
-        return Reading([with_date_pattern(column, text) for column, text in pairs], spelling)
+            return Reading(self.columns, spelling)
+        if not (spelling.decimal_mark or self.inferred) and sample.typed_in is None:
+            numbers = self._numbers(sample)
+            spelling = replace(spelling, decimal_mark=decimal_mark_of(list(numbers.values())))
+            for name in () if spelling.decimal_mark else numbers:
+                if value := unclear_points(numbers[name], sample.comma_likely):
+                    message = f'{sample.origin}: "{value}" in the column "{name}" could be thousands or a fraction'
+                    raise DataError(message, hint='State decimal_separator="," or ".".')
+        pairs = zip(self.columns, self._bound(sample), strict=True)
+        return Reading([with_date_pattern(column, text[:_GLANCE_ROWS]) for column, text in pairs], spelling)
 
     def typed(self, cells: Cells, reading: Reading, worker: Worker) -> Batches:
         parsed = parse_texts(self._bound(cells), reading.columns, reading.spelling)

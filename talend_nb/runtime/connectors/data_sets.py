@@ -41,6 +41,9 @@ def is_part(name: str) -> bool:
 def parts_in(folder: _Path, written: str) -> Iterator[_Path]:
     """The files of a data set, local or remote, at any depth of partitions."""
     for entry in folder.iterdir():
+        if entry.name == "_delta_log":
+            hint = "Read it with the deltalake package, and pass its rows to a tDataFrameInput."
+            raise DataError(f"{written} is a Delta table, whose files may hold rows that were deleted", hint=hint)
         if not is_part(entry.name):
             continue
         if not entry.is_dir():

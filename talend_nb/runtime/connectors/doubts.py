@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 import pyarrow.compute as pc
 
@@ -16,9 +17,11 @@ from talend_nb.runtime.connectors.reader import Fault
 
 _HEAD_ROWS = 20
 _TAIL_ROWS = 12
-_GLANCE_ROWS = 5000
+_MOST_SUBTOTALS = 10_000
 _NOTE = re.compile(r"(?i)\*+ ?\w+ |(sources?|notes?|quelle|fuente) ?: ")
 _SUBTOTAL = r"(?i)^(sub-?total|zwischensumme|sous-total|total)\b|\btotal$"
+_SUBTOTAL_BYTES = [b"otal", b"OTAL", b"summe", b"SUMME"]
+_PLAINLY_SUBTOTAL = re.compile(r"(?i)(sub-?total|zwischensumme|sous-total)\b")
 
 Row = Sequence[str | None]
 
@@ -37,20 +40,25 @@ def doubt_start(cells: Cells, header_stated: bool) -> None:
         cells.notices = [*cells.notices, notice]
     if is_second_header(head):
         line, cells.faults = cells.place_of(0), {0: Fault("this looks like more of the header"), **cells.faults}
-        fix = f'If it has the names, state header={line}; to leave it out, on_error="skip".'
+        fix = f'If it has the names, state header={line}; to leave out just that row, on_error="skip", max_rejects=1.'
+        fix += " If it is data, state nulls= or declare the columns."
         cells.notices = [*cells.notices, f"{cells.origin}: row {line} looks like units or a second header. {fix}"]
-    for column in cells.columns[:2]:
-        for index in pc.indices_nonzero(pc.match_substring_regex(column[:_GLANCE_ROWS], _SUBTOTAL))[:3].to_pylist():
-            if index not in cells.faults and _has_only_numbers(cells.rows(index, 1)[0]):
-                fix = "If it is one, drop such rows with a tFilterRow, or their amounts count twice."
-                notice = f"{cells.origin}: row {cells.place_of(index)} looks like a subtotal. {fix}"
-                cells.notices = [*cells.notices, notice]
-                return
 
 
-def _has_only_numbers(row: Row) -> bool:
-    """Apart from the label that it starts with."""
-    return is_total(["Total", *[cell for cell in row if cell][1:]])
+def doubt_subtotals(cells: Cells) -> None:
+    """Their amounts would count twice. A row that says only Total may be a customer, so it must also add up."""
+    found = {}
+    for column in cells.columns[:2] if len(cells.columns) > 1 else ():
+        if not arrays.holds_any(column, _SUBTOTAL_BYTES):
+            continue
+        named = pc.indices_nonzero(pc.match_substring_regex(column, _SUBTOTAL)).to_pylist()
+        for before, index in pairwise([-1, *named[:_MOST_SUBTOTALS]]):
+            label, *amounts = (cell for cell in cells.rows(index, 1)[0] if cell)
+            plainly = _PLAINLY_SUBTOTAL.match(label)
+            if is_total(["Total", *amounts]) and (plainly or _adds_up(cells, index, before + 1, 2)):
+                fault = Fault("this looks like a subtotal: link reject to set it aside, or keep it with footer=0")
+                found[index] = fault
+    cells.faults = {**found, **cells.faults}
 
 
 def doubt_repeats(cells: Cells) -> None:
@@ -63,8 +71,11 @@ def doubt_repeats(cells: Cells) -> None:
             cells.faults = {index: Fault("this repeats the header; state header= if it is data"), **cells.faults}
 
 
-def doubt_end(cells: Cells, whole: bool) -> None:
-    """A total that passed for data would be counted twice, and a note as a row. `whole` says that all rows are here."""
+def doubt_end(cells: Cells, whole: bool, alone: bool) -> None:
+    """A total that passed for data would be counted twice, and a note as a row.
+
+    `whole` says that all rows are here, and `alone` that the reader has no other file or sheet.
+    """
     tail = cells.rows(-_TAIL_ROWS, _TAIL_ROWS)
     if len(cells.columns) < 2 or not tail:
         return
@@ -74,11 +85,14 @@ def doubt_end(cells: Cells, whole: bool) -> None:
     last = length - 1 - notes
     if is_total(tail[-1 - notes]) or (whole and _is_sum(cells, last)):
         first, what = last, "a total"
+        alone = alone and not (whole and _adds_up(cells, last, 0, 1) is False)  # then it may be somebody's name
     else:
         rows = range(last + 1, length)
         first = next((index for index in rows if _starts_notes(cells, index)), length)
         what = "a note under the table"
-    fault = Fault(f"this looks like {what}: leave it out with footer={length - first}, or keep it with footer=0")
+    # A footer is cut off each file and sheet, also those that end with data.
+    leave = f"leave it out with footer={length - first}" if alone else "link reject to set it aside"
+    fault = Fault(f"this looks like {what}: {leave}, or keep it with footer=0")
     cells.faults = {**dict.fromkeys(range(first, length), fault), **cells.faults}
 
 
@@ -99,15 +113,22 @@ def _starts_notes(cells: Cells, index: int) -> bool:
 def _is_sum(cells: Cells, index: int) -> bool:
     """Whether a row has the sums of three or more above it, and no label or one such as "Total sales"."""
     [row] = cells.rows(index, 1)
-    numbers = {place: value for place, cell in enumerate(row) if cell and not math.isnan(value := _number(cell))}
-    words = [cell for place, cell in enumerate(row) if cell and place not in numbers]
-    if not numbers or len(words) > 1 or not (re.search(_SUBTOTAL, words[0]) if words else not row[0]):
-        return False
-    for place, total in numbers.items():
-        above = [value for cell in cells.columns[place][:index].to_pylist() if cell and (value := _number(cell))]
-        if len(above) < 3 or not total or not math.isclose(sum(above), total, rel_tol=1e-9):
+    words = [cell for cell in row if cell and math.isnan(_number(cell))]
+    labelled = len(words) == 1 and re.search(_SUBTOTAL, words[0])
+    return bool((labelled or not (words or row[0])) and _adds_up(cells, index, 0, 3))
+
+
+def _adds_up(cells: Cells, index: int, start: int, fewest: int) -> bool | None:
+    """Whether a row's numbers are the sums of those from `start`. None if that cannot be told."""
+    [row] = cells.rows(index, 1)
+    totals = {place: value for place, cell in enumerate(row) if cell and not math.isnan(value := _number(cell))}
+    for place, total in totals.items():
+        above = [value for cell in cells.columns[place][start:index].to_pylist() if cell and (value := _number(cell))]
+        if len(above) < fewest or not total or math.isnan(sum(above)):
+            return None
+        if not math.isclose(sum(above), total, rel_tol=1e-9):
             return False
-    return True
+    return bool(totals) or None
 
 
 def _number(text: str) -> float:

@@ -95,7 +95,7 @@ class _LineReader(CellReader, TextFile):
                     names = self.names(header) if self.inferred or not self.columns else self.declared_names(header)
                     cells = Cells(file.name, names, columns, numbers.__getitem__, faults)
                     if header and names and self.footer is None and text.at_end():
-                        doubt_end(cells, whole=False)
+                        doubt_end(cells, whole=False, alone=self.reads_one_file)
                     yield cells
 
     def declared_names(self, header: str | None) -> Sequence[str] | None:

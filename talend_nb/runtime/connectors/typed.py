@@ -33,7 +33,7 @@ from talend_nb.runtime.spelling import Spelling
 def columns_of(schema: pa.Schema) -> tuple[Column, ...]:
     rows = arrays.empty(pa.schema(zip(distinct_names(schema.names), map(known_type, schema.types), strict=True)))
     columns = scratch().columns("FROM rows", {"rows": rows})
-    return tuple(Column(column.name) if column.type == "null" else column for column in columns)
+    return tuple(Column(column.name, untyped=True) if column.type == "null" else column for column in columns)
 
 
 Loosening = Callable[[str, str], str | None]

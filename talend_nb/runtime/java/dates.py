@@ -1,4 +1,7 @@
-"""SimpleDateFormat in English, for the patterns and the texts that SQL's own functions treat differently."""
+"""SimpleDateFormat in English, for the patterns and the texts that SQL's own functions treat differently.
+
+DuckDB calls these on threads of its own, so each is given the job's zone as `home`.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,7 @@ from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
-from talend_nb.errors import DefinitionError
+from talend_nb.runtime.dates import date_pattern
 
 MONTHS = (
     "January", "February", "March", "April", "May", "June", "July", "August", "September", "October", "November",
@@ -19,28 +22,22 @@ BY_POSITION = ("yyyy-MM-dd", "yyyy-MM-dd HH:mm:ss")
 """Talend reads these two by position, whatever stands between the numbers."""
 READABLE = "yMLdDHkKhmsSaEzZX"
 
-_TOKEN = re.compile(r"''|'(?P<quoted>(?:[^']|'')*)'|(?P<letters>([A-Za-z])\3*)|.", re.DOTALL)
 _NUMBER = re.compile(r"-?\d+")
 _OFFSETS = {1: r"([+-])(\d\d)()", 2: r"([+-])(\d\d)(\d\d)", 3: r"([+-])(\d\d):(\d\d)"}
 _ZONES = {"GMT": 0, "UTC": 0, "CET": 1, "CEST": 2, "EST": -5, "EDT": -4, "PST": -8, "PDT": -7}
 _RANGES = {"H": (0, 23), "k": (1, 24), "K": (0, 11), "h": (1, 12), "m": (0, 59), "s": (0, 59), "S": (0, 999)}
 
 
-@lru_cache(maxsize=256)
-def tokens(pattern: str) -> tuple[tuple[str, str], ...]:
-    """Pairs of a field's letters and plain text, of which one is empty."""
-    found = []
-    for token in _TOKEN.finditer(pattern):
-        letters = token["letters"] or ""
-        if token[0] == "'" or letters[:1] not in f"{READABLE}GYwWFu" or letters.startswith("XXXX"):
-            hint = "Put plain letters in single quotes, as in yyyy-MM-dd'T'HH:mm:ss."
-            raise DefinitionError(f'the date pattern "{pattern}" cannot use "{token[0]}"', hint=hint)
-        found.append((letters, "" if letters else (token["quoted"] or token[0]).replace("''", "'")))
-    return tuple(found)
+@lru_cache(maxsize=64)
+def _home(name: str) -> tzinfo | None:
+    """None is the machine's zone, which may have a name that only DuckDB knows."""
+    try:
+        return _zone(name)
+    except (LookupError, ValueError):
+        return None
 
 
 def _zone(name: str) -> tzinfo | None:
-    """None is the machine's zone."""
     if offset := re.fullmatch(r"GMT([+-])(\d\d?):?(\d\d)?", name):
         return _offset(offset)
     return UTC if name == "UTC" else ZoneInfo(name) if name else None
@@ -80,9 +77,10 @@ def _field(letters: str, moment: datetime) -> str:
     return str(number % 100 if letters in ("yy", "YY") else number).zfill(size)
 
 
-def sql_format(pattern: str, moment: datetime, zone: str) -> str:
+def sql_format(pattern: str, moment: datetime, zone: str, home: str) -> str:
+    moment = moment.replace(tzinfo=moment.tzinfo or _home(home))
     moment = moment.astimezone(_zone(zone)) if zone else moment
-    return "".join(text or _field(letters, moment) for letters, text in tokens(pattern))
+    return "".join(text or _field(letters, moment) for letters, text in date_pattern(pattern).tokens)
 
 
 def _is_number(letters: str) -> bool:
@@ -112,7 +110,7 @@ def _read_zone(letters: str, text: str) -> tuple[tzinfo, int]:
 def _read_fields(pattern: str, text: str, whole: bool) -> tuple[dict[str, int], tzinfo | None, bool]:
     """The numbers, the zone, and whether the century is left to be guessed."""
     fields: dict[str, int] = {}
-    zone, short_year, at, parts = None, False, 0, tokens(pattern)
+    zone, short_year, at, parts = None, False, 0, date_pattern(pattern).tokens
     for (letters, literal), (following, _) in zip(parts, [*parts[1:], ("", "")], strict=True):
         letter = letters[:1].replace("L", "M")
         start = at if literal else len(text) - len(text[at:].lstrip(" \t"))
@@ -166,7 +164,7 @@ def _parse(pattern: str, text: str, lenient: bool, whole: bool = False) -> datet
     return _assembled(fields, year, lenient).replace(tzinfo=zone)
 
 
-def sql_parse(pattern: str, text: str, lenient: bool, zone: str, by_position: bool) -> str:
+def sql_parse(pattern: str, text: str, lenient: bool, zone: str, by_position: bool, home: str) -> str:
     if by_position and pattern in BY_POSITION:
         spans = {field[1]: field.span() for field in re.finditer(r"(\w)\1+", pattern)}
         if len(text) < len(pattern) or not all(re.fullmatch(r"[+-]?\d+", text[a:b]) for a, b in spans.values()):
@@ -176,22 +174,22 @@ def sql_parse(pattern: str, text: str, lenient: bool, zone: str, by_position: bo
     else:
         moment = _parse(pattern, text, lenient)
     if moment.tzinfo or zone:
-        moment = moment.replace(tzinfo=moment.tzinfo or _zone(zone)).astimezone().replace(tzinfo=None)
+        moment = moment.replace(tzinfo=moment.tzinfo or _zone(zone)).astimezone(_home(home)).replace(tzinfo=None)
     return str(moment)
 
 
-def sql_field(pattern: str, text: str, lenient: bool) -> str:
+def sql_field(pattern: str, text: str, lenient: bool, home: str) -> str:
     """As Talend reads a field of a file: the pattern must use it up."""
     if pattern not in BY_POSITION:
         _parse(pattern, text, lenient, whole=True)
-    return sql_parse(pattern, text, lenient, "", True)
+    return sql_parse(pattern, text, lenient, "", True, home)
 
 
-def sql_fits(pattern: str, text: str, same_length_will_do: bool) -> str:
+def sql_fits(pattern: str, text: str, same_length_will_do: bool, home: str) -> str:
     """Whether the text is what the pattern writes for the date that it reads from it."""
-    tokens(pattern)
+    date_pattern(pattern)
     with suppress(ValueError, ArithmeticError, LookupError):
         moment = _parse(pattern, text, not same_length_will_do)
-        written = sql_format(pattern, moment.astimezone() if moment.tzinfo else moment, "")
+        written = sql_format(pattern, moment.astimezone(_home(home)) if moment.tzinfo else moment, "", home)
         return str(len(written) == len(text) if same_length_will_do else written.lower() == text.lower())
     return "false"

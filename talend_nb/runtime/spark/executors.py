@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
@@ -12,11 +10,11 @@ import pyarrow as pa
 
 from talend_nb import __version__
 from talend_nb.errors import DataError, JobError
-from talend_nb.runtime import sql
-from talend_nb.runtime.database import scratch
+from talend_nb.runtime.database import job_zone
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Plan, Step, Subjob, Writer
 from talend_nb.runtime.session import Environment, Session
+from talend_nb.runtime.zones import in_zone
 
 
 @dataclass(frozen=True)
@@ -30,21 +28,14 @@ class Briefing:
     @classmethod
     def of(cls, session: Session) -> Briefing:
         settings, given = replace(session.settings, threads=1, log_level="off"), session.environment
-        return cls(Environment(workdir=given.workdir, settings=settings, logins=given.logins), _zone(), __version__)
+        return cls(Environment(workdir=given.workdir, settings=settings, logins=given.logins), job_zone(), __version__)
 
     @contextmanager
     def followed(self) -> Iterator[None]:
         if self.version != __version__:
             raise JobError(f"an executor has talend_nb {__version__}, and the driver has {self.version}")
-        own, variable = _zone(), os.environ.get("TZ")
-        if own == self.zone:
+        with in_zone(self.zone):
             yield
-            return
-        _move_to(self.zone, self.zone)
-        try:
-            yield
-        finally:  # Spark uses this process again
-            _move_to(own, variable)
 
     @contextmanager
     def job(self, *steps: Step, watchers: Mapping[str, Writer] | None = None) -> Iterator[Pass]:
@@ -58,7 +49,7 @@ def arrow_schema(columns: str) -> pa.Schema:
     from pyspark.sql.pandas.types import to_arrow_schema
     from pyspark.sql.types import StructType
 
-    return to_arrow_schema(StructType.fromDDL(columns), timezone=_zone())
+    return to_arrow_schema(StructType.fromDDL(columns), timezone=job_zone())
 
 
 def for_spark(values: pa.Array | pa.ChunkedArray, type: pa.DataType) -> pa.Array | pa.ChunkedArray:
@@ -68,14 +59,3 @@ def for_spark(values: pa.Array | pa.ChunkedArray, type: pa.DataType) -> pa.Array
         if "timestamp[ns" not in str(error):
             raise
         raise DataError("a time has nanoseconds, and Spark keeps only microseconds") from None
-
-
-def _zone() -> str:
-    return str(scratch().rows("SELECT current_setting('TimeZone')")[0][0])
-
-
-def _move_to(zone: str, variable: str | None) -> None:
-    scratch().rows(f"SET GLOBAL TimeZone = {sql.literal(zone)}")
-    os.environ.pop("TZ", None)
-    os.environ.update({"TZ": variable} if variable else {})
-    time.tzset()

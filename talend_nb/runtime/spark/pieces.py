@@ -112,7 +112,7 @@ def content_of(piece: Piece, step: FileReader) -> Content:
 
 def short_of_the_end(step: FileReader) -> FileReader:
     """The reader for text whose last row is not the file's, and so is no total."""
-    return replace(step, footer=0) if isinstance(step, ReadDelimited) else step
+    return replace(step, goes_on=True) if isinstance(step, ReadDelimited) else step
 
 
 def _line(raw: IO[bytes]) -> bytes:

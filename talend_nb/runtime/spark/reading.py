@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 
 from talend_nb.errors import DataError, JobError
 from talend_nb.runtime import arrays
+from talend_nb.runtime.connectors.cells import TextReader
 from talend_nb.runtime.connectors.file_reader import FileReader
 from talend_nb.runtime.connectors.files import InputFile
 from talend_nb.runtime.connectors.fixed import FixedRows
@@ -54,6 +55,7 @@ def read(step: Source, job: SparkPass) -> dict[str, Flow]:
     if isinstance(step, FileReader):
         require_reachable(step.path)
         files = step.files(job)
+        step = step.settled(files) if isinstance(step, TextReader) else step
         pieces = [Piece()] if step.limit is not None else [p for file in files for p in pieces_of(step, file, most)]
     rows, reports = _scan(step, pieces, most, job)
     if doubtful := {pieces[one.piece].file for one in reports if one.failure and pieces[one.piece].span}:

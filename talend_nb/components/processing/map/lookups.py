@@ -125,7 +125,7 @@ def announce_globals(section: Section, scope: Scope) -> None:
             with suppress(JobError):  # building the tMap reports that
                 field = _setting(entry)
                 if field.type or not spelt(field.name, known):
-                    known[field.name] = declared_column(field) if field.type else Column(field.name)
+                    known[field.name] = declared_column(field, scope.dialect) if field.type else Column(field.name)
 
 
 def _key(field: Field, lookup: Lookup, scope: Scope) -> tuple[str, Value]:

@@ -86,7 +86,7 @@ def _previous(field: Field, site: Site, rows: Rows) -> Value:
     if not field.type:
         message = f"Var.{field.name} is read before it is set, so it runs from row to row and needs a type"
         raise DefinitionError(message, field.name_span, f"Write {field.name}: int not null = ... to start from 0.")
-    column = declared_column(field)
+    column = declared_column(field, site.scope.dialect)
     type = java_type(column.type, column.nullable)
     zero = not column.nullable and (type in BOXES or type == "BigDecimal")
     first = blank(type if type in BOXES else "int").tree if zero else exp.Null()

@@ -12,7 +12,7 @@ from talend_nb.runtime import sql
 from talend_nb.runtime.connectors.databases.base import Batches, Database, Refused, Table
 from talend_nb.runtime.connectors.databases.connection import Bound, Pasted, Query
 from talend_nb.runtime.database import reason
-from talend_nb.runtime.read_only import only_reads
+from talend_nb.runtime.parsed_query import only_reads
 from talend_nb.runtime.schema import Column, sql_type, type_name
 
 

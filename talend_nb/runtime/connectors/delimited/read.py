@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
@@ -29,11 +29,10 @@ from talend_nb.runtime.connectors.delimited.records import (
     repair,
     split,
 )
-from talend_nb.runtime.connectors.doubts import doubt_end, doubt_repeats, doubt_start
+from talend_nb.runtime.connectors.doubts import doubt_end, doubt_repeats, doubt_start, doubt_subtotals
 from talend_nb.runtime.connectors.file_reader import Progress
 from talend_nb.runtime.connectors.files import InputFile
 from talend_nb.runtime.connectors.reader import MOST_COLUMNS, too_wide
-from talend_nb.runtime.inference import Inferred
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Batches, Task
 from talend_nb.runtime.pump import Worker
@@ -73,17 +72,12 @@ class ReadDelimited(TextReader, TextFile):
     bad_quotes: str = "reject"
     ragged: str = "reject"
     empty_text: bool = False
+    goes_on: bool = False
+    """Whether it is given only a piece of a file, whose last row is therefore no total."""
 
     @property
     def _quotes(self) -> Quotes:
         return Quotes(self.quote, self.escape == "backslash", self.bad_quotes == "forgive")
-
-    def infer(self, files: Sequence[InputFile]) -> Inferred:
-        """Semicolons are used where the decimal mark is a comma, so there 1.250 may well be over a thousand."""
-        found = super().infer(files)
-        doubted = found.columns if found.detected.get("separator") == ";" and not found.decimal_mark else ()
-        fix = 'is read with a decimal point. If its points mark thousands, state decimal_separator=",".'
-        return replace(found, notices=(*found.notices, *(f'"{c.name}" {fix}' for c in doubted if ",3)" in c.type)))
 
     def sample(self, file: InputFile) -> list[Cells]:
         with open_text(file, self) as text:
@@ -95,6 +89,11 @@ class ReadDelimited(TextReader, TextFile):
             if not self.separator:
                 cells.notices = [*cells.notices, *_separator_notices(cells)]
             return [cells]
+
+    def first_rows(self, file: InputFile) -> Iterable[Cells]:
+        with open_text(file, self) as text:
+            started = self._start(text, file.name)
+            return [self._peek(started, _HEAD_BYTES)] if started.layout.width else []
 
     def read(self, file: InputFile, job: Pass, progress: Progress) -> Iterator[Task]:
         with open_text(file, self) as text:
@@ -185,8 +184,11 @@ class ReadDelimited(TextReader, TextFile):
                 pc.replace_substring(c, NO_SEPARATOR, separator) if h else c for c, h in zip(columns, held, strict=True)
             ]
         cells = Cells(file.name, file.layout.names, columns, lambda row: first_line + fields.offset(row), fields.faults)
-        if final and self.footer is None and file.layout.names:
-            doubt_end(cells, whole=first_line == file.first_line)
+        cells.comma_likely = file.layout.separator == ";"
+        if self.footer is None and file.layout.names:
+            if final and not self.goes_on:
+                doubt_end(cells, whole=first_line == file.first_line, alone=self.reads_one_file)
+            doubt_subtotals(cells)
         if self.header is None and (self.inferred or not self.columns):
             doubt_repeats(cells)
         return cells

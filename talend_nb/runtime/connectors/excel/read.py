@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from talend_nb.errors import DataError, JobError, suggest
 from talend_nb.runtime import arrays
 from talend_nb.runtime.connectors.cells import CellReader, Cells
-from talend_nb.runtime.connectors.doubts import doubt_end, doubt_repeats, doubt_start
+from talend_nb.runtime.connectors.doubts import doubt_end, doubt_repeats, doubt_start, doubt_subtotals
 from talend_nb.runtime.connectors.excel.formulas import UNCALCULATED, column_number
 from talend_nb.runtime.connectors.excel.noise import NOISY_DIGITS, without_noise, without_sure_noise
 from talend_nb.runtime.connectors.excel.sheets import Grid, sheets_of
@@ -170,7 +170,8 @@ class ReadExcel(CellReader):
         )
         cells.typed_in = [arrays.texts([c for c in columns[i][:_TELLING_ROWS] if type(c) is str]) for i in used]
         if header and self.footer is None:
-            doubt_end(cells, whole=True)
+            doubt_end(cells, whole=True, alone=self.reads_one_file and not re.search(r"[*?/]", "/".join(self.sheet)))
+            doubt_subtotals(cells)
         if header and header.index:
             cells.detected = {"header": table[header.index][0] - range_of(self.range or "A1")[0].start}
             cells.notices = [f"{origin}: the header is on row {table[header.index][0]}; the text above it is left out"]

@@ -8,6 +8,7 @@ from typing import Any
 
 from talend_nb.errors import JobError
 from talend_nb.runtime.java.dates import sql_format
+from talend_nb.runtime.zones import stated_zone
 
 JAVA_DATE = "EEE MMM dd HH:mm:ss zzz yyyy"
 _DAY_ZERO = datetime(1899, 12, 31)
@@ -42,7 +43,11 @@ def java_text_of(cell: Any, pattern: str | None) -> str | None:
         return format(Decimal(repr(cell)).normalize(), "f")
     if isinstance(cell, date | time | timedelta):
         moment = _moment(cell)
-        return sql_format(pattern, moment, "") if pattern else moment.isoformat(timespec="microseconds")
+        return (
+            sql_format(pattern, moment, "", stated_zone() or "")
+            if pattern
+            else moment.isoformat(timespec="microseconds")
+        )
     return None if hasattr(cell, "value") else text_of(cell)
 
 

@@ -22,13 +22,11 @@ from talend_nb.runtime.connectors.services.stores import draft_of
 from talend_nb.runtime.convert import to_text
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Sink, Writer
-from talend_nb.runtime.schema import Column, decimal_digits, kind
+from talend_nb.runtime.schema import QUOTIENT_SCALE, Column, decimal_digits, kind
 from talend_nb.runtime.spelling import Printing
 
 _LONGEST_TEXT = 32_767
 _MEASURED_ROWS = 1000
-_QUOTIENT_PLACES = 10
-"""A division gives at least so many. Its last digits are rounded already, and a sheet could not add it up as text."""
 _FORMATS = {"date": "yyyy-mm-dd", "timestamp": "yyyy-mm-dd hh:mm:ss", "time": "hh:mm:ss"}
 
 
@@ -153,7 +151,7 @@ def _cells(values: pa.ChunkedArray, texts: pa.Array, column: Column, first: date
 def _number(text: str, column: Column) -> float | str:
     number = float(text)
     exact = len(text) <= 15 or column.type in ("double", "float") or Decimal(f"{number:.15g}") == Decimal(text)
-    quotient = len(text.partition(".")[2]) >= _QUOTIENT_PLACES and abs(number) < 1e15
+    quotient = len(text.partition(".")[2]) >= QUOTIENT_SCALE and abs(number) < 1e15  # whose end is rounded already
     return number if (exact or quotient) and isfinite(number) else text
 
 

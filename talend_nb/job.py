@@ -24,7 +24,7 @@ from talend_nb.runtime.database import job_zone
 from talend_nb.runtime.passes import blame
 from talend_nb.runtime.plan import DEFAULT_CONTEXT
 from talend_nb.runtime.run import Message, Run
-from talend_nb.runtime.runner import execute, recorded
+from talend_nb.runtime.runner import execute, recorded, recover_killed
 from talend_nb.runtime.saved import Checkpoint, as_it_was, folder_of, read_checkpoint
 from talend_nb.runtime.session import Environment
 from talend_nb.runtime.settings import Settings
@@ -153,16 +153,18 @@ class Job:
 
     def attempt(self, environment: Environment, on_start: Callable[[Run], object] | None = None) -> Run:
         """Like `run`, but a failure is only the `error` of the Run. `on_start` gets the Run, to watch or stop it."""
+        recovered = recover_killed(self.name, environment)
         try:
             environment = as_it_was(self.name, replace(environment, inferred={}))
             compiled = self.compile(environment, Aim(patient=True)).sound()
         except JobError as error:
-            run = Run(self.name, environment.context or DEFAULT_CONTEXT)
+            run = Run(self.name, environment.context or DEFAULT_CONTEXT, messages=recovered)
             with recorded(run, environment):
                 raise error from None
             return run
         run = execute(compiled.plan, environment, on_start)
         run.messages[:0] = [Message(logging.INFO, notice.node, notice.text) for notice in compiled.notices]
+        run.messages[:0] = recovered
         if run.error:
             locate(run.error, self.graph)
         return run

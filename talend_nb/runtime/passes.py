@@ -54,7 +54,7 @@ class Pass:
         self.session = session
         self.settings = session.settings
         self.cleanup = ExitStack()
-        self.commit = Commit(self.cleanup)
+        self.commit = Commit(self.cleanup, session)
         self.outermost = self
         """The pass that commits."""
         self.kept: dict[str, Spool] = {}
@@ -87,7 +87,8 @@ class Pass:
                 self._move_rows(steps)
                 self.session.check_stop()
                 with blame(self._subjob.name):
-                    self.commit.apply(self.session.undo)
+                    self.commit.prepare()
+                    self.commit.apply()
         except BaseException as error:
             stopped = self.session.run.stopping.is_set()
             failed = [error.node] if isinstance(error, JobError) and error.node and not stopped else []

@@ -11,21 +11,34 @@ from datetime import datetime
 import pyarrow as pa
 
 from talend_nb.errors import JobError, Stopped
+from talend_nb.runtime.commit_journal import recover_in
 from talend_nb.runtime.control import Control
 from talend_nb.runtime.log.catchers import PHASE, Catchers
 from talend_nb.runtime.log.journal import Journal, log_path
 from talend_nb.runtime.log.levels import VARIABLE, Voice, level_of
 from talend_nb.runtime.log.recorder import ComponentRecorder, JobRecorder
 from talend_nb.runtime.passes import Enough, Pass
-from talend_nb.runtime.plan import Plan, Writer
-from talend_nb.runtime.run import Run
+from talend_nb.runtime.plan import DEFAULT_CONTEXT, Plan, Writer
+from talend_nb.runtime.run import Message, Run
 from talend_nb.runtime.session import Environment, Session
 
 
 def execute(plan: Plan, environment: Environment, on_start: Callable[[Run], object] | None = None) -> Run:
     """A failure of the job is not raised: it is the `error` of the Run."""
+    recovered = recover_killed(plan.name, environment)
     with closing(Session(plan, environment)) as session:
+        session.run.messages += recovered
         return perform(session, on_start)
+
+
+def recover_killed(job_name: str, environment: Environment) -> list[Message]:
+    """Settles the commits that were killed in the working directory, before anything reads their files."""
+    run = Run(job_name, environment.context or DEFAULT_CONTEXT)
+    if not environment.dry:
+        recover_in(environment.workdir, lambda text: run.messages.append(Message(logging.WARNING, job_name, text)))
+    for message in run.messages:
+        Voice(run).say(message.level, message.origin, message.text)
+    return run.messages
 
 
 def perform(session: Session, on_start: Callable[[Run], object] | None = None) -> Run:

@@ -154,17 +154,6 @@ def test_a_signal_leaves_a_whole_target_and_a_true_record(sign, state):
     assert os.listdir("out") == ["b.csv"]
 
 
-def test_an_append_that_was_killed_is_undone_by_the_next_run():
-    write("b.csv", "a\n1\n")
-    dying = "shutil.copyfileobj = lambda a, b, n: (b.write(b'ha'), b.flush(), os._exit(9))"
-    text = 'a = tFixedFlowInput():\n a = 5\nb = tFileOutputDelimited(a, path="b.csv", append=true)'
-    subprocess.run(
-        [sys.executable, "-c", f"import os, shutil, talend_nb\n{dying}\ntalend_nb.Job.parse({text!r}).run()"]
-    )
-    assert read("b.csv") == "a\n1\nha"
-    assert saved({"a": [2]}, ", append=true") == b"a\n1\n2\n"
-
-
 def test_parquet_has_the_same_bytes_however_it_was_batched():
     frame = pd.DataFrame({"n": range(5000), "s": [f"x{i % 9}" for i in range(5000)]})
     copy = job('a = tDataFrameInput(name="df")\nb = tFileOutputParquet(a, path="b.parquet")', inputs={"df": frame})

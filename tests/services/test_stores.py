@@ -123,6 +123,12 @@ def test_formats_go_there_and_back(root):
         assert loaded(path, kind) == [(1,), (2,)]
 
 
+def test_old_parts_of_a_split_go(root):
+    for content in ("1\n2\n3\n", "9\n"):
+        job(saving(f"{root}/d/o.csv", content, options=", split_every=1")).run()
+    assert loaded(f"{root}/d/*") == [(9,)]
+
+
 def test_replacing_appending_failing_and_patterns(root):
     for name, content, options in [("a", "9\n", ""), ("a", "1\n", ""), ("a", "2\n", ", append=true"), ("b", "3\n", "")]:
         job(saving(f"{root}/d/{name}.csv", content, options=options)).run()

@@ -37,6 +37,7 @@ from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Action, Harmless, SerialSource
 from talend_nb.runtime.schema import Column
 from talend_nb.runtime.spelling import Spelling
+from talend_nb.runtime.streams import Stream, is_stream
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,6 +116,8 @@ class CopyFile(Action):
     def _target(self, source: AnyPath, destination: AnyPath) -> AnyPath:
         if self.rename:
             return destination / self.rename
+        if isinstance(destination, Path) and is_stream(destination):
+            return destination
         is_folder = self.mask or self.destination.endswith(("/", os.sep)) or destination.is_dir() or source.is_dir()
         names_file = destination.is_file() or (source.suffix and destination.suffix.lower() == source.suffix.lower())
         return destination if names_file and not is_folder else destination / source.name
@@ -133,11 +136,14 @@ class CopyFile(Action):
 
     def _copy(self, source: AnyPath, target: AnyPath, job: Pass) -> None:
         if source.is_dir():
-            with staged(target, job, self.overwrite) as stage, on_disk(source) as folder:
+            with staged(target, job, self.overwrite, self.move) as stage, on_disk(source) as folder:
                 shutil.copytree(folder, stage, dirs_exist_ok=True)
             target.mkdir(exist_ok=True)
+        elif isinstance(target, Path) and is_stream(target):
+            with on_disk(source) as file:
+                Stream(target, job.cleanup, job.session.check_stop).send(file)
         else:
-            with staged(target.parent, job, self.overwrite) as stage:
+            with staged(target.parent, job, self.overwrite, self.move) as stage:
                 self._duplicate(source, stage / target.name)
 
     def _duplicate(self, source: AnyPath, copy: Path) -> None:

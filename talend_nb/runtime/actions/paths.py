@@ -15,9 +15,11 @@ from talend_nb.errors import DataError, JobError
 from talend_nb.runtime import temporary
 from talend_nb.runtime.connectors.files import existing_file
 from talend_nb.runtime.connectors.services.places import Place, RemotePath
+from talend_nb.runtime.drafts import copy_access
 from talend_nb.runtime.locks import try_lock
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.session import is_remote
+from talend_nb.runtime.streams import Stream, is_stream
 
 AnyPath = Path | RemotePath
 
@@ -106,21 +108,30 @@ def is_within_by_another_name(target: AnyPath, source: AnyPath) -> bool:
 
 
 @contextmanager
-def staged(folder: AnyPath, job: Pass, overwrite: bool = True) -> Iterator[Path]:
-    """Gives an empty folder to fill. If that succeeds, its files move to the same places under `folder`."""
+def staged(folder: AnyPath, job: Pass, overwrite: bool = True, moved: bool = False) -> Iterator[Path]:
+    """Gives an empty folder to fill. If that succeeds, its files move to the same places under `folder`.
+
+    Files that are `moved` bring their own owner and mode. Others take those of the files that they replace.
+    """
     with _stage(folder, job) if isinstance(folder, Path) else temporary.folder() as made:
         yield (stage := Path(made))
         pairs = [(new, folder / new.relative_to(stage)) for new in sorted(stage.rglob("*"))]
         for new, target in pairs:
             if not is_within(target.parent, folder):
                 raise DataError(f"{target.parent} is a link that leads out of {folder}")
+            if isinstance(target, Path):
+                job.commit.recover(Path(os.path.realpath(target)), job.session.plan.name)
             require_room(target, new.is_dir(), overwrite)
         for new, target in pairs:
             if new.is_dir():
                 target.mkdir(exist_ok=True)
             elif isinstance(target, RemotePath):
                 target.upload(new)
+            elif is_stream(target):
+                Stream(target, job.cleanup, job.session.check_stop).send(new)
             else:
+                if target.exists() and not moved:
+                    copy_access(target, new)
                 if job.session.undo:
                     job.session.undo.writing(target, new)
                 os.replace(new, target)

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import os
 import shutil
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 from talend_nb.errors import JobError
 from talend_nb.runtime.actions.paths import AnyPath, located, require_removable
-from talend_nb.runtime.commit import Draft
-from talend_nb.runtime.locks import try_lock
+from talend_nb.runtime.changes import Change, ReplaceFolder, side_name
+from talend_nb.runtime.drafts import Draft, Undoable, copy_access, stand_in
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.session import is_folder_of_parts
+from talend_nb.runtime.undo import UndoLog
 
 
 def part_name(folder: str, number: int) -> str:
@@ -33,7 +33,9 @@ class Swap(Draft):
             raise JobError("rows cannot be appended to a folder of part files", hint="Write a new folder each time.")
         place = located(job, written)
         place = place.resolve() if isinstance(place, Path) else place
-        swap = job.commit.add(str(place), node, lambda: cls(job, place, written, node))
+        swap = job.commit.add(
+            place if isinstance(place, Path) else str(place), node, lambda: cls(job, place, written, node)
+        )
         assert isinstance(swap, cls)
         return swap
 
@@ -42,39 +44,42 @@ class Swap(Draft):
         self._in_place = False
         # On a disk the name is fixed and locked, so that the next run clears up after one that was killed.
         mark = "parts" if isinstance(place, Path) else os.urandom(4).hex()
-        self.scratch = place.parent / f".{place.name[:200]}.tjob-{mark}"
+        self.scratch = place.parent / side_name(place.name, mark)
         self.new: AnyPath = self.scratch / "new"
         """What will take the target's place."""
         self._before: AnyPath = self.scratch / "old"
         if self._folder:
             require_removable(place, job)
-        if isinstance(self.scratch, Path):
-            self.scratch.parent.mkdir(parents=True, exist_ok=True)
-            if not job.cleanup.enter_context(try_lock(Path(f"{self.scratch}-lock"))):
-                raise JobError(f"another run is writing {place}", hint="Wait for it to end, or write somewhere else.")
-            self._clear_up()
+        if isinstance(place, Path):
+            job.commit.claim(ReplaceFolder(place), node)
+        else:
+            job.cleanup.callback(self._clear_up)
         self._require_replaceable()
-        job.cleanup.callback(self._clear_up)
         self.scratch.mkdir()
         if self._folder:
             self.new.mkdir()
-        super().__init__(
-            Path(job.cleanup.enter_context(tempfile.TemporaryDirectory()), "part"), node, False, job.cleanup
-        )
+        super().__init__(stand_in(job.cleanup), node, False, job.cleanup)
 
-    def apply(self) -> None:
+    def prepare(self, undo: UndoLog | None) -> Change | Undoable:
         if self._folder and not list(self.new.iterdir()):
             _put(Path(self.file.name), self.new / part_name(self._folder, 0))
         if self._folder:
             self.target.touch()
             _put(self.target, self.new / "_SUCCESS")
         self._require_replaceable()
+        if not isinstance(self._place, Path):
+            return Undoable(str(self._place), self._rename_on_server, self._rename_back)
+        if self._place.exists():
+            copy_access(self._place, Path(str(self.new)))
+        return ReplaceFolder.of(self._place)
+
+    def _rename_on_server(self) -> None:
         if self._place.exists():
             _rename(self._place, self._before)
         _rename(self.new, self._place)
         self._in_place = True
 
-    def undo(self) -> None:
+    def _rename_back(self) -> None:
         if self._in_place:
             _rename(self._place, self.new)
 
@@ -94,9 +99,7 @@ class Swap(Draft):
         with suppress(JobError):  # a server that is out of reach must not hide the first error
             if self._before.exists() and not self._place.exists():
                 _rename(self._before, self._place)
-            if isinstance(self.scratch, Path):
-                shutil.rmtree(self.scratch, ignore_errors=True)
-            elif self.scratch.exists():
+            if not isinstance(self.scratch, Path) and self.scratch.exists():
                 self.scratch.remove()
 
 

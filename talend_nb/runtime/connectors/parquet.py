@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from talend_nb.errors import DataError
-from talend_nb.runtime.commit import Draft
 from talend_nb.runtime.connectors import int96
 from talend_nb.runtime.connectors.arrow_types import PANDAS_TYPES, common_type
 from talend_nb.runtime.connectors.file_reader import FileReader, Progress, unexpected_column
@@ -23,6 +22,7 @@ from talend_nb.runtime.connectors.reader import bind, distinct_names
 from talend_nb.runtime.connectors.services.stores import draft_of
 from talend_nb.runtime.connectors.typed import columns_of, sort_out_typed
 from talend_nb.runtime.database import scratch
+from talend_nb.runtime.drafts import Draft
 from talend_nb.runtime.inference import Inferred
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Sink, Task, Writer

@@ -17,11 +17,12 @@ import pyarrow as pa
 from talend_nb.errors import DataError
 from talend_nb.runtime import arrays, database, sql
 from talend_nb.runtime.actions.paths import located
-from talend_nb.runtime.commit import Commit, Draft
+from talend_nb.runtime.commit import Commit
 from talend_nb.runtime.connectors.console import PrintRows
 from talend_nb.runtime.connectors.delimited.write import WriteDelimited
 from talend_nb.runtime.connectors.folders import Swap, part_name
 from talend_nb.runtime.connectors.services.stores import draft_of
+from talend_nb.runtime.drafts import Draft, copy_access
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import SerialSource
 from talend_nb.runtime.schema import carrier
@@ -69,7 +70,7 @@ def write(sink: Any, flow: Flow, job: SparkPass) -> None:
     job.cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
     [file] = _written(sink, in_one_task, str(scratch), draft.target if draft.appending else None, job)
     draft.file.close()
-    shutil.copymode(draft.file.name, file)
+    copy_access(Path(draft.file.name), Path(file))
     os.replace(file, draft.file.name)
 
 

@@ -71,6 +71,10 @@ class Alchemy(Database):
         if self._engine.name == "sqlite":  # its driver would not begin before CREATE or SAVEPOINT
             self.execute("BEGIN")
 
+    def check(self) -> None:
+        if self._engine.name in ("postgresql", "oracle"):
+            self.execute("SET CONSTRAINTS ALL IMMEDIATE")
+
     def commit(self) -> None:
         self.raw.commit()
 

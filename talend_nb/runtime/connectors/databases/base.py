@@ -168,6 +168,13 @@ class Database(ABC):
     def begin(self) -> None:
         self.execute("BEGIN")
 
+    def check(self) -> None:  # noqa: B027
+        """Raises what a commit would, where the database can tell without committing."""
+
+    def risk(self) -> int:
+        """How likely a commit is to fail after `check`: 0 if that found all, 1 if not, 2 if it is expected to."""
+        return 1
+
     def commit(self) -> None:
         self.execute("COMMIT")
 

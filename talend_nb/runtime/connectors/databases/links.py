@@ -95,7 +95,7 @@ class Link:
                 if self.holder and database.has_savepoints:
                     database.savepoint("tjob_pass")
                 self._pass = job = job.outermost
-                job.commit.transactions.append(self._keep)
+                job.commit.transactions.append(self)
                 job.cleanup.callback(self._undo, self.changed)
             self.changed |= writes
             yield database
@@ -134,7 +134,24 @@ class Link:
                     batches.close()
                     self.close()
 
-    def _keep(self) -> None:
+    @property
+    def name(self) -> str:
+        return f"the database {self.connection.name}"
+
+    @property
+    def is_final(self) -> bool:
+        return self.changed and not self.holder
+
+    def check(self) -> None:
+        if self.is_final and self._database:
+            with explained(self._database, f"cannot commit to {self.connection.name}"):
+                self._database.check()
+
+    def risk(self) -> int:
+        with explained(database := self.open(), f"cannot commit to {self.connection.name}"):
+            return database.risk()
+
+    def keep(self) -> None:
         if not self.holder:
             self.commit()
         elif (database := self.open()).has_savepoints:
@@ -202,6 +219,7 @@ class Link:
                 database.close()
 
     def _interrupt(self) -> None:
-        if database := self._database:
+        job = self._pass
+        if (database := self._database) and not (job and job.commit.under_way):
             with suppress(*database.errors):
                 database.interrupt()

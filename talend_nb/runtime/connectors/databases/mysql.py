@@ -86,6 +86,9 @@ class MySQL(Database):
     def interrupt(self) -> None:
         self._aside([f"KILL QUERY {self.raw.thread_id()}"])
 
+    def check(self) -> None:
+        self.execute("DO 1")  # it defers no constraint, but the connection may be lost
+
     def commit(self) -> None:
         super().commit()
         statements, self._on_commit, self._on_rollback = self._on_commit, [], []

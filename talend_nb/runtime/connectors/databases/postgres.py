@@ -55,6 +55,12 @@ class Postgres(Database):
     def begin(self) -> None:
         self.execute("BEGIN READ ONLY" if self.read_only else "BEGIN")
 
+    def check(self) -> None:
+        self.execute("SET CONSTRAINTS ALL IMMEDIATE")
+
+    def risk(self) -> int:
+        return 0
+
     def interrupt(self) -> None:
         self.raw.cancel()
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from decimal import Decimal
 from pathlib import Path
 
@@ -48,6 +48,15 @@ class SQLite(Database):
             uri, timeout=self.connection.timeout, isolation_level=None, check_same_thread=False, uri=True
         )
         self.raw.execute("PRAGMA foreign_keys = ON")
+
+    def risk(self) -> int:
+        """A broken reference that was there before does not fail a commit, so only the commit can tell."""
+        broken = """
+            SELECT 1 FROM sqlite_master AS t, pragma_foreign_key_check(t.name) WHERE t.type = 'table'
+            AND (t.sql LIKE '%deferred%' OR (SELECT * FROM pragma_defer_foreign_keys)) LIMIT 1"""
+        with suppress(sqlite3.OperationalError):  # a key that refers to no index cannot be checked
+            return 1 + len(self.raw.execute(broken).fetchall())
+        return 1
 
     def interrupt(self) -> None:
         self.raw.interrupt()

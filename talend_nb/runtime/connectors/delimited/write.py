@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
-from os.path import splitext
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,14 +16,17 @@ from talend_nb.errors import DataError, JobError, without_passwords
 from talend_nb.runtime import arrays
 from talend_nb.runtime.connectors.delimited.layout import NO_SEPARATOR
 from talend_nb.runtime.connectors.delimited.options import separator_of, unescaped
+from talend_nb.runtime.connectors.delimited.parts import part_path, replace_old_parts
 from talend_nb.runtime.connectors.delimited.records import Quotes, grammar
 from talend_nb.runtime.connectors.text_output import TextSink, TextWriter, joined
 from talend_nb.runtime.convert import to_text
+from talend_nb.runtime.drafts import Draft
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Writer
 from talend_nb.runtime.schema import Column, kind, name_key
 from talend_nb.runtime.session import is_remote
 from talend_nb.runtime.spelling import Printing
+from talend_nb.runtime.streams import is_stream
 
 
 @dataclass(frozen=True)
@@ -128,7 +131,8 @@ class WriteDelimited(TextSink, Printing):
             else job.session.environment.path(self.path).absolute().as_posix()
         )
         job.session.leave(self.node, FILE_NAME=name)
-        return _Writer(self, job)
+        splits = self.split_every and (is_remote(self.path) or not is_stream(Path(name)))
+        return _Writer(self if splits else replace(self, split_every=None), job)
 
     def require_room(self, job: Pass) -> None:
         if self.on_exists == "fail":
@@ -150,6 +154,7 @@ class _Writer(Writer):
             usual and kind(c.type) in ("number", "moment", "boolean") and not c.pattern for c in sink.columns
         ]
         self._rows = 0
+        self._drafts: list[Draft] = []
         self._file = self._open()
 
     def encode(self, batch: pa.Table) -> tuple[int, pa.Array | pa.Buffer]:
@@ -178,13 +183,17 @@ class _Writer(Writer):
         self._file.close()
         if self._sink.on_empty == "delete" and not self._rows:
             draft.unwanted = not (self._sink.append and draft.target.exists())
+        if self._sink.split_every and not self._sink.append:
+            draft.file.close()
+            replace_old_parts(self._sink.path, self._drafts, self._job, may_remove=self._sink.on_exists != "fail")
 
     def _open(self) -> TextWriter:
         sink = self._sink
         if sink.split_every:
-            sink = replace(sink, path=str(self._rows // sink.split_every).join(splitext(sink.path)))
+            sink = replace(sink, path=part_path(sink.path, len(self._drafts)))
         line_end = self._style.line_end if sink.check_append else ""
         file = TextWriter(sink, self._job, line_end=line_end, guarded=self._rows > 0)
+        self._drafts.append(file.draft)
         sink.require_room(self._job)
         if sink.header and not file.draft.appending:
             file.write(arrays.text_bytes(self._style.header(sink.columns)))

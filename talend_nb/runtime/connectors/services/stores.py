@@ -12,10 +12,12 @@ from typing import TYPE_CHECKING
 
 from talend_nb.errors import DataError, JobError
 from talend_nb.runtime import temporary
-from talend_nb.runtime.commit import Draft
+from talend_nb.runtime.changes import Append, Replace
 from talend_nb.runtime.connectors.data_sets import data_among, parts_in
 from talend_nb.runtime.connectors.services.places import Place, RemotePath
+from talend_nb.runtime.drafts import Draft, Final, stand_in
 from talend_nb.runtime.session import Environment, is_folder_of_parts, is_remote
+from talend_nb.runtime.undo import UndoLog
 
 if TYPE_CHECKING:
     from talend_nb.runtime.passes import Pass
@@ -82,30 +84,35 @@ class _Upload(Draft):
         self._place = place
         self._side: str | None = None
         with place.connect() as remote:
-            local = Path(cleanup.enter_context(temporary.folder()), f"file{remote.suffix}")
+            local = stand_in(cleanup, remote.suffix)
             kind = remote.facts().get("type")
             if kind == "directory" or not remote.name:
                 raise JobError(f"{place.name} is a folder")
             if kind and (append or edits):
                 remote.download(local)
         super().__init__(local, node, append, cleanup)
+        cleanup.callback(self._remove_side)
 
-    def apply(self) -> None:
-        super().apply()
-        with self._place.connect() as remote:
-            if not remote.holds_objects:
-                self._side = (side := remote.beside()).path
-                side.send(self.target)
+    def prepare(self, undo: UndoLog | None) -> Final:
+        if not self.unwanted:
+            (Append.to if self.appending else Replace.of)(self.target).apply()
+            with self._place.connect() as remote:
+                if not remote.holds_objects:
+                    self._side = (side := remote.beside()).path
+                    side.send(self.target)
+        return Final(self._place.name, self._publish)
 
-    def publish(self) -> None:
+    def _publish(self) -> None:
         with self._place.connect() as remote:
             if self._side:
                 replace(remote, path=self._side).replace(remote)
-            else:
+            elif not self.unwanted:
                 remote.send(self.target)
+            elif remote.exists():
+                remote.unlink()
         self._side = None
 
-    def undo(self) -> None:
+    def _remove_side(self) -> None:
         if self._side:
             with suppress(JobError), self._place.connect() as remote:
                 replace(remote, path=self._side).unlink()

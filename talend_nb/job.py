@@ -28,6 +28,7 @@ from talend_nb.runtime.runner import execute, recorded, recover_killed
 from talend_nb.runtime.saved import Checkpoint, as_it_was, folder_of, read_checkpoint
 from talend_nb.runtime.session import Environment
 from talend_nb.runtime.settings import Settings
+from talend_nb.runtime.stopping import listening
 
 if TYPE_CHECKING:
     import duckdb
@@ -151,6 +152,7 @@ class Job:
             raise run.error
         return run
 
+    @listening()
     def attempt(self, environment: Environment, on_start: Callable[[Run], object] | None = None) -> Run:
         """Like `run`, but a failure is only the `error` of the Run. `on_start` gets the Run, to watch or stop it."""
         recovered = recover_killed(self.name, environment)

@@ -48,6 +48,7 @@ class Control:
             self.run_main()
         for root in self.order.roots("postjob"):
             self.run_roots([root])
+        self.session.check_stop()
         if self.failures:
             for later in self.failures[1:]:
                 self.session.warn(later.node or self.session.plan.name, f"failed as well: {later.message}")
@@ -119,6 +120,7 @@ class Control:
         except Stopped:
             raise
         except JobError as error:
+            self.session.check_stop()  # a library may have made this error of a signal
             yield self._fail(subjob, error)
             raise
 

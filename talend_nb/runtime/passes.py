@@ -14,12 +14,13 @@ import duckdb
 import pyarrow as pa
 
 from talend_nb.errors import DataError, JobError, Stopped
-from talend_nb.runtime.commit import Commit
+from talend_nb.runtime.commit import Commit, PartlyCommitted
 from talend_nb.runtime.database import reason
 from talend_nb.runtime.plan import Action, Batches, Sink, Source, Step, Subjob, Task, Transform, Writer
 from talend_nb.runtime.pump import Pump, Worker
 from talend_nb.runtime.session import Session
 from talend_nb.runtime.spool import Spool, unnumbered
+from talend_nb.runtime.stopping import held
 
 _GLIMPSE = 1 / 64
 _LOOKUP_ROWS_PER_BATCH = 100_000
@@ -76,18 +77,18 @@ class Pass:
         self._ramp = False
 
     def run(self) -> None:
+        """A signal may break off the work on the rows, but neither the commit nor the clearing up."""
+        with held():
+            self._run()
+
+    def _run(self) -> None:
         nodes = self._subjob.nodes
         self.session.mark(nodes, "RUNNING")
         try:
             with self.cleanup:
-                for step in self._subjob.steps:
-                    if isinstance(step, Action):
-                        self.act(step)
-                steps = [self._resolved(step) for step in self._subjob.steps if self._carries_rows(step)]
-                self._move_rows(steps)
-                self.session.check_stop()
+                with held(False):
+                    steps = self._prepare()
                 with blame(self._subjob.name):
-                    self.commit.prepare()
                     self.commit.apply()
         except BaseException as error:
             stopped = self.session.run.stopping.is_set()
@@ -95,10 +96,23 @@ class Pass:
             self.session.mark((node for node in nodes if node not in failed), "STOPPED")
             self.session.mark(failed, "FAILED")
             if stopped:
-                raise Stopped("the run was stopped") from None
+                raise Stopped(error.message if isinstance(error, PartlyCommitted) else "the run was stopped") from None
             raise
         self._publish(steps)
         self.session.mark(nodes, "COMPLETED")
+
+    def _prepare(self) -> list[Step]:
+        """Does all but commit, and gives the steps that carried rows."""
+        self.session.check_stop()
+        for step in self._subjob.steps:
+            if isinstance(step, Action):
+                self.act(step)
+        steps = [self._resolved(step) for step in self._subjob.steps if self._carries_rows(step)]
+        self._move_rows(steps)
+        self.session.check_stop()
+        with blame(self._subjob.name):
+            self.commit.prepare()
+        return steps
 
     def run_inside(self, subjob: Subjob, flow: str, watcher: Writer) -> None:
         """Runs some of its own steps anew, on this thread, as part of its transaction and its counts."""

@@ -11,6 +11,7 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from talend_nb.runtime.plan import Batches, Task
+from talend_nb.runtime.stopping import held
 
 if TYPE_CHECKING:
     from talend_nb.runtime.passes import Pass
@@ -79,16 +80,23 @@ class Pump:
         if alone:
             self._work(queue)
         else:
-            futures = [self._job.session.pool.submit(self._work, queue) for _ in range(threads)]
-            try:
-                while wait(futures, timeout=0.1).not_done:  # without a timeout, Windows delivers no Ctrl-C
-                    pass
-            except BaseException:
-                self._job.session.run.stop()
-                wait(futures)
-                raise
+            self._share(queue, threads)
         if self._failure:
             raise self._failure[1]
+
+    def _share(self, tasks: Iterator[Task], threads: int) -> None:
+        """An exception in the midst of waiting could leave a lock held that the workers need, so signals raise none."""
+        run = self._job.session.run
+        with held():
+            futures = [self._job.session.pool.submit(self._work, tasks) for _ in range(threads)]
+            try:
+                while wait(futures, timeout=0.1).not_done:  # without a timeout, Windows delivers no Ctrl-C
+                    if run.stopping.is_set():
+                        run.stop()
+            except BaseException:  # from a handler of the program's own
+                run.stop()
+                wait(futures)
+                raise
 
     def _work(self, tasks: Iterator[Task]) -> None:
         while not self._failure and self._work_on_next(tasks):

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
 from talend_nb.errors import JobError
+from talend_nb.runtime.stopping import StopFlag
 
 RunState = Literal["RUNNING", "COMPLETED", "FAILED", "STOPPED"]
 
@@ -43,7 +43,7 @@ class Run:
     messages: list[Message] = field(default_factory=list)
     error: JobError | None = None
     exit_code: int = 0
-    stopping: threading.Event = field(default_factory=threading.Event)
+    stopping: StopFlag = field(default_factory=StopFlag)
     on_stop: list[Callable[[], None]] = field(default_factory=list)
 
     @property

@@ -21,8 +21,10 @@ from talend_nb.runtime.passes import Enough, Pass
 from talend_nb.runtime.plan import DEFAULT_CONTEXT, Plan, Writer
 from talend_nb.runtime.run import Message, Run
 from talend_nb.runtime.session import Environment, Session
+from talend_nb.runtime.stopping import answered, attached, held, listening
 
 
+@listening()
 def execute(plan: Plan, environment: Environment, on_start: Callable[[Run], object] | None = None) -> Run:
     """A failure of the job is not raised: it is the `error` of the Run."""
     recovered = recover_killed(plan.name, environment)
@@ -51,7 +53,7 @@ def perform(session: Session, on_start: Callable[[Run], object] | None = None) -
             if not session.settings.log_level and (level := session.state.get(VARIABLE)):
                 session.voice.level = level_of(str(level))
             session.voice.narrate(logging.INFO, session.plan.name, f"started, in the context {session.run.context}")
-            with _catching(session, job, components):
+            with held(False), _catching(session, job, components):
                 _control(session).run()
                 for check in session.last_checks:
                     check()
@@ -74,6 +76,7 @@ def _catching(session: Session, job: JobRecorder, components: ComponentRecorder)
     except Stopped:
         raise
     except JobError:
+        session.check_stop()
         catchers.offer("statcatcher", job.end_row(None, now := datetime.now(), False, now - start))
         Control(session).catch_after_failure()
         raise
@@ -98,13 +101,18 @@ def recorded(run: Run, environment: Environment, session: Session | None = None)
     voice, redact = (session.voice, session.state.redact) if session else (Voice(run, environment.dry), str)
     if environment.settings.log_level:
         voice.level = level_of(environment.settings.log_level)
-    with nullcontext() if environment.dry else Journal(log_path(environment.workdir), run) as journal:
+    log = nullcontext() if environment.dry else Journal(log_path(environment.workdir), run)
+    with attached(run.stopping), log as journal:
         recorder = JobRecorder(run, environment, journal, session.root_run_id if session else None)
         try:
             yield recorder
         except BaseException as error:
-            run.error = _explained(error, redact)
-            if not isinstance(error, JobError | KeyboardInterrupt) and not isinstance(run.error, Stopped):
+            stopped = run.stopping.is_set() and not isinstance(error, Stopped)
+            run.error = _explained(KeyboardInterrupt() if stopped else error, redact)
+            if isinstance(run.error, Stopped):
+                run.stopping.set()
+                answered()
+            elif not isinstance(error, JobError):
                 raise
         finally:
             run.end_time = datetime.now()

@@ -21,6 +21,7 @@ from talend_nb.runtime.runner import execute
 from talend_nb.runtime.saved import as_it_was
 from talend_nb.runtime.session import Environment
 from talend_nb.runtime.settings import Settings
+from talend_nb.runtime.stopping import listening
 
 
 def block(text: str) -> str:
@@ -87,6 +88,7 @@ def _formatter(layout: str) -> logging.Formatter:
         raise argparse.ArgumentTypeError('expected text, json, or a format like "%(asctime)s %(message)s"') from None
 
 
+@listening(pass_on=False)
 def run_as_told(flags: argparse.Namespace, attempt: Callable[[dict[str, Any]], Run]) -> int:
     """Sets up the console, runs a job with the flags' choices, and reports."""
     choices = choices_of(flags)

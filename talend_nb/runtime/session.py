@@ -124,8 +124,8 @@ class Session:
         if parent:
             parent.state.secrets |= self.state.secrets
             self.state.secrets, self.run.stopping = parent.state.secrets, parent.run.stopping
-            parent.run.on_stop.append(self._interrupt)
-            self.cleanup.callback(parent.run.on_stop.remove, self._interrupt)
+            parent.run.on_stop.append(self.run.stop)
+            self.cleanup.callback(parent.run.on_stop.remove, self.run.stop)
         self._idle: list[Cursor] = []
         self._busy: set[Cursor] = set()
         self._lock = threading.Lock()

@@ -17,6 +17,7 @@ from typing import Any
 from talend_nb.errors import DataError, JobError
 from talend_nb.runtime.connectors.services.libraries import library
 from talend_nb.runtime.database import scratch
+from talend_nb.runtime.stopping import StopFlag
 
 _MEANING = {
     "spark.sql.ansi.enabled": "true",
@@ -116,7 +117,7 @@ def _own(shared: Any) -> Any:
 
 
 @contextmanager
-def cancelled_by(stopping: threading.Event, session: Any) -> Iterator[None]:
+def cancelled_by(stopping: StopFlag, session: Any) -> Iterator[None]:
     """Ends the work that this thread gives to Spark, on a stop or a failure."""
     tag, done = f"tjob-{os.urandom(8).hex()}", threading.Event()
     if _is_classic(session):  # it lets only the same thread cancel by its tags

@@ -16,6 +16,7 @@ from talend_nb.runtime.connectors.databases.connection import Connection
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.session import Environment, Session
 from talend_nb.runtime.spool import Spool, unnumbered
+from talend_nb.runtime.stopping import held
 
 _CLASSES = {
     "duckdb": "duck.DuckDB",
@@ -182,7 +183,7 @@ class Link:
             raise JobError(f"the transaction of {self.holder} cannot be committed: a failure has rolled it back")
         self.note_committed()
         if self._begun and self._database:
-            with explained(self._database, f"cannot commit to {self.connection.name}"):
+            with held(), explained(self._database, f"cannot commit to {self.connection.name}"):
                 self._database.commit()
         self._begun = self.changed = False
 

@@ -48,7 +48,7 @@ class Withheld:
         if not URL_PASSWORD.search(text):
             return text
         if isinstance(text, Formula):
-            return Formula(
+            return type(text)(
                 URL_PASSWORD.sub(lambda found: f"{found[1]}' || {sql.variable(self._key(node, found[0]))} || '", text)
             )
         return self._with_holes(text, URL_PASSWORD, node)

@@ -16,6 +16,7 @@ from talend_nb.expressions.compile import compile_formula
 from talend_nb.expressions.scope import Inline, Scope, spelt
 from talend_nb.model.values import Code, Name, Option, Value
 from talend_nb.runtime import sql
+from talend_nb.runtime.confined import as_path
 from talend_nb.runtime.plan import Formula, Template
 from talend_nb.runtime.state import HOLE, spell
 
@@ -108,7 +109,8 @@ def _value(spec: OptionSpec, value: Value, span: Span, scope: Scope) -> object:
     if isinstance(value, Code) or (isinstance(value, str) and HOLE.search(value)):
         if spec.fixed:
             raise DefinitionError(f"{spec.name} cannot be computed", span, "Write its value out.")
-        return dynamic(value, span, scope, _SQL_TYPES.get(spec.kind, "varchar"))
+        computed = dynamic(value, span, scope, _SQL_TYPES.get(spec.kind, "varchar"))
+        return as_path(computed, scope.dialect == "java") if spec.kind == "path" else computed
     constant = _constant(spec, value.text if isinstance(value, Name) else value, span)
     try:
         if spec.check:

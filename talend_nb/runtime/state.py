@@ -7,15 +7,18 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import closing
+from copy import copy
 from dataclasses import fields, is_dataclass, replace
 from datetime import datetime
 from decimal import Decimal
+from functools import partial
 from typing import Any, TypeVar
 
 import duckdb
 
 from talend_nb.errors import JobError, suggest, without_passwords
 from talend_nb.runtime import arrays, sql
+from talend_nb.runtime.confined import Confined
 from talend_nb.runtime.convert import from_text, misfit
 from talend_nb.runtime.database import Cursor, reason
 from talend_nb.runtime.java.objects import EVERY_GLOBAL, packed
@@ -140,7 +143,21 @@ class State:
             result = replace(
                 result, **{k: self.resolve(part) for k, part in parts.items() if not isinstance(part, Action)}
             )
+        if isinstance(value, Confined) and result is not None:
+            value.check(result, self._from_rows(str(value), isinstance(value, Template)), partial(self._trying, value))
         return result
+
+    def _from_rows(self, text: str, has_holes: bool) -> dict[str, str]:
+        """The texts that an option reads, apart from the job's own settings."""
+        keys = HOLE.findall(text) if has_holes else sql.variables_in(text)
+        values = {key: self._values.get(key) for key in (list(self._values) if EVERY_GLOBAL in keys else keys)}
+        return {key: value for key, value in values.items() if isinstance(value, str) and not key.startswith(_OWN)}
+
+    def _trying(self, option: Any, key: str, value: str) -> str:
+        """The option as it would be if the key had that value."""
+        other = copy(self)
+        other._values = self._values | {key: value}
+        return other.resolve(Template(option) if isinstance(option, Template) else Formula(option)) or ""
 
     def _filled(self, template: Template, hole: re.Match[str]) -> str:
         filled = template.filled(hole, text := self.text(hole[1]))

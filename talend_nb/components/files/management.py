@@ -8,6 +8,7 @@ from talend_nb.components.base import Component, Ports, Site
 from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError
 from talend_nb.runtime.actions import archives, files
+from talend_nb.runtime.confined import as_name
 from talend_nb.runtime.connectors.delimited.options import codec_of
 from talend_nb.runtime.schema import Column
 
@@ -68,7 +69,7 @@ class FileCopy(FileAction):
     on_error: Literal["fail", "skip"] = option("What a copy that fails does", "fail")
 
     def action(self, site: Site) -> files.CopyFile:
-        return self.as_step(files.CopyFile, node=site.name)
+        return self.as_step(files.CopyFile, node=site.name, rename=as_name(self.rename), mask=as_name(self.mask))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,7 +87,7 @@ class FileDelete(FileAction):
     mask: tuple[str, ...] = option(_MASKS, ())
 
     def action(self, site: Site) -> files.DeleteFile:
-        return self.as_step(files.DeleteFile, node=site.name)
+        return self.as_step(files.DeleteFile, node=site.name, mask=as_name(self.mask))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -203,7 +204,11 @@ class CreateTemporaryFile(Once):
 
     def action(self, site: Site) -> files.TemporaryFile:
         return files.TemporaryFile(
-            site.name, directory=self.directory, prefix=self.prefix, suffix=self.suffix, keep=self.keep
+            site.name,
+            directory=self.directory,
+            prefix=as_name(self.prefix),
+            suffix=as_name(self.suffix),
+            keep=self.keep,
         )
 
 

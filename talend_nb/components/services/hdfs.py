@@ -16,6 +16,7 @@ from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
 from talend_nb.expressions.scope import spelt
 from talend_nb.runtime import sql
+from talend_nb.runtime.confined import as_path
 from talend_nb.runtime.connectors.services.hdfs import ConnectToHdfs, check_uri
 from talend_nb.runtime.plan import Formula, Template
 from talend_nb.runtime.session import is_hdfs, is_remote
@@ -66,7 +67,8 @@ class _OnHdfs:
     )
 
     def build(self, site: Site) -> Ports:
-        placed: Any = replace(self, **{self.remote_option: self._url(getattr(self, self.remote_option), site)})
+        url = as_path(self._url(getattr(self, self.remote_option), site), site.scope.dialect == "java")
+        placed: Any = replace(self, **{self.remote_option: url})
         return super(_OnHdfs, placed).build(site)  # type: ignore[misc]
 
     def _url(self, path: str, site: Site) -> str:

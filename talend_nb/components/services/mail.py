@@ -7,6 +7,7 @@ from talend_nb.components.actions import OnceOrEachRow
 from talend_nb.components.base import Site
 from talend_nb.components.options import option
 from talend_nb.components.services.base import FAMILY, Login, escaping, secret
+from talend_nb.runtime.confined import as_path
 from talend_nb.runtime.connectors.services.mail import SendMail
 from talend_nb.runtime.connectors.services.texts import Markup
 from talend_nb.runtime.plan import Template, Wording
@@ -47,8 +48,14 @@ class Mail(OnceOrEachRow, Login):
 
     def action(self, site: Site) -> SendMail:
         message = escaping(self.message, Markup) if self.html else _worded(self.message)
+        attachments = as_path(self.attachments, site.scope.dialect == "java")
         return self.as_step(
-            SendMail, node=site.name, password=secret(self.password), subject=_worded(self.subject), message=message
+            SendMail,
+            node=site.name,
+            attachments=attachments,
+            password=secret(self.password),
+            subject=_worded(self.subject),
+            message=message,
         )
 
 

@@ -9,6 +9,7 @@ from talend_nb.components.inputs import declared_queries
 from talend_nb.components.options import option
 from talend_nb.components.services.base import FAMILY, Asking, Web, escaping, with_secrets
 from talend_nb.errors import DefinitionError
+from talend_nb.runtime.confined import as_name
 from talend_nb.runtime.connectors.json.records import path_of
 from talend_nb.runtime.connectors.services.calls import Call
 from talend_nb.runtime.connectors.services.rest import WHOLE_COLUMNS, CallRest, Fetch
@@ -136,4 +137,7 @@ class FileFetch(OnceOrEachRow, Web):
     on_error: Literal["fail", "skip"] = option("What a failed call does", "fail")
 
     def action(self, site: Site) -> Fetch:
-        return self.as_step(Fetch, node=site.name, client=self.client(self.url), form=with_secrets(self.form))
+        path = self.path if self.directory == "." else as_name(self.path)
+        return self.as_step(
+            Fetch, node=site.name, path=path, client=self.client(self.url), form=with_secrets(self.form)
+        )

@@ -13,6 +13,7 @@ from talend_nb.expressions.trees import Tree
 from talend_nb.flows.frame import Flow
 from talend_nb.flows.rows import Rows
 from talend_nb.runtime.schema import Column
+from talend_nb.runtime.skips import ReportRejects
 
 MESSAGE = Column("errorMessage")
 
@@ -35,6 +36,8 @@ class Rejecting(Component):
         """Rejected rows keep the columns that they came with, and gain errorMessage."""
         if "reject" not in site.linked and self.on_error == "fail":
             rows.stop_on_error()
+        elif "reject" not in site.linked:
+            site.wiring.add(ReportRejects(site.name))
         error = rows.take_error() or rows.bind(trees.cast(exp.Null(), "varchar"), "varchar", f"{site.name} error")
         fine = trees.fill("$x IS NULL", x=error)
         return {

@@ -5,9 +5,11 @@ from __future__ import annotations
 import logging
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Literal, get_args
 
-EventKind = Literal["start", "end", "warning", "death", "failure", "assertion"]
+EventKind = Literal["start", "end", "warning", "death", "failure", "assertion", "row", "file", "action"]
+Skipped = Literal["row", "file", "action"]
+SKIPPED = get_args(Skipped)
 
 PRIORITIES = {"trace": 1, "debug": 2, "info": 3, "warning": 4, "error": 5, "fatal": 6}
 """Talend's numbers."""
@@ -16,7 +18,10 @@ _LEVELS = (5, logging.DEBUG, logging.INFO, logging.WARNING, logging.ERROR, loggi
 
 @dataclass(frozen=True)
 class Event:
-    """A component's start or end, a tWarn's warning, a tDie's death, any other failure, or a tAssert's result."""
+    """A component's start or end, a tWarn's warning, a tDie's death, any other failure, or a tAssert's result.
+
+    The kinds in SKIPPED tell that rows, a file or an action were left out, and their `code` how many.
+    """
 
     kind: EventKind
     node: str

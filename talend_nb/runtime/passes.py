@@ -16,9 +16,11 @@ import pyarrow as pa
 from talend_nb.errors import DataError, JobError, Stopped
 from talend_nb.runtime.commit import Commit, PartlyCommitted
 from talend_nb.runtime.database import reason
+from talend_nb.runtime.events import Skipped
 from talend_nb.runtime.plan import Action, Batches, Sink, Source, Step, Subjob, Task, Transform, Writer
 from talend_nb.runtime.pump import Pump, Worker
 from talend_nb.runtime.session import Session
+from talend_nb.runtime.skips import SkippedRows
 from talend_nb.runtime.spool import Spool, unnumbered
 from talend_nb.runtime.stopping import held
 
@@ -56,6 +58,8 @@ class Pass:
         self.settings = session.settings
         self.cleanup = ExitStack()
         self.commit = Commit(self.cleanup, session)
+        self.skipped = SkippedRows(session)
+        self.cleanup.callback(self.skipped.finish)
         self.outermost = self
         """The pass that commits."""
         self.kept: dict[str, Spool] = {}
@@ -118,7 +122,7 @@ class Pass:
         """Runs some of its own steps anew, on this thread, as part of its transaction and its counts."""
         inner = Pass(self.session, replace(subjob, ports=self._subjob.ports), {**self._watchers, flow: watcher})
         inner.outermost, inner.settings = self.outermost, replace(self.settings, threads=1)
-        inner._counts, inner._counting = self._counts, self._counting
+        inner._counts, inner._counting, inner.skipped = self._counts, self._counting, self.skipped
         with inner.cleanup:
             inner._connect([inner._resolved(step) for step in subjob.steps])
             while inner._waiting:
@@ -130,7 +134,7 @@ class Pass:
                 self._time((action.node,), self.session.state.resolve(action).act, self)
 
     @contextmanager
-    def tolerating(self, node: str, on_error: str) -> Iterator[None]:
+    def tolerating(self, node: str, on_error: str, what: Skipped = "action") -> Iterator[None]:
         """An action's failure within it is only a warning, if that is what its option says."""
         try:
             with blame(node):
@@ -139,7 +143,7 @@ class Pass:
             if on_error == "fail":
                 raise
             self.session.check_stop()
-            self.session.warn(node, f"skipped: {error.message}")
+            self.session.skip(node, what, f"skipped: {error.message}")
             self.session.leave(node, ERROR_MESSAGE=self.session.state.redact(error.message))
 
     def batch_sizes(self, usual: int) -> Iterator[int]:

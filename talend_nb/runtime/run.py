@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,6 +13,10 @@ from talend_nb.errors import JobError
 from talend_nb.runtime.stopping import StopFlag
 
 RunState = Literal["RUNNING", "COMPLETED", "FAILED", "STOPPED"]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,8 @@ class Run:
     """The share of its input that each source has read, where it can tell."""
     rows_affected: int = 0
     """Rows that sinks wrote in passes that were committed."""
+    skipped: Counter[str] = field(default_factory=Counter)
+    """How many of each were left out, as the job's options allow: `row`, `file` and `action`."""
     messages: list[Message] = field(default_factory=list)
     error: JobError | None = None
     exit_code: int = 0
@@ -56,6 +63,10 @@ class Run:
         for interrupt in list(self.on_stop):
             interrupt()
 
+    @property
+    def omissions(self) -> list[str]:
+        return [f"{counted(count, what)} skipped" for what, count in sorted(self.skipped.items(), reverse=True)]
+
     def __repr__(self) -> str:
-        rows = f"{self.rows_affected:,} row{'s' * (self.rows_affected != 1)} written"
-        return f"{self.job_name} {self.state} in {self.seconds:.2f} s, {rows}"
+        outcome = ", ".join([f"{counted(self.rows_affected, 'row')} written", *self.omissions])
+        return f"{self.job_name} {self.state} in {self.seconds:.2f} s, {outcome}"

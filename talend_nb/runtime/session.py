@@ -18,7 +18,7 @@ import duckdb
 
 from talend_nb.errors import JobError, Stopped, suggest, without_passwords
 from talend_nb.runtime.database import Cursor, Purpose
-from talend_nb.runtime.events import Event
+from talend_nb.runtime.events import PRIORITIES, SKIPPED, Event, Skipped
 from talend_nb.runtime.log.levels import Voice
 from talend_nb.runtime.plan import ENGINES, Plan
 from talend_nb.runtime.run import Message, Run, RunState
@@ -163,12 +163,18 @@ class Session:
         """Every start, end, warning, death, failure and assertion of the run comes through here."""
         if event.message:
             event = replace(event, message=self.state.redact(event.message))
-        if event.kind == "warning":
+        if event.kind in ("warning", *SKIPPED):
             self.log(event.level, event.node, event.message)
         elif event.kind == "assertion" and not event.ok:
             self.log(event.level, event.node, f"this does not hold: {event.message}")
         for listener in self.listeners:
             listener(event)
+
+    def skip(self, node: str, what: Skipped, text: str, count: int = 1) -> None:
+        """Reports what a component leaves out."""
+        with self._lock:
+            self.run.skipped[what] += count
+        self.emit(Event(what, node, text, count, PRIORITIES["warning"]))
 
     def mark(self, nodes: Iterable[str], state: RunState) -> None:
         """Notes that components have started or ended."""

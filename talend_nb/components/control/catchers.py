@@ -21,15 +21,18 @@ class _Catcher(Component):
         """For each kind of event that it can leave out, whether it takes it."""
         return {}
 
+    def hears_of_skips(self, site: Site) -> bool:
+        return False
+
     def build(self, site: Site) -> Ports:
         ignored = tuple(TYPES[kind] for kind, taken in self.caught().items() if not taken)
-        step = self.as_step(Catch, node=site.name, table=self.table, ignored=ignored)
+        step = self.as_step(Catch, node=site.name, table=self.table, ignored=ignored, skips=self.hears_of_skips(site))
         return {"main": site.wiring.start(step, caught_columns(self.table))}
 
 
 @dataclass(frozen=True, kw_only=True)
 class LogCatcher(_Catcher):
-    """Give a row for each tWarn, tDie and failure of the job. Its subjob starts by itself."""
+    """Give a row for each tWarn, tDie, failure and skip of the job. Its subjob starts by itself."""
 
     talend_name = "tLogCatcher"
     icon = "warning"
@@ -44,9 +47,17 @@ class LogCatcher(_Catcher):
     catch_java_exception: bool = option("Whether it catches failures", True, fixed=True)
     catch_tdie: bool = option("Whether it catches tDie", True, fixed=True)
     catch_twarn: bool = option("Whether it catches tWarn", True, fixed=True)
+    catch_skipped: bool | None = option(
+        "Whether it catches skipped rows and files; by default as tWarn, but not in a Java job", None, fixed=True
+    )
 
     def caught(self) -> dict[str, bool]:
         return {"failure": self.catch_java_exception, "death": self.catch_tdie, "warning": self.catch_twarn}
+
+    def hears_of_skips(self, site: Site) -> bool:
+        """Talend's does not, and an imported job must write what it wrote there."""
+        usually = self.catch_twarn and site.scope.dialect != "java"
+        return usually if self.catch_skipped is None else self.catch_skipped
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -47,7 +47,7 @@ class RunChild(Action):
             failure.exit_code = run.exit_code
             if self.die or run.state == "STOPPED":
                 raise failure
-            parent.warn(self.node, failure.message)
+            parent.skip(self.node, "action", failure.message)
 
     def harmless(self) -> bool:
         def only_shows(step: Step) -> bool:

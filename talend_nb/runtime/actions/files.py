@@ -79,13 +79,13 @@ class CopyFile(Action):
 
     def act(self, job: Pass) -> None:
         job.session.leave(self.node, NB_FILE=0)
-        with job.tolerating(self.node, self.on_error):
+        with job.tolerating(self.node, self.on_error, "file"):
             sources = matching(job, self.path, self.mask, self.node) if self.mask else [existing(job, self.path)]
             if self.rename and len(sources) > 1:
                 raise JobError(f"{len(sources)} files match, and cannot all be named {self.rename}")
             count = 0
             for source in sources:
-                with job.tolerating(self.node, self.on_error):
+                with job.tolerating(self.node, self.on_error, "file"):
                     target = self._target(source, located(job, self.destination))
                     if not self._stays(source, target):
                         self._transfer(source, target, job)

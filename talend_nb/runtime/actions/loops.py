@@ -46,6 +46,8 @@ class ListFiles(Harmless):
         if not folder.is_dir() and self.on_missing == "fail":
             problem = "is not a folder" if folder.exists() else "does not exist"
             raise DataError(f"the folder {self.directory} {problem}", hint='Put a pattern such as "*.csv" in mask=.')
+        if not folder.is_dir():
+            job.session.skip(self.node, "file", f"skipped {self.directory}, which is no folder")
         paths = sorted(self.find(folder), key=str) if folder.is_dir() else []
         if not paths and self.on_empty == "fail":
             raise DataError(f"nothing in {self.directory} matches {', '.join(self.masks) or '*'}")

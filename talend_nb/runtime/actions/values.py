@@ -69,7 +69,7 @@ class Loading:
                 except JobError as error:
                     if self.on_error == "fail":
                         raise
-                    session.warn(node, f"{error.message}; it keeps its value")
+                    session.skip(node, "row", f"{error.message}; it keeps its value")
             elif name and not name.startswith(("#", "!")):
                 unknown.append(name)
         for name in unknown:
@@ -94,6 +94,8 @@ class LoadContextFile(Harmless):
         path, values = job.session.environment.path(self.path), {}
         if self.on_missing == "fail" or path.exists():
             values = read_context_file(path, self.path, unescaped(self.separator), self.encoding)
+        else:
+            job.session.skip(self.node, "file", f"skipped {self.path}, which does not exist")
         self.loading.load(self.node, values.items(), job.session)
 
     def writes(self) -> tuple[str, ...]:

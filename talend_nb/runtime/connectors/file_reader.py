@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -51,7 +50,7 @@ class FileReader(Reader):
     def files(self, job: Pass) -> list[InputFile]:
         files = input_files(self.path, job.session.environment, missing_ok=self.on_missing == "skip")
         if not files:
-            job.session.log(logging.WARNING, self.node, f"skipped {self.path}, which does not exist")
+            job.session.skip(self.node, "file", f"skipped {self.path}, which does not exist")
         return files
 
     def tasks_on(self, files: Sequence[InputFile], job: Pass) -> Iterator[Task]:

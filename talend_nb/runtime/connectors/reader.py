@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -30,7 +29,6 @@ REJECT_COLUMNS = (
 )
 MOST_COLUMNS = 16_384
 """As many as a sheet has."""
-_LOGGED_SKIPS = 10
 _BY_POSITION = 'To bind columns by their order, set columns="position".'
 
 
@@ -130,16 +128,13 @@ class Reader(Source):
         if self.on_error == "fail":
             hint = f'Declare a type that fits, link {self.node}.reject to keep such rows, or set on_error="skip".'
             raise DataError(described(0), hint=hint)
-        before, log = worker.advance("bad rows", count), worker.job.session.log
+        before = worker.advance("bad rows", count)
         if self.max_rejects is not None and before <= self.max_rejects < before + count:
             last = described(self.max_rejects - before)
             raise DataError(f"more rows are bad than max_rejects={self.max_rejects} allows. The last was {last}")
         if self.on_error == "skip":
             with worker.turn("skipped rows"):
-                for rank in range(min(count, _LOGGED_SKIPS - before)):
-                    log(logging.WARNING, self.node, f"skipped {described(rank)}")
-                if before <= _LOGGED_SKIPS < before + count:
-                    log(logging.WARNING, self.node, f"more rows were skipped; {self.node}.reject counts them all")
+                worker.job.skipped.add(self.node, count, described)
 
     def nothing(self) -> Task:
         """The one task of a source with no rows."""

@@ -10,7 +10,8 @@ import pyarrow as pa
 
 from talend_nb.runtime import arrays
 from talend_nb.runtime.control import Control
-from talend_nb.runtime.log.recorder import Row
+from talend_nb.runtime.events import SKIPPED
+from talend_nb.runtime.log.recorder import TYPES, Row
 from talend_nb.runtime.log.tables import CAUGHT
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Harmless, SerialSource
@@ -34,8 +35,12 @@ class Catch(SerialSource):
     """Values of `type` that it leaves out."""
     components: bool = True
     """Whether it takes the rows of components, and not only the job's own."""
+    skips: bool = False
+    """Whether it takes the rows about what was skipped."""
 
     def takes(self, row: Row) -> bool:
+        if row.get("type") in [TYPES[kind] for kind in SKIPPED]:
+            return self.skips
         return row.get("type") not in self.ignored and (self.components or row["origin"] is None)
 
     def batches(self, job: Pass) -> Iterator[pa.Table]:

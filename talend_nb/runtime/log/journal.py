@@ -71,6 +71,7 @@ class Journal:
 
     def _write_record(self) -> None:
         run = self._run
+        remarks = [str(run.error or ""), ", ".join(run.omissions)]
         record = {
             "run_id": run.run_id,
             "parent_run_id": run.parent_run_id,
@@ -80,7 +81,7 @@ class Journal:
             "start_time": run.start_time,
             "end_time": run.end_time,
             "rows_affected": run.rows_affected,
-            "error_msg": str(run.error) if run.error else None,
+            "error_msg": "\n".join(filter(None, remarks)) or None,
             "exit_code": run.exit_code if run.end_time else None,
         }
         self.write("job_log", record, run.run_id)

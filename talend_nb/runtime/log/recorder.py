@@ -10,15 +10,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from talend_nb.runtime.events import PRIORITIES, Event
+from talend_nb.runtime.events import PRIORITIES, SKIPPED, Event, EventKind
 from talend_nb.runtime.log.journal import Journal
 from talend_nb.runtime.log.levels import TRACE
-from talend_nb.runtime.run import Run
+from talend_nb.runtime.run import Run, counted
 from talend_nb.runtime.session import Environment, Session
 
 MOST_MESSAGES = 1000
 """How many messages of one type the log keeps for one run. Catchers get them all."""
 TYPES = {"warning": "tWarn", "death": "tDie", "failure": "Java Exception", "assertion": "tAssert"}
+TYPES |= {kind: f"Skipped {kind}" for kind in SKIPPED}
 
 Row = dict[str, object]
 
@@ -34,6 +35,8 @@ class JobRecorder:
         self.run = run
         self._journal = journal
         self._messages: Counter[str] = Counter()
+        self._unlisted: Counter[tuple[EventKind, str]] = Counter()
+        """What each component skipped after the log had its fill."""
         self.identity: Row = {
             "pid": run.run_id,
             "father_pid": run.parent_run_id or run.run_id,
@@ -64,13 +67,18 @@ class JobRecorder:
         self._messages[event.kind] += 1
         if self._messages[event.kind] <= MOST_MESSAGES:
             self.write("logcatcher", self.message_row(event))
+        elif event.kind in SKIPPED:
+            self._unlisted[event.kind, event.node] += event.code
 
     def finish(self) -> None:
         run, now = self.run, self.run.end_time or datetime.now()
         if (error := run.error) and run.state == "FAILED" and not self._messages["failure"] + self._messages["death"]:
             self.keep(Event("failure", error.node or run.job_name, error.message, error.exit_code, PRIORITIES["fatal"]))
+        for (what, node), count in self._unlisted.items():
+            rest = Event(what, node, f"skipped {counted(count, f'more {what}')}", count, PRIORITIES["warning"])
+            self.write("logcatcher", self.message_row(rest))
         for kind, count in self._messages.items():
-            if count > MOST_MESSAGES:
+            if count > MOST_MESSAGES and kind not in SKIPPED:
                 text = f"{count - MOST_MESSAGES} more messages of the type {TYPES[kind]} were not kept"
                 row = {"moment": now, "priority": PRIORITIES["info"], "type": "Note", "message": text}
                 self.write("logcatcher", row)
@@ -158,7 +166,7 @@ class ComponentRecorder:
             self._session.voice.narrate(event.level, event.node, event.message)
         if self.offer and not asserts:
             self.offer("logcatcher", self._job.message_row(event))
-        if self.offer and event.kind != "warning":
+        if self.offer and event.kind not in ("warning", *SKIPPED):
             why = "--" if event.ok else "Test logically failed" if asserts else "Job execution error"
             verdict = {"status": "Ok" if event.ok else "Failed", "substatus": why, "description": event.message}
             about = {"moment": event.moment, "language": "java", "origin": event.node, "type": TYPES[event.kind]}

@@ -51,7 +51,7 @@ class RunStatements(Action):
         except database.errors as error:
             job.session.check_stop()
             job.session.leave(self.node, ERROR_MESSAGE=(refusal := database.explain(error)[1]))
-            job.session.warn(self.node, f"skipped a statement: {refusal}")
+            job.session.skip(self.node, "action", f"skipped a statement: {refusal}")
         with suppress(*database.errors):  # the statement may have committed, which ends all savepoints
             database.release("tjob_statement", undo=refusal is not None)
         return changed

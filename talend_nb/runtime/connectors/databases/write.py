@@ -25,7 +25,6 @@ from talend_nb.runtime.schema import Column, name_key
 
 COUNTS = ("INSERTED", "UPDATED", "DELETED", "REJECTED")
 ERROR_COLUMNS = (Column("errorCode"), Column("errorMessage"))
-_LOGGED_SKIPS = 10
 Change = Callable[[], Counter[str]]
 
 
@@ -105,7 +104,8 @@ class _Load(Writer):
         return self._fit(batch, *self._started) if self._started else batch
 
     def write(self, encoded: pa.Table | _Fitted) -> None:
-        self.load(encoded)
+        refused = self.load(encoded)
+        self._job.commit.rows_stored -= len(refused)
 
     def _fit(self, batch: pa.Table, database: Database, table: Table) -> _Fitted:
         slots = list(self._slots.values())
@@ -142,8 +142,10 @@ class _Load(Writer):
                     refused |= self._apply(database, table, batch.take(arrays.integers(places)), places)
             reasons = {row: database.explain(refused[row]) for row in sorted(refused)}
         if to.on_error == "skip":
-            for row in list(reasons)[: max(0, _LOGGED_SKIPS - self._counts["REJECTED"])]:
-                session.warn(self._node, f"skipped row {self._seen + row + 1}: {reasons[row][1]}")
+            rows = list(reasons)
+            self._job.skipped.add(
+                self._node, len(rows), lambda rank: f"row {self._seen + rows[rank] + 1}: {reasons[rows[rank]][1]}"
+            )
         self._seen += len(batch)
         self._counts["REJECTED"] += len(reasons)
         session.leave(self._node, **{f"NB_LINE_{count}": self._counts[count] for count in COUNTS})

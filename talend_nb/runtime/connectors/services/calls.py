@@ -97,7 +97,7 @@ class _Asking:
             refusal.hint = refusal.hint or f'To go on, link {self.node}.error, or set on_error="skip".'
             raise refusal
         if self.on_error == "skip":
-            job.session.warn(self.node, f"skipped: {refusal.message}")
+            job.session.skip(self.node, "row", f"skipped: {refusal.message}")
         return refusal
 
     def _batches(

@@ -112,6 +112,8 @@ class SendMail(Action):
                 yield from sorted(one for one in path.iterdir() if one.is_file())
             elif path.exists() or self.on_missing == "fail":
                 yield existing_file(path, written)
+            else:
+                session.skip(self.node, "file", f"skipped {written}, which does not exist")
 
 
 def _said(error: Exception) -> str:

@@ -150,7 +150,7 @@ class Fetch(Action):
         with ExitStack() as cleanup:
             body, headers = (urlencode(pairs(self.form)).encode(), {"Content-Type": _FORM}) if self.form else (None, {})
             response, line = None, Line.of(job, self.node)
-            with job.tolerating(self.node, self.on_error):  # a download that breaks off fails all the same
+            with job.tolerating(self.node, self.on_error, "file"):  # one that breaks off fails all the same
                 response = cleanup.enter_context(self.client.send(line, self.method, self.client.url, body, headers))
             if response is None:
                 return

@@ -8,10 +8,12 @@ from __future__ import annotations
 import hashlib
 import os
 import shutil
+import stat
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -26,6 +28,7 @@ def side_name(name: str, purpose: str) -> str:
     return f".{name}.tjob-{purpose}"
 
 
+@lru_cache(maxsize=64)
 def beside(target: Path, purpose: str) -> Path:
     return target.with_name(side_name(target.name, purpose))
 
@@ -55,7 +58,7 @@ def _stamp(path: Path) -> str | None:
         facts = path.lstat()
     except FileNotFoundError:
         return None
-    if not path.is_dir() or path.is_symlink():
+    if not stat.S_ISDIR(facts.st_mode):
         return f"{facts.st_dev} {facts.st_ino} {facts.st_size} {facts.st_mtime_ns}"
     inside = [(one.name, _stamp(one)) for one in sorted(path.iterdir())]
     return hashlib.sha256(ascii((facts.st_dev, facts.st_ino, inside)).encode()).hexdigest()

@@ -17,6 +17,7 @@ from talend_nb.runtime.commit_journal import CommitJournal, recover, undo_all
 from talend_nb.runtime.drafts import Draft, FileDraft, Final, Undoable
 from talend_nb.runtime.locks import try_lock
 from talend_nb.runtime.session import Session
+from talend_nb.runtime.stopping import held
 from talend_nb.runtime.streams import StreamDraft, is_stream
 
 _LOCK_SECONDS = 0.25
@@ -70,7 +71,7 @@ class Commit:
 
         def make() -> Draft:
             self.claim(Replace(target), node, guarded)
-            if target.exists() and not append and target.stat().st_nlink > 1:
+            if not append and target.exists() and target.stat().st_nlink > 1:
                 self._warn(node, f"{path} has other names (hard links), and they keep its old content")
             return FileDraft(target, node, append, self._cleanup)
 
@@ -79,10 +80,8 @@ class Commit:
                 key = f"{path} for {node}"
                 return self.add(key, node, lambda: StreamDraft(path, node, self._cleanup, self._check_stop))
             target = Path(os.path.realpath(path))
-            if target.is_dir():
-                raise JobError(f"{path} is a folder")
-            if target.exists() and not os.access(target, os.W_OK):
-                raise JobError(f"{path} is read-only")
+            if os.path.exists(target) and (target.is_dir() or not os.access(target, os.W_OK)):
+                raise JobError(f"{path} is {'a folder' if target.is_dir() else 'read-only'}")
             return self.add(target, node, make)
         except OSError as error:  # it would name a side file
             raise JobError(f"{path} cannot be written: {error.strerror}") from error
@@ -99,7 +98,10 @@ class Commit:
         target = change.target
         target.parent.mkdir(parents=True, exist_ok=True)
         if not guarded:
-            if not self._cleanup.enter_context(try_lock(beside(target, "lock"), _LOCK_SECONDS)):
+            with held():  # or the lock's file could be left behind
+                locked = self._cleanup.enter_context(try_lock(beside(target, "lock"), _LOCK_SECONDS))
+            self._check_stop()
+            if not locked:
                 raise _busy(target)
             self._locked.add(target)
         self.recover(target, node)
@@ -149,7 +151,7 @@ class Commit:
     def _apply(self, journal: CommitJournal | None) -> None:
         names = [step.name for step in self._final]
         reading = [transaction for transaction in self.transactions if not transaction.changed]
-        held = [transaction for transaction in self.transactions if transaction.changed and not transaction.is_final]
+        lasting = [transaction for transaction in self.transactions if transaction.changed and not transaction.is_final]
         done, begun = 0, 0
         try:
             if journal:
@@ -169,7 +171,7 @@ class Commit:
                 if journal:
                     with suppress(OSError):
                         journal.keep(names[done:])
-            for transaction in held:
+            for transaction in lasting:
                 transaction.keep()
         except BaseException as error:
             if not done:

@@ -24,7 +24,10 @@ _MOST_LINKS = 40
 
 
 def is_stream(path: Path) -> bool:
-    return _descriptor(path) is not None or (path.exists() and not path.is_file() and not path.is_dir())
+    with suppress(OSError):
+        if stat.S_IFMT(path.stat().st_mode) not in (stat.S_IFREG, stat.S_IFDIR):
+            return True
+    return _descriptor(path) is not None
 
 
 def _descriptor(path: Path) -> int | None:

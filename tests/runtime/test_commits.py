@@ -259,10 +259,11 @@ def test_standard_streams_that_are_pipes():
     assert (result.stdout, result.stderr[: len(rows)]) == (rows, rows)
 
 
-def test_a_descriptor_that_the_caller_did_not_open_is_refused():
-    write("j.tjob", saving("/dev/fd/3"))
+@pytest.mark.parametrize(("path", "message"), [("/dev/fd/3", "/dev/fd/3"), ("/dev/fd/99", "cannot be written")])
+def test_a_descriptor_that_the_caller_did_not_open_is_refused(path, message):
+    write("j.tjob", saving(path))
     result = tjob("run", "j.tjob")
-    assert (result.returncode, "/dev/fd/3" in result.stderr) == (1, True)
+    assert (result.returncode, message in result.stderr) == (1, True)
 
 
 @pytest.mark.parametrize("text", [saving("pipe"), 'copy = tFileCopy(path="in.csv", destination="pipe")'])

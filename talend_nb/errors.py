@@ -3,22 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
+from talend_nb import secrets
+
 _EXCERPT_WIDTH = 160
-URL_PASSWORD = re.compile(r"""(\w://[^/\s:"']*:)(?!\$\{[^{}]*\}@)([^/\s"']+|(?!\d*/|\$\{)[^\s"'@]+)(?=@)""")
-SECRET_NAME = r"[\w-]*(?:auth(?!or\b)|key|token|secret|password|cookie|signature)[\w-]*\s*[:=]"
-"""The start of a header or a parameter that holds a secret."""
-_NAMED_SECRET = re.compile(rf"""(?i)(["'?&]{SECRET_NAME})(?!\s*\$\{{)([^"'&]+)""")
-
-
-def without_passwords(text: str) -> str:
-    """The text with the password of each URL hidden."""
-    return URL_PASSWORD.sub(r"\1***", text)
+_LONGEST_LINE = 20_000
 
 
 @dataclass(frozen=True)
@@ -30,8 +24,18 @@ class Document:
     first_line: int = 1
 
     @cached_property
-    def secret_names(self) -> list[str]:
-        return ["password", "token", *re.findall(r"\b(\w+)\s*:\s*password\b", self.text, re.IGNORECASE)]
+    def _passwords(self) -> set[str]:
+        """The variables that are declared so, or are given as one."""
+        found = re.findall(r"(?i)\b(\w+)\s*:\s*password\b|\b(?:password|token)\s*=\s*\W{1,3}context\.(\w+)", self.text)
+        return {name for names in found for name in names if name}
+
+    def shown_line(self, start: int) -> str:
+        """The line that starts at an offset, with stars for its secrets."""
+        line = self.text[start:].partition("\n")[0].rstrip().replace("\t", " ")
+        statement = re.findall(r"(?m)^[^\s)#]\w*", self.text[max(0, start - 2000) : start + 12])[-1:]
+        for first, end in secrets.places_in_line(line[:_LONGEST_LINE], self._passwords, statement == ["connection"]):
+            line = line[:first] + "*" * (end - first) + line[end:]
+        return line[:_LONGEST_LINE]
 
 
 @dataclass(frozen=True)
@@ -60,12 +64,7 @@ class Span:
     def excerpt(self) -> str:
         """The span's first line, with carets under the span. Passwords on it are hidden."""
         offset = self.column - 1
-        line = self.document.text[self.start - offset :].partition("\n")[0].rstrip().replace("\t", " ")
-        names = "|".join(self.document.secret_names)
-        secret = rf"""(?i)\b((?:{names})\s*=\s*)((?:"[^"]*"?|'[^']*'?|[^\s,)`])+)"""
-        line = re.sub(secret, lambda match: match[1] + "*" * len(match[2]), line)
-        line = _NAMED_SECRET.sub(lambda match: match[1] + "*" * len(match[2]), line)
-        line = URL_PASSWORD.sub(lambda match: match[1] + "*" * len(match[2]), line)
+        line = self.document.shown_line(self.start - offset)
         hidden = max(0, offset - _EXCERPT_WIDTH // 2) if len(line) > _EXCERPT_WIDTH else 0
         line, offset = line[hidden : hidden + _EXCERPT_WIDTH], offset - hidden
         return f"{line}\n{' ' * offset}{'^' * max(1, min(self.end - self.start, len(line) - offset))}"
@@ -92,6 +91,12 @@ class JobError(Exception):
     def about(self, subject: str) -> Self:
         self.subject = subject
         return self
+
+    def mask(self, masked: Callable[[str], str]) -> None:
+        """Takes the secrets out of all that it says, and lets go of its cause, which has them too."""
+        for error in {self, *each(self)}:
+            error.message, error.hint = masked(error.message), error.hint and masked(error.hint)
+            error.args, error.__cause__, error.__context__ = (error.message,), None, None
 
     @property
     def line(self) -> int | None:

@@ -117,6 +117,8 @@ class _Builder:
             connections=declared.connections,
             child=lambda name: _Child(find_child(name, graph, environment), self),
         )
+        for one in (one for vertex in flat.vertices.values() for one in vertex.options):
+            self.job.state.secrets.find_in(str(one.value))
         self._subjobs: list[Subjob] = []
         self._current = Subjob("", ())
         self._linked = self._linked_ports()
@@ -150,7 +152,8 @@ class _Builder:
             if port_ref(node, port) not in result.watched and not result.errors:
                 result.errors.append(DefinitionError(f"{node}, or a component that it depends on, has errors"))
         for error in result.errors:
-            error.message = self.job.state.redact(error.message)
+            error.mask(self.job.state.redact)
+        result.notices[:] = [Notice(one.node, self.job.state.redact(one.text)) for one in result.notices]
         return result
 
     def _linked_ports(self) -> defaultdict[str, set[str]]:
@@ -189,7 +192,7 @@ class _Builder:
                         try:
                             replay(session, keys)
                         finally:
-                            self.job.state.secrets |= session.state.secrets
+                            self.job.state.secrets.update(session.state.secrets)
                         return session.state.resolve(value)
             except JobError:
                 # A run looks again when the values are there. A check makes do with the declared ones.

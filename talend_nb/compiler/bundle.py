@@ -32,7 +32,7 @@ def bundle(script: str, target: Path) -> None:
 
 def _contents() -> Iterator[tuple[str, Path]]:
     ours, theirs = Path(talend_nb.__file__).parent, Path(filelock.__file__).parent
-    own = [ours / "__init__.py", ours / "errors.py", *(ours / "runtime").rglob("*")]
+    own = [ours / "__init__.py", ours / "errors.py", ours / "secrets.py", *(ours / "runtime").rglob("*")]
     for package, paths in ((ours, own), (theirs, list(theirs.rglob("*")))):
         for path in sorted(paths):
             if path.is_file() and "__pycache__" not in path.parts:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from talend_nb.compiler.connections import declare_connections
 from talend_nb.compiler.graph import Graph
+from talend_nb.compiler.passwords import passwords_among
 from talend_nb.compiler.routines import declare_routines
 from talend_nb.compiler.zones import require_zone
 from talend_nb.components.columns import schema_columns
@@ -17,11 +18,10 @@ from talend_nb.expressions.compile import compile_formula
 from talend_nb.expressions.scope import Inline, Scope, spelt
 from talend_nb.expressions.types import declared_column
 from talend_nb.language.lines import literal
-from talend_nb.model.job import Context, Routine, Schema, Settings
+from talend_nb.model.job import ConnectionDeclaration, Context, Routine, Schema, Settings
 from talend_nb.model.values import NOWHERE, Code, Field, Name, Value
 from talend_nb.runtime import arrays
 from talend_nb.runtime.convert import from_text, misfit
-from talend_nb.runtime.keys import read_by
 from talend_nb.runtime.plan import DEFAULT_CONTEXT, Variable
 from talend_nb.runtime.schema import Column
 from talend_nb.runtime.spelling import Spelling
@@ -74,10 +74,10 @@ class Declarations:
             name: self._columns(schema) if schema else None for name, schema in graph.schemas.by_name.items()
         }
         self.connections = declare_connections(graph, self.scope, problems)
-        for key in read_by(tuple(one.password for one in self.connections.values() if one)):
-            if key.startswith("context."):  # what gives a password is one, however it was declared
-                name = key.removeprefix("context.")
-                self._variables[name] = replace(self._variables[name], type="password")
+        options = [one for vertex in graph.vertices.values() for one in vertex.options]
+        options += [one for connection in model.all(ConnectionDeclaration) for one in connection.options]
+        for name in passwords_among(self._variables, self._values, options):
+            self._variables[name] = replace(self._variables[name], type="password")
         self.options = JobOptions()
         with problems.attempt():
             self.options = self._read_options(model.all(Settings))

@@ -81,5 +81,5 @@ def table_names(graph: Graph, connection: str, environment: Environment) -> list
     try:
         return list(map(str, tables_of(found, environment)))
     except JobError as error:
-        error.message = state.redact(error.message)
+        error.mask(state.redact)
         raise

@@ -10,13 +10,15 @@ from dataclasses import MISSING, Field, fields, is_dataclass
 from typing import Any
 
 from talend_nb import __version__
-from talend_nb.compiler.withheld import Withheld
+from talend_nb.compiler.export_secrets import ExportSecrets
 from talend_nb.flows.frame import Names
 from talend_nb.runtime.plan import Formula, Plan, Step, Template
 from talend_nb.runtime.schema import Column
 from talend_nb.runtime.script import block
 
 _WIDTH = 110
+_CODE = ("sql", "query", "refusal", "unless", "source", "statements")
+"""The fields that hold code, where a secret is in quotes."""
 _INDENT = "    "
 _INTRODUCTION = '''\
 #!/usr/bin/env python3
@@ -47,7 +49,7 @@ def script(plan: Plan, file: str, titles: Mapping[str, str]) -> str:
     steps = [part for one in _with_children(plan) for part in printer.plan(one, one is plan)]
     printer.imports["talend_nb.runtime.script"].add("main")
     imports = [f"from {module} import {', '.join(sorted(names))}" for module, names in sorted(printer.imports.items())]
-    notes = _ON_SPARK.format(file=file) * (plan.engine == "spark") + "".join(printer.withheld.notes.values())
+    notes = _ON_SPARK.format(file=file) * (plan.engine == "spark") + "".join(printer.secrets.notes.values())
     texts = {"name": plan.name, "file": file, "secrets": notes}
     introduction = _INTRODUCTION.format(version=__version__, **{key: _inert(text) for key, text in texts.items()})
     ending = '\nif __name__ == "__main__":\n    raise SystemExit(main(PLAN))\n'
@@ -72,11 +74,11 @@ class _Printer:
     def __init__(self, titles: Mapping[str, str]):
         self.imports: defaultdict[str, set[str]] = defaultdict(set)
         self.schemas: list[str] = []
-        self.withheld = Withheld()
+        self.secrets = ExportSecrets()
         self._titles = titles
         self._names = Names(["plan", "main", "block"])
         self._known: dict[object, str] = {}
-        self._node = ""
+        self._node = self._field = ""
 
     def plan(self, plan: Plan, main: bool) -> Iterator[str]:
         for step in (step for subjob in plan.subjobs for step in (*subjob.steps, *subjob.spark)):
@@ -99,7 +101,7 @@ class _Printer:
         """Python for the value, on one line if that fits after `used` characters."""
         if isinstance(value, Step | Plan) and id(value) in self._known:
             return self._known[id(value)]
-        value = self.withheld.safe(value, self._node)
+        value = self.secrets.safe(value, self._node, self._field in _CODE)
         if isinstance(value, Template | Formula):
             return f"{self._imported(type(value))}({self._string(str(value), depth)})"
         if isinstance(value, str):
@@ -134,7 +136,11 @@ class _Printer:
         self, opening: str, items: Sequence[tuple[str, Any]], closing: str, depth: int, used: int, lone: str = ""
     ) -> str:
         margin = _INDENT * (depth + 1)
-        parts = [label + self.value(item, depth + 1, len(margin) + len(label)) for label, item in items]
+        parts, outer = [], self._field
+        for label, item in items:
+            self._field = label[:-1] if label.endswith("=") else outer
+            parts.append(label + self.value(item, depth + 1, len(margin) + len(label)))
+        self._field = outer
         line = f"{opening}{', '.join(parts)}{lone * (len(parts) == 1)}{closing}"
         if not parts or ("\n" not in line and used + len(line) < _WIDTH):
             return line

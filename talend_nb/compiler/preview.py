@@ -58,7 +58,7 @@ class Preview:
         self._compiled = compile_job(graph, environment, Aim([(self.node, self.port)], False, stand_ins or {})).sound()
         self.plan = self._compiled.plan
         self.notices = self._compiled.notices
-        self.columns = self._compiled.flows[self.ref].columns
+        self.columns = tuple(column.as_shown() for column in self._compiled.flows[self.ref].columns)
 
     def rows(self, limit: int | None = None, on_start: Callable[[Run], object] | None = None) -> pa.Table:
         """The true first rows, or all. Passwords are masked."""

@@ -8,8 +8,7 @@ from talend_nb.components.base import Notice
 from talend_nb.errors import JobError, suggest
 from talend_nb.runtime.database import job_zone, scratch
 from talend_nb.runtime.dates import date_pattern
-from talend_nb.runtime.keys import parts_of
-from talend_nb.runtime.plan import Plan
+from talend_nb.runtime.plan import Plan, parts_of
 from talend_nb.runtime.schema import Column
 
 _ZONED_SQL = re.compile(r"(?i)timestamptz\b|with time zone|\b(to_timestamp|timezone|java_(millis|date|later))\(|%z")

@@ -75,6 +75,6 @@ class OnceOrEachRow(Once):
         if not site.inputs:
             return super().build(site)
         input, alias = site.wiring.tap(site.input), row_owner(site.name)
-        secrets = tuple(column.name for column in site.input.columns if column.type == "password")
+        secrets = tuple(column.name for column in site.input.columns if column.is_secret)
         step = EachRow(site.name, input, output=site.name, alias=alias, action=self.action(site), secrets=secrets)
         return {"main": site.wiring.start(step, site.input.columns)}

@@ -17,8 +17,9 @@ from talend_nb.expressions.scope import Inline, Scope, spelt
 from talend_nb.model.values import Code, Name, Option, Value
 from talend_nb.runtime import sql
 from talend_nb.runtime.confined import as_path
-from talend_nb.runtime.plan import Formula, Template
+from talend_nb.runtime.plan import Formula, Secret, Template
 from talend_nb.runtime.state import HOLE, spell
+from talend_nb.secrets import is_secret_name
 
 T = TypeVar("T")
 
@@ -132,7 +133,7 @@ def _constant(spec: OptionSpec, value: Value, span: Span) -> object:
     if spec.kind == "number" and isinstance(value, int | Decimal):
         return float(value)
     if spec.kind not in _EXPECTED and isinstance(value, str | int | Decimal) and not isinstance(value, bool):
-        return spell(value)
+        return Secret(spell(value)) if value and is_secret_name(spec.name) else spell(value)
     raise DefinitionError(f"{spec.name} takes {_EXPECTED.get(spec.kind, 'text in quotes')}", span, f"{spec.help}.")
 
 

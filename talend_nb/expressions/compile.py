@@ -86,8 +86,7 @@ def compile_field(field: Field, scope: Scope) -> tuple[Column, Value]:
 
 def as_declared(value: Value, field: Field, scope: Scope) -> tuple[Column, Value]:
     column = declared_column(field, scope.dialect, value.type, value.pattern)
-    if value.type == "password" and column.type in TEXTS:
-        column = replace(column, type="password")
+    column = column.as_secret() if value.is_secret else column
     code = field.value or Code(field.name, span=field.span)
     tree = _converted(value, column, scope, code)
     tree = scope.binder.bind(tree, column.type, scope.label)

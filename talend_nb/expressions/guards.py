@@ -16,7 +16,8 @@ from talend_nb.expressions.scope import Scope, Value
 from talend_nb.expressions.trees import Tree, fill
 from talend_nb.expressions.types import type_of
 from talend_nb.model.values import Code
-from talend_nb.runtime.schema import MASK, kind, sql_type
+from talend_nb.runtime.schema import kind, sql_type
+from talend_nb.secrets import MASK
 
 NULL_IN_NULL_OUT = frozenset(
     {"upper", "lower", "ucase", "lcase", "ltrim", "rtrim", "length", "len", "reverse", "md5", "strip_accents",
@@ -59,7 +60,7 @@ def as_message(*pieces: Tree) -> Tree:
 
 
 def shown_value(value: Value) -> Tree:
-    if value.type == "password":
+    if value.is_secret:
         return trees.text(MASK)
     if kind(value.type) == "text":
         return fill("""coalesce('"' || left($x, 80) || '"', 'null')""", x=value.tree)

@@ -25,13 +25,26 @@ class Value:
     pattern: str | None = None
     collation: str | None = None
     """How it compares. The tree has none, since it would be lost wherever rows pass from one step to the next."""
+    from_password: bool = False
     doubt: str | None = None
     untyped: bool = False
-    """Both are those of the column that it is a copy of."""
+    """These three are those of the column that it is a copy of."""
 
     @staticmethod
     def of(column: Column, tree: Tree) -> Value:
-        return Value(tree, column.type, column.nullable, column.pattern, doubt=column.doubt, untyped=column.untyped)
+        value = Value(tree, column.type, column.nullable, column.pattern)
+        return replace(value, from_password=column.from_password, doubt=column.doubt, untyped=column.untyped)
+
+    @property
+    def is_secret(self) -> bool:
+        return self.column("").is_secret
+
+    def made_from(self, sources: Iterable[Value]) -> Value:
+        """Whatever is made from a secret is one too."""
+        if not any(source.is_secret for source in sources):
+            return self
+        secret = self.column("").as_secret()
+        return replace(self, type=secret.type, from_password=secret.from_password)
 
     def require_order(self, name: str, span: Span | None = None) -> None:
         """As text, 9 comes after 10, and 25/03/24 after 01/04/24."""
@@ -51,8 +64,9 @@ class Value:
         return Value(trees.only_when(trees.fill("$x IS NOT NULL", x=self.tree), key), "blob", self.nullable)
 
     def column(self, name: str) -> Column:
+        column = Column(name, "varchar" if self.type == "null" else self.type, self.pattern)
         untyped = self.untyped or self.type == "null"
-        return Column(name, "varchar" if untyped else self.type, self.pattern, doubt=self.doubt, untyped=untyped)
+        return replace(column, from_password=self.from_password, doubt=self.doubt, untyped=untyped)
 
 
 BROKEN = Value(exp.Null(), "null")

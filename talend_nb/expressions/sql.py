@@ -58,12 +58,13 @@ class SqlExpression:
 
     def value(self, tree: Tree) -> Value:
         with placed(self.code):
-            copied = isinstance(tree, exp.Column)
+            copied, counts = isinstance(tree, exp.Column), only_counts(tree)
             tree = self.resolve(tree).unnest()
             same = [
                 value for value in self._read.values() if value.tree == tree or (copied and value.type == BIG_DECIMAL)
             ]
-            return same[0] if same else self.finish(tree)
+            value = same[0] if same else self.finish(tree)
+            return replace(value, from_password=False) if counts else value
 
     def resolve(self, tree: Tree) -> Tree:
         """The tree with the scope's values in place of names."""
@@ -85,8 +86,8 @@ class SqlExpression:
         tree = self._lowered(tree)
         type, collation = type_of(tree), collation_of(tree)
         tree = trees.fill("decode(encode($x))", x=tree) if collation else tree  # which takes the collation off
-        secret = type == "varchar" and any(value.type == "password" for value in self._read.values())
-        return Value(guarded(tree, type, self.scope, self.witness), "password" if secret else type, collation=collation)
+        value = Value(guarded(tree, type, self.scope, self.witness), type, collation=collation)
+        return value.made_from(self._read.values())
 
     def argument(self, tree: Tree) -> Tree:
         """A reference to one argument of an aggregate or a window function."""
@@ -229,6 +230,11 @@ def computed(call: Call, compute: Callable[[Tree], Tree]) -> Tree:
         if decimal_digits(type_of(total)):
             return divide(compute(total), compute(replace(call, name="count").tree()))
     return trees.collated(compute(tree), collation_of(tree))
+
+
+def only_counts(tree: Tree) -> bool:
+    """Such a value tells nothing of a password that is worth hiding."""
+    return trees.called(aggregates.core(tree)) in ("count", "length", "len", "row_number")
 
 
 def _is_ordered(node: Tree) -> bool:

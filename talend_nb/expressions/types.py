@@ -155,4 +155,5 @@ def common_column(columns: Sequence[Column], clash: Callable[[str, int], JobErro
     ]
     pattern = common_pattern(type, patterns) if type == first.type else None
     doubt = next((column.doubt for column in columns if column.doubt), None)
-    return Column(columns[0].name, type, pattern, doubt=doubt, untyped=first.untyped)
+    secret = any(column.from_password for column in columns)
+    return Column(columns[0].name, type, pattern, from_password=secret, doubt=doubt, untyped=first.untyped)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from talend_nb.errors import JobError
 from talend_nb.runtime import arrays
 from talend_nb.runtime.database import scratch
 from talend_nb.runtime.guesses import respelt
@@ -16,7 +18,6 @@ from talend_nb.runtime.schema import (
     BIG_DECIMAL,
     FLOATS,
     INTEGER_DIGITS,
-    MASK,
     MOMENTS,
     TEXTS,
     Column,
@@ -38,6 +39,7 @@ from talend_nb.runtime.spelling import (
     printed_sql,
     read_sql,
 )
+from talend_nb.secrets import MASK, Secrets
 
 _SHOWN_LENGTH = 80
 _UNSTATED = Spelling()
@@ -204,9 +206,24 @@ def _prints_alike(column: Column, printing: Printing) -> bool:
     return column.type in (*TEXTS, *INTEGER_DIGITS, BIG_DECIMAL, "boolean")
 
 
+def secrets_in(table: pa.Table, columns: Sequence[Column]) -> Secrets:
+    """For a message about these rows that another program has worded."""
+    return Secrets(value for column in columns if column.is_secret for value in table[column.name].to_pylist())
+
+
+@contextmanager
+def hiding(table: pa.Table, columns: Sequence[Column]) -> Iterator[None]:
+    """Masks the rows' secrets in an error."""
+    try:
+        yield
+    except JobError as error:
+        error.mask(secrets_in(table, columns).masked)
+        raise
+
+
 def masked(table: pa.Table, columns: Sequence[Column]) -> pa.Table:
     """The rows as they may be shown."""
     for index, column in enumerate(columns):
-        if column.type == "password":
+        if column.is_secret:
             table = table.set_column(index, column.name, pa.repeat(arrays.text(MASK), len(table)))
     return table

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import fields, is_dataclass
+from collections.abc import Iterable, Iterator
 
 from talend_nb.runtime import sql
-from talend_nb.runtime.plan import Plan, Step, Subjob, Template, Transform
-from talend_nb.runtime.schema import Column
+from talend_nb.runtime.plan import Step, Subjob, Template, Transform, parts_of
 from talend_nb.runtime.state import HOLE
 
 
@@ -21,17 +19,6 @@ def _reads(value: object) -> Iterator[str]:
             yield from HOLE.findall(part) if isinstance(part, Template) else sql.variables_in(part)
         elif isinstance(part, Step):
             yield from part.reads()
-
-
-def parts_of(value: object) -> Iterator[object]:
-    """The value and all that it holds, but for what is inside a column or a child's Plan."""
-    yield value
-    if isinstance(value, tuple | Mapping):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from parts_of(item)
-    elif is_dataclass(value) and not isinstance(value, type | Column | Plan):
-        for field in fields(value):
-            yield from parts_of(getattr(value, field.name))
 
 
 def is_steady(keys: Iterable[str]) -> bool:

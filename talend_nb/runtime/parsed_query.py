@@ -1,4 +1,4 @@
-"""What a user's query does, by DuckDB's own parser: whether it only reads, and which columns it only copies."""
+"""What a user's query does, by DuckDB's own parser: whether it only reads, and where its columns come from."""
 
 from __future__ import annotations
 
@@ -36,6 +36,28 @@ def computed_names(connection: duckdb.DuckDBPyConnection, query: str) -> set[str
     return names
 
 
+def names_made_from(connection: duckdb.DuckDBPyConnection, query: str, sources: set[str]) -> set[str] | None:
+    """These names of columns and tables, and all that it gives to values that come from them. None is any."""
+    nodes, names = list(_nodes(connection, query)), set(sources)
+
+    def reads(node: dict[str, Any]) -> bool:
+        return any(
+            (one.get("class") == "STAR" and one is not node) or str(one.get("column_names", [""])[-1]).lower() in names
+            for one in _walk(node)
+        )
+
+    if computed_names(connection, query) is None and any(map(reads, nodes)):
+        return None
+    named = [node for node in nodes if node.get("alias") and node.get("function_name") not in ("count", "length")]
+    while more := {node["alias"].lower() for node in named if _is_of(node, names) or reads(node)} - names:
+        names |= more
+    return names
+
+
+def _is_of(node: dict[str, Any], tables: set[str]) -> bool:
+    return str(node.get("table_name")).lower() in tables
+
+
 def _acts(node: dict[str, Any]) -> bool:
     if "cte_map" in node:  # every kind of statement has one
         return node["type"] not in _READING_NODES
@@ -44,7 +66,11 @@ def _acts(node: dict[str, Any]) -> bool:
 
 def _nodes(connection: duckdb.DuckDBPyConnection, query: str) -> Iterator[dict[str, Any]]:
     [(serialized,)] = connection.execute("SELECT json_serialize_sql(?)", [query]).fetchall()
-    pending = [json.loads(serialized)]
+    return _walk(json.loads(serialized))
+
+
+def _walk(tree: Any) -> Iterator[dict[str, Any]]:
+    pending = [tree]
     while pending:
         node = pending.pop()
         if isinstance(node, dict):

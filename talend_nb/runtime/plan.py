@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from talend_nb.runtime.schema import Column
+from talend_nb.secrets import is_secret_name
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -282,6 +283,10 @@ class Variable:
     column: Column
     values: Mapping[str, str | None] = field(default_factory=dict)
 
+    @cached_property
+    def is_secret(self) -> bool:
+        return self.column.type == "password" or (self.column.type == "varchar" and is_secret_name(self.column.name))
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -296,3 +301,14 @@ class Plan:
     """None is that of the job that runs it, or else the machine's."""
     engine: str = "duckdb"
     """The one that it was compiled for. Any Plan also runs on DuckDB."""
+
+
+def parts_of(value: object) -> Iterator[object]:
+    """The value and all that it holds, but for what is inside a column or a child's Plan."""
+    yield value
+    if isinstance(value, tuple | Mapping):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from parts_of(item)
+    elif is_dataclass(value) and not isinstance(value, type | Column | Plan):
+        for one in fields(value):
+            yield from parts_of(getattr(value, one.name))

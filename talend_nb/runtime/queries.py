@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+import duckdb
 import pyarrow as pa
 
 from talend_nb.errors import DataError
 from talend_nb.runtime import sql
-from talend_nb.runtime.database import Cursor
+from talend_nb.runtime.database import Cursor, reason
 from talend_nb.runtime.log.journal import log_path
 from talend_nb.runtime.log.reader import offer_log
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import SerialSource
 from talend_nb.runtime.schema import Column, carried_select, exact_select
 from talend_nb.runtime.spool import unnumbered
+from talend_nb.secrets import MASK
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,19 @@ class UserQuery(_Blocking):
             offer_log(cursor.connection, self.sql, self.tables, log_path(job.session.environment.workdir))
             names = ", ".join(sql.name(column.name) for column in self.columns)
             query = f"SELECT {carried_select(self.columns)} FROM (\n{self.sql}\n) AS result({names})"
-            yield from cursor.stream(query, None, job.settings.batch_rows)
+            with _without_values(any(column.is_secret for table in self.tables.values() for column in table)):
+                yield from cursor.stream(query, None, job.settings.batch_rows)
+
+
+@contextmanager
+def _without_values(secret: bool) -> Iterator[None]:
+    """DuckDB quotes the value that it fails on, which may be any part of a password."""
+    try:
+        yield
+    except (duckdb.Error, pa.ArrowException, OSError) as error:
+        if not secret:
+            raise
+        raise DataError(re.sub(r"(?s)[\"':].*", f"{MASK} (its input has passwords)", reason(error))) from None
 
 
 def table_sql(name: str, columns: Sequence[Column], rows: str) -> str:

@@ -26,6 +26,7 @@ from talend_nb.runtime.saved import FILE, Checkpoint, decode, encode, folder_of,
 from talend_nb.runtime.session import Session
 from talend_nb.runtime.spool import Spool
 from talend_nb.runtime.undo import UndoLog
+from talend_nb.secrets import places
 
 _AFRESH = "Undo the change, or run the job from its start, without --resume."
 _RANDOM = re.compile(r"\b\w*(random|uuid)\w*\(", re.IGNORECASE)
@@ -49,7 +50,7 @@ class Recovering(Control):
         super().__init__(session)
         self._folder = folder_of(session.plan.name, session.environment.workdir)
         self._variables = {f"context.{variable.column.name}": variable for variable in session.plan.variables}
-        self._passwords = {key for key, variable in self._variables.items() if variable.column.type == "password"}
+        self._passwords = {key for key, variable in self._variables.items() if variable.is_secret}
         self._saved = Checkpoint(session.run.run_id, session.state.context)
         self._undo: UndoLog | None = None
         self._finished: dict[str, str] = {}
@@ -163,16 +164,21 @@ class Recovering(Control):
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
 
     def _hidden(self, values: dict[str, object]) -> dict[str, Any]:
-        """Where text holds a password, it gets the name of that variable instead."""
+        """Where text holds a password, it gets the name of that variable instead. Nothing is masked: this is data."""
         state, hidden = self.session.state, {}
         for key, value in values.items():
+            if isinstance(value, str) and places(value) and self._comes_back(key, value):
+                continue
             if key not in self._passwords and (not key.startswith("job.") or key == "job.started"):
                 if isinstance(value, str):
                     for name in self._passwords:
                         value = str(value).replace(str(state.get(name)), f"\0{name}\0") if state.get(name) else value
-                    value = state.redact(value)
                 hidden[key] = encode(value)
         return hidden
+
+    def _comes_back(self, key: str, value: object) -> bool:
+        """Whether it is a context variable that a resumed run works out again by itself."""
+        return key in self._initial and self._initial[key] == value
 
     def _shown(self, saved: Any) -> object:
         value = decode(saved)

@@ -129,8 +129,7 @@ def _explained(error: BaseException, redact: Callable[[str], str]) -> JobError:
         return Stopped("the run was stopped")
     if not isinstance(error, JobError):
         error = JobError(f"{type(error).__name__}: {error}")
-    error.message, error.hint = redact(error.message), error.hint and redact(error.hint)
-    error.args, error.__cause__, error.__context__ = (error.message,), None, None
+    error.mask(redact)
     return error
 
 

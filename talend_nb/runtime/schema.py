@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
 
@@ -24,7 +24,6 @@ QUOTIENT_SCALE = 10
 """The places that a division of decimals gives, at least."""
 FLOATS = ("float", "double")
 MOMENTS = ("date", "timestamp", "timestamptz", "timestamp_s", "timestamp_ms", "timestamp_ns")
-MASK = "********"
 
 _SHORT_NAMES = {
     "integer": "int",
@@ -53,10 +52,25 @@ class Column:
     default: str | None = None
     marks: tuple[str, ...] | None = None
     """Of a number or a boolean that was inferred from text: the spellings in its sample, of those in `guesses`."""
+    from_password: bool = False
+    """Whether it was made from a password, though it is no text: a list of them, or a PIN as a number."""
     doubt: str | None = field(default=None, compare=False)
     """Why it was left as text though it looks like numbers or dates. Its order as text would then mislead."""
     untyped: bool = field(default=False, compare=False)
     """Whether it is text only since it had no value to tell its type."""
+
+    @property
+    def is_secret(self) -> bool:
+        return self.type == "password" or self.from_password
+
+    def as_secret(self) -> Column:
+        """For one that is made from a secret. A yes or no tells nothing."""
+        if self.type in TEXTS:
+            return replace(self, type="password")
+        return replace(self, from_password=self.type != "boolean")
+
+    def as_shown(self) -> Column:
+        return Column(self.name, "password") if self.from_password else self
 
 
 def type_name(duckdb_type: object) -> str:

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 import duckdb
 
-from talend_nb.errors import JobError, Stopped, suggest, without_passwords
+from talend_nb.errors import JobError, Stopped, suggest
 from talend_nb.runtime.database import Cursor, Purpose
 from talend_nb.runtime.events import PRIORITIES, SKIPPED, Event, Skipped
 from talend_nb.runtime.log.levels import Voice
@@ -28,6 +28,7 @@ from talend_nb.runtime.stopwatch import Stopwatch
 from talend_nb.runtime.stores import Stores
 from talend_nb.runtime.undo import UndoLog
 from talend_nb.runtime.zones import enter_zone, in_zone, stated_zone
+from talend_nb.secrets import without_passwords
 
 if TYPE_CHECKING:
     from talend_nb.runtime.inference import Inferred
@@ -122,7 +123,7 @@ class Session:
         self.undo: UndoLog | None = parent.undo if parent else None
         """Is told of changes to files while the job has a checkpoint to go back to."""
         if parent:
-            parent.state.secrets |= self.state.secrets
+            parent.state.secrets.update(self.state.secrets)
             self.state.secrets, self.run.stopping = parent.state.secrets, parent.run.stopping
             parent.run.on_stop.append(self.run.stop)
             self.cleanup.callback(parent.run.on_stop.remove, self.run.stop)

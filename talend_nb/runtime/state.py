@@ -16,16 +16,28 @@ from typing import Any, TypeVar
 
 import duckdb
 
-from talend_nb.errors import JobError, suggest, without_passwords
+from talend_nb.errors import JobError, suggest
 from talend_nb.runtime import arrays, sql
 from talend_nb.runtime.confined import Confined
 from talend_nb.runtime.convert import from_text, misfit
 from talend_nb.runtime.database import Cursor, reason
 from talend_nb.runtime.java.objects import EVERY_GLOBAL, packed
-from talend_nb.runtime.plan import DEFAULT_CONTEXT, Action, Formula, Loop, Plan, Subjob, Template, Wording
-from talend_nb.runtime.schema import MASK, Column
+from talend_nb.runtime.plan import (
+    DEFAULT_CONTEXT,
+    Action,
+    Formula,
+    Loop,
+    Plan,
+    Secret,
+    Subjob,
+    Template,
+    Wording,
+    parts_of,
+)
+from talend_nb.runtime.schema import Column
 from talend_nb.runtime.spelling import Spelling, write_sql
 from talend_nb.runtime.zones import in_zone
+from talend_nb.secrets import Secrets, is_secret_name
 
 T = TypeVar("T")
 HOLE = re.compile(r"\$\{\s*([^{}]*?)\s*\}")
@@ -38,7 +50,8 @@ class State:
         if self.context not in plan.contexts:
             hint = suggest(self.context, plan.contexts, "contexts")
             raise JobError(f'{plan.name} has no context "{self.context}"', hint=hint)
-        self.secrets: set[str] = set()
+        self.secrets = Secrets()
+        self._unsearched: Plan | None = plan
         self._variables = {f"context.{variable.column.name}": variable for variable in plan.variables}
         self._opening: set[str] = set()
         self._values: dict[str, object] = {
@@ -56,7 +69,9 @@ class State:
     def get(self, key: str) -> object:
         """A value; null if nothing has set it. A context variable is worked out when first needed."""
         if key.startswith("env."):
-            return os.environ.get(key.removeprefix("env."))
+            found = os.environ.get(name := key.removeprefix("env."))
+            self.conceal([found] if is_secret_name(name.rstrip("_0123456789")) else ())
+            return found
         if key == EVERY_GLOBAL:
             pairs = ((k, packed(v)) for k, v in list(self._values.items()) if v is not None and not k.startswith(_OWN))
             return json.dumps({k[7:] if k.startswith("global.") else k.replace(".", "_", 1): v for k, v in pairs})
@@ -82,8 +97,10 @@ class State:
         """A context variable takes only a value that fits its type."""
         if key in self._variables:
             column = self._variables[key].column
-            if column.type == "password" and value:
-                self.secrets.add(str(value))
+            if self._variables[key].is_secret:
+                self.conceal([value])
+            elif isinstance(value, str):
+                self.secrets.find_in(value)
             value = _typed(value, column)
         self._values[key] = value
 
@@ -92,7 +109,7 @@ class State:
             self.set(key, value)
 
     def conceal(self, values: Iterable[object]) -> None:
-        self.secrets.update(str(value) for value in values if value)
+        self.secrets.add(values)
 
     def values(self) -> dict[str, object]:
         return dict(self._values)
@@ -130,9 +147,14 @@ class State:
         if isinstance(value, Wording):
             result = HOLE.sub(lambda hole: "null" if self.get(hole[1]) is None else self.text(hole[1]), value)
         elif isinstance(value, Template):
-            result = HOLE.sub(lambda hole: self._filled(value, hole), value)
+            result = HOLE.sub(lambda hole: value.filled(hole, self.text(hole[1])), value)
+            self.secrets.find_in(result)
         elif isinstance(value, Formula):
             result = self.compute(value)
+            read = (self._variables.get(key) for key in sql.variables_in(value))
+            if isinstance(result, str) and any(variable and variable.is_secret for variable in read):
+                self.conceal([result])
+            self.secrets.find_in(str(result))
         elif isinstance(value, tuple):
             result = tuple(map(self.resolve, value))
         elif isinstance(value, dict):
@@ -159,17 +181,18 @@ class State:
         other._values = self._values | {key: value}
         return other.resolve(Template(option) if isinstance(option, Template) else Formula(option)) or ""
 
-    def _filled(self, template: Template, hole: re.Match[str]) -> str:
-        filled = template.filled(hole, text := self.text(hole[1]))
-        if text in self.secrets:
-            self.secrets.add(filled)
-        return filled
-
     def redact(self, text: str) -> str:
-        text = without_passwords(text)
-        for secret in sorted(self.secrets, key=len, reverse=True):
-            text = text.replace(secret, MASK)
-        return text
+        """For text that is shown or logged. Most runs never show any, so the job's secrets are looked for only now."""
+        plan, self._unsearched = self._unsearched, None
+        for key, variable in self._variables.items() if plan else ():
+            if variable.is_secret:
+                self.peek(key)
+        for part in parts_of((plan.subjobs, plan.variables)) if plan else ():
+            if isinstance(part, Secret):
+                self.conceal([part])
+            elif type(part) is str:
+                self.secrets.find_in(part)
+        return self.secrets.masked(text)
 
 
 def _is_dynamic(value: object) -> bool:

@@ -5,26 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from talend_nb.errors import URL_PASSWORD, without_passwords
+from talend_nb import secrets
 from talend_nb.model.values import Code
 from talend_nb.studio.items import Parameter
 from talend_nb.studio.java import TOKEN
 
-_SECRET = re.compile(
-    r"(?i)passw|passphrase|pwd|(?<![a-z])(?:pass|mdp|pw)(?![a-z])|secret|token|(?:api|access|account|private)[_-]?key"
-)
-_CAMEL_PASS = re.compile(r"[a-z](?:Pass|Pw)(?![a-z])")
-_NAME = r"(?:pass(?:word|wd|phrase)|(?<![a-z])pass|pwd|secret|token|(?:api|access|secret|private)[_-]?key|appid)"
-_INLINE = re.compile(rf"(?i)({_NAME}=)[^\s;&\"']+")
-_IN_TEXT = re.compile(
-    rf"""(?ix) (?: (?:[?&;]|--) [\w.-]*? {_NAME} = | [?&] (?:key|sig|signature) =
-    | (?<![\w ])(?:Bearer|Basic)\ (?=\S{{12}})
-    | \\" \w*? {_NAME} \\" \s*:\s* \\" | \b mysql\w* (?:\.exe)? \ [^"]*? (?-i:\ -p) | identified\ by\ '? )
-    (?P<secret> [^\s;&"'\\]+ )"""
-)
-"""In a literal: a parameter of a URL or a command, a header, or a member of JSON."""
 _BEFORE_LITERAL = re.compile(
-    rf"""(?ix) (?: {_NAME} (?: \s*= | "\s*, | \s*\( ) | getConnection \s*\( [^,;]+ , [^,;]+ , ) \s*\Z"""
+    r"""(?x) (?: (\w+) (?: \s*= | "\s*, | \s*\( ) | getConnection \s*\( [^,;]+ , [^,;]+ , ) \s*\Z"""
 )
 WITHHELD = "(not imported)"
 
@@ -32,7 +19,7 @@ WITHHELD = "(not imported)"
 def is_secret(name: str, parameter: Parameter | None = None) -> bool:
     if parameter and parameter.kind in ("CHECK", "RADIO"):
         return False
-    return bool((parameter and "PASSWORD" in parameter.kind) or _SECRET.search(name) or _CAMEL_PASS.search(name))
+    return bool((parameter and "PASSWORD" in parameter.kind) or secrets.mentions_secret(name))
 
 
 def holds_secret(text: str) -> bool:
@@ -42,7 +29,7 @@ def holds_secret(text: str) -> bool:
 
 def scrubbed(text: str) -> str:
     """For text that is only read."""
-    return without_secrets(_INLINE.sub(r"\1***", without_passwords(text)), None)
+    return without_secrets(re.sub(r"\S+", lambda word: secrets.scrubbed(word[0]), secrets.scrubbed(text)), None)
 
 
 def without_secrets(java: str, stand_in: Callable[[str], str] | None) -> str:
@@ -54,14 +41,12 @@ def without_secrets(java: str, stand_in: Callable[[str], str] | None) -> str:
             return re.sub(r"(?<=/[/*]).*", lambda line: scrubbed(line[0]), literal)
         if literal[0] != '"':
             return literal
-        is_assigned = _BEFORE_LITERAL.search(java, max(0, token.start() - 200), token.start())
+        before = _BEFORE_LITERAL.search(java, max(0, token.start() - 200), token.start())
+        is_assigned = before and (not before[1] or secrets.is_secret_name(before[1]))
         if is_assigned and re.fullmatch(r'"(?=.*\w)\S{3,}"', literal):
             return stand_in(literal[1:-1]) if stand_in else '"***"'
-        spans = [found.span("secret") for found in _IN_TEXT.finditer(literal)]
-        spans += [found.span(2) for found in URL_PASSWORD.finditer(literal)]
-        for start, end in sorted(spans, reverse=True):
-            secret = f'" + {stand_in(literal[start:end])} + "' if stand_in else "***"
-            literal = literal[:start] + secret + literal[end:]
+        spans = [(start + 1, end + 1) for start, end in secrets.places(literal[1:-1])]
+        literal = secrets.replaced(literal, spans, lambda secret: f'" + {stand_in(secret)} + "' if stand_in else "***")
         is_called = java[token.end() :].lstrip().startswith(".") if spans and stand_in else False
         return f"({literal})" if is_called else literal.removesuffix(' + ""')
 

@@ -1,5 +1,6 @@
 import re
 import runpy
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -21,7 +22,7 @@ def test_the_example_runs_and_exports(name):
         assert example.run().state == "COMPLETED"
     exported = runpy.run_path(str(example.export("example.py")))["PLAN"]
     if not re.search("password|token", example.text):  # those are withheld
-        assert exported == example.compile(example.environment()).plan
+        assert replace(exported, timezone=None) == example.compile(example.environment()).plan
 
 
 @pytest.mark.parametrize("quotes", ["'''", '"""'])

@@ -39,12 +39,16 @@ def test_all_matches_come_in_lookup_order():
     assert found == [(1, "Ada"), (1, "Ada II"), (2, "Blaise"), (5, "Ada"), (5, "Ada II")]
 
 
-def test_a_lookup_with_no_key_is_a_cross_join():
-    assert len(mapped("lookup c|output out:|    o.id|    c.name")) == 20
+def test_a_lookup_with_no_key_takes_one_row_unless_all_are_asked_for():
+    assert len(mapped('lookup c(match="all")|output out:|    o.id|    c.name')) == 20
+    with pytest.raises(DataError, match='(?s)the lookup c has no key, and more than one row.*match="all"'):
+        mapped("lookup c|output out:|    o.id|    c.name")
+    write("c.csv", "id,name\n1,Ada\n")
+    assert mapped("lookup c|output out:|    c.name") == [("Ada",)] * 5
 
 
 def test_a_cross_join_with_a_filter_loses_no_row():
-    assert mapped("lookup c:|    where c.id = o.cust + 10|output out:|    c.name") == [
+    assert mapped('lookup c(match="all"):|    where c.id = o.cust + 10|output out:|    c.name') == [
         ("Blaise",), (None,), (None,), (None,), ("Blaise",),
     ]  # fmt: skip
 

@@ -95,7 +95,7 @@ def test_inferred_types():
     ("content", "notice"),
     [
         ("d\n05/03/24\n", "dd/MM/yy"),
-        ("n\n1\n2\nTotal\n", "footer=1"),
+        ("n\n1\n2\nTotal\n", 'holds "Total"'),
         ("n\n$1.50\n", "unit"),
         ('n,m\n"1,000",x\n', "decimal_separator"),
     ],
@@ -115,7 +115,7 @@ def test_a_late_misfit_is_loaded_or_named():
     ("type", "value"),
     [
         *(("int", value) for value in ("1.5", "1e2", "0x1F", "1_000", "NA", "3000000000", "1,000")),
-        *(("decimal(9,2)", value) for value in ("1.005", "50000000", "1e2", ".", "1" * 45)),
+        *(("decimal(9,2)", value) for value in ("0.005", "50000000", "1e-3", ".", "1" * 45)),
         *(("date", value) for value in ("2025-05-55", "2024-02-30", "epoch", "2024-01-01 10:00:00")),
         *(('date "MM/dd/yyyy"', value) for value in ("2024-01-02", "1/2/24", "13/01/2024")),
         ("boolean", "yes"),

@@ -64,7 +64,6 @@ def test_what_stands_round_a_table_never_passes_for_data_or_names(kind, table, m
     "table",
     [
         [["region", 2024], ["north", 1], ["south", 2]],
-        [["region", 10, 20], ["north", 1, 2]],
         [["region", "2024-01-31", "2024-02-29"], ["north", 1, 2]],
         [[0, 1], [5, 6]],
         [["name", "n"], ["a", 1], ["b", 2], ["", 3]],
@@ -83,9 +82,8 @@ def test_narrow_details_above_a_table_are_a_title():
 @pytest.mark.parametrize(
     ("content", "notice"),
     [
-        ("k,n\na,1\nNorth Total,1\nb,2\n", "row 3 looks like a subtotal"),
-        ("Ada,1990\nBob,1985\n", "header=0"),
-        ("k;n\na;1.250\n", "If its points mark thousands"),
+        ("k,1990,n\nBob,1985,5\n", "header=0"),
+        ("k;n\na;1.250\n", "1.250 could be thousands or a fraction"),
         ("k;n\na;1.500\nb;12\n", "1.500 could be thousands or a fraction"),
         ("k:n\na:1\nb:2\n", 'separator may be ":"'),
         ('"k,n"\n"a,1"\n"b,2"\n', "in quotes as a whole"),

@@ -40,7 +40,7 @@ def capture(graph: Graph, node: str, environment: Environment, rows: int, name: 
     # Two runs show which columns, such as those from a clock, cannot be expected.
     first, second = (_trial(block(f"test {name}", lines), graph, node, environment) for _ in range(2))
     for port, (found, columns) in first.rows.items():
-        steady = [n for n, c in enumerate(columns) if c.type != "password" and _same(found, second.rows[port][0], n, c)]
+        steady = [n for n, c in enumerate(columns) if not c.is_secret and _same(found, second.rows[port][0], n, c)]
         if steady:
             lines.append(block(f"expect {port_ref(*port)}", [_csv(found.select(steady), [columns[n] for n in steady])]))
     return block(f"test {name}", lines)

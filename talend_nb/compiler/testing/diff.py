@@ -11,7 +11,8 @@ import pyarrow as pa
 from talend_nb.compiler.testing.tables import Texts, converted
 from talend_nb.errors import DefinitionError, suggest
 from talend_nb.runtime.convert import to_text
-from talend_nb.runtime.schema import FLOATS, MASK, Column, name_key
+from talend_nb.runtime.schema import FLOATS, Column, name_key
+from talend_nb.secrets import MASK
 
 Row = tuple[str | None, ...]
 _Line = tuple[str, int, Row]
@@ -91,7 +92,7 @@ def _laid_out(columns: Sequence[Column], lines: list[_Line]) -> Iterator[str]:
 
 
 def _shown(cell: str | None, column: Column) -> str:
-    if cell is None or column.type == "password":
+    if cell is None or column.is_secret:
         return "null" if cell is None else MASK
     clear = cell and cell == cell.strip() and cell.isprintable() and cell != "null"
     text = cell if clear else repr(cell)

@@ -112,7 +112,7 @@ def try_case(case: Case, graph: Graph, environment: Environment, ports: Sequence
         try:
             Watching(session, watchers, whole).run()
         except JobError as error:
-            error.message = session.state.redact(error.message)
+            error.mask(session.state.redact)
             locate(error, graph)
             if isinstance(error, NeedsRun):
                 error.hint = (

@@ -109,6 +109,10 @@ class PythonRow(Component):
             declared = fields(Code(text, span=place.part(start, start + len(text))), site.problems)
             columns |= {column.name: column for column in schema_columns(declared, site.scope.dialect, site.problems)}
         site.problems.raise_any()
+        secrets = tuple(column for column in site.input.columns if column.is_secret)
+        if any(column.name in source for column in secrets):  # what the code makes of them cannot be followed
+            given = {column.name for column in site.input.columns}
+            columns = {name: column if name in given else column.as_secret() for name, column in columns.items()}
         step = code.PythonRows(
             site.name,
             site.wiring.tap(site.input),
@@ -118,5 +122,6 @@ class PythonRow(Component):
             line=line,
             whole=self.whole,
             sets=keys,
+            secrets=secrets,
         )
         return {"main": site.wiring.start(step, step.columns)}

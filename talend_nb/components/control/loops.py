@@ -209,7 +209,7 @@ def row_keys(site: Site, alias: str, columns: Sequence[Column]) -> dict[str, str
 
 def iterate_over(flow: Flow, keys: dict[str, str], site: Site) -> None:
     site.wiring.add(Keep(site.name, site.wiring.tap(flow, f"{site.name} rows"), store=site.name, append=False))
-    secrets = tuple(column.name for column in flow.columns if column.type == "password")
+    secrets = tuple(column.name for column in flow.columns if column.is_secret)
     site.wiring.add(loops.EachStoredRow(site.name, keys=keys, secrets=secrets))
 
 

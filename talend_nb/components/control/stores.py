@@ -1,6 +1,6 @@
 """Keeping rows for a later subjob, or for a parent job."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from talend_nb.components.base import Component, Ports, Site
 from talend_nb.components.options import option
@@ -35,7 +35,7 @@ def _keep(site: Site, store: str, append: bool) -> Ports:
     site.job.stores[store] = site.job.stores[site.name] = (
         store,
         tuple(
-            Column(old.name, old.type, common_pattern(old.type, [old.pattern, new.pattern]), doubt=old.doubt)
+            replace(old, pattern=common_pattern(old.type, [old.pattern, new.pattern]), key=False, nullable=True)
             for old, new in zip(earlier, columns, strict=True)
         ),
     )

@@ -18,7 +18,7 @@ from talend_nb.expressions.compile import as_declared, compile_field
 from talend_nb.expressions.guards import NULL_IN_NULL_OUT
 from talend_nb.expressions.parsing import parse, placed
 from talend_nb.expressions.scope import Scope, Value, spelt
-from talend_nb.expressions.sql import SqlExpression, computed
+from talend_nb.expressions.sql import SqlExpression, computed, only_counts
 from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import type_of
 from talend_nb.flows.grouping import Grouping
@@ -28,7 +28,7 @@ from talend_nb.model.values import Clause, Code, Field
 from talend_nb.runtime.schema import ANY_DECIMAL, FLOATS
 
 _EXAMPLE = "by country, or total = sum(amount)"
-_KEEP_PATTERN = ("min", "max", "first", "last", "any_value")
+_PICKING = ("min", "max", "first", "last", "any_value")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,12 +100,12 @@ class AggregateRow(Component):
         groups, outer = site.work(grouping.result())
         outer = outer.with_table(next(iter(site.inputs)), {field.name: value for field, value in keys.items()})
         made = [(field, value.column(field.name), value) for field, value in keys.items()]
-        for field, code, tree, pattern in results:
+        for field, code, tree, read in results:
             with site.problems.attempt():
                 _require_grouped(tree, code, outer)
                 place = outer.but(label=f"{site.name}.{field.name}")
                 value = SqlExpression(code, place).value(tree)
-                made.append((field, *as_declared(replace(value, pattern=value.pattern or pattern), field, place)))
+                made.append((field, *as_declared(_like(value, parse(code), read), field, place)))
         require_distinct(((column, field.span) for field, column, _ in made), site.problems)
         groups.stop_on_error()
         return {"main": groups.flow((column, value.tree) for _, column, value in made)}
@@ -121,8 +121,8 @@ def _key_field(code: Code) -> Field:
 
 def _aggregated(
     name: str, code: Code, scope: Scope, grouping: Grouping, only: Tree | None, exact: bool
-) -> tuple[Tree, str | None]:
-    """The expression with a reference in place of each aggregate call, and the date pattern that it keeps."""
+) -> tuple[Tree, list[Value]]:
+    """The expression with a reference in place of each aggregate call, and the values that those read."""
     expression = SqlExpression(code, scope.but(when=only, label=f"{scope.label}.{name} input"))
 
     def compute(call: Tree) -> Tree:
@@ -143,10 +143,14 @@ def _aggregated(
         return computed(call, compute)
 
     with placed(code):
-        tree = parse(code)
-        result = trees.replace(tree, substitute)
-    read: list[Value] = list(expression.witness.values.values())
-    return result, read[0].pattern if trees.called(tree) in _KEEP_PATTERN and len(read) == 1 else None
+        return trees.replace(parse(code), substitute), list(expression.witness.values.values())
+
+
+def _like(value: Value, tree: Tree, read: list[Value]) -> Value:
+    """With what it keeps of the values that were aggregated."""
+    if trees.called(tree) in _PICKING and len(read) == 1:
+        value = replace(value, pattern=value.pattern or read[0].pattern, doubt=read[0].doubt)
+    return value if only_counts(tree) else value.made_from(read)
 
 
 def _require_grouped(tree: Tree, code: Code, scope: Scope) -> None:

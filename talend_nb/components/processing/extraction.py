@@ -74,13 +74,13 @@ class _Extracting(ReadsValues, Rejecting):
         return self.finish(site, rows, scope, input, [(field, table[piece_name(field.name)].tree) for field in fields])
 
     def finish(self, site: Site, rows: Rows, scope: Scope, input: Flow, pieces: Sequence[tuple[Field, Tree]]) -> Ports:
-        changes = []
+        changes, source = [], site.column(self.column, "column")[1]
         scope = replace(
             scope, spelling=stated_spelling(self.spelling, self.dates, self.decimal_separator, self.thousands_separator)
         )
         for field, piece in pieces:
             with site.problems.attempt():
-                column, value = converted(Value(piece, "varchar"), field, scope)
+                column, value = converted(Value(piece, "varchar").made_from([source]), field, scope)
                 changes.append((column, value.tree))
         return self.sort_out(site, rows, input, with_columns(input, changes))
 
@@ -266,7 +266,7 @@ class WriteJsonField(Component):
             object_sql([v.column(name) for name, v in table.items()], [f"${key}" for key in parts]), **parts
         )
         rows, _ = site.work()
-        type = "password" if any(value.type == "password" for value in table.values()) else "varchar"
+        type = Value(tree, "varchar").made_from(table.values()).type
         return {
             "main": rows.flow(
                 with_columns(site.input, [(Column(self.column, type), rows.bind(tree, type, self.column))])

@@ -14,7 +14,7 @@ from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
 from talend_nb.expressions.compile import as_text
 from talend_nb.expressions.guards import Witness, fail_where
-from talend_nb.expressions.scope import Scope, require_no_secret
+from talend_nb.expressions.scope import Scope, Value, require_no_secret
 from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import type_of
 from talend_nb.flows.grouping import Grouping
@@ -71,7 +71,7 @@ class Denormalize(Component):
                 )
             else:
                 tree = grouping.aggregate(trees.call("string_agg", text, separator), name)
-            columns.append((Column(name, "password" if value.type == "password" else "varchar"), tree))
+            columns.append((Value(tree, "varchar").made_from([value]).column(name), tree))
         groups, _ = site.work(grouping.result())
         return {"main": groups.flow((c, groups.bind(tree, c.type, f"{site.name}.{c.name}")) for c, tree in columns)}
 

@@ -72,10 +72,8 @@ class Normalize(Component):
         if self.drop_empty and type == "varchar":
             items = trees.fill("list_filter($items, lambda item: item <> '')", items=items)
         items = trees.fill("coalesce(nullif($items, []), [NULL])", items=items)
-        type = "password" if value.type == "password" else type_name(type)
-        return {
-            "main": rows.flow(with_columns(site.input, [(Column(name, type), rows.unnest(items, type, name))]), kept)
-        }
+        item = Value(items, type_name(type)).made_from([value]).column(name)
+        return {"main": rows.flow(with_columns(site.input, [(item, rows.unnest(items, item.type, name))]), kept)}
 
 
 def _in_turn(rows: Rows, scope: Scope, variants: Sequence[Sequence[Made]], span: Span) -> list[tuple[Column, Tree]]:

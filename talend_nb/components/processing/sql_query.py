@@ -15,7 +15,7 @@ from talend_nb.runtime.connectors.reader import distinct_names
 from talend_nb.runtime.database import Cursor, reason
 from talend_nb.runtime.dates import common_pattern
 from talend_nb.runtime.log.reader import offer_log
-from talend_nb.runtime.parsed_query import computed_names, only_reads
+from talend_nb.runtime.parsed_query import computed_names, names_made_from, only_reads
 from talend_nb.runtime.queries import UserQuery, look_in, table_sql
 from talend_nb.runtime.schema import Column, sql_type
 from talend_nb.runtime.sql import name as quoted
@@ -48,12 +48,12 @@ class Sql(Component):
             raise DefinitionError(
                 "tSQL needs a query", site.node.type_span, 'End the line with ":" and indent it below.'
             )
-        tables = {alias: tuple(Column(c.name, c.type) for c in flow.columns) for alias, flow in site.inputs.items()}
+        tables = {
+            alias: tuple(Column(c.name, c.type, from_password=c.from_password) for c in flow.columns)
+            for alias, flow in site.inputs.items()
+        }
         query = with_state_bound(body, site.scope, tables)
-        found, computed = _result(query, tables, body, site)
-        given = [column for flow in site.inputs.values() for column in flow.columns]
-        names = distinct_names([column.name for column in found])
-        columns = [_like(Column(n, sql_type(c.type)), given, computed) for n, c in zip(names, found, strict=True)]
+        columns = _result(query, tables, body, site)
         inputs = tuple(site.wiring.tap(flow) for flow in site.inputs.values())
         step = UserQuery(site.name, inputs, site.name, query, tuple(columns), tables)
         return {"main": site.wiring.start(step, columns)}
@@ -70,9 +70,26 @@ def _like(column: Column, given: Sequence[Column], computed: set[str] | None) ->
     return Column(column.name, alike[0].type, common_pattern(column.type, patterns), doubt=doubt)
 
 
-def _result(
-    query: str, tables: dict[str, tuple[Column, ...]], body: Code, site: Site
-) -> tuple[tuple[Column, ...], set[str] | None]:
+def _columns(cursor: Cursor, query: str, site: Site) -> list[Column]:
+    found, computed = cursor.columns(query), computed_names(cursor.connection, query)
+    given = [column for flow in site.inputs.values() for column in flow.columns]
+    names = distinct_names([column.name for column in found])
+    columns = [_like(Column(n, sql_type(c.type)), given, computed) for n, c in zip(names, found, strict=True)]
+    pairs = [(alias, c.name) for alias, flow in site.inputs.items() for c in flow.columns if c.is_secret]
+    if not pairs:
+        return columns
+    secret = names_made_from(cursor.connection, query, {name.lower() for pair in pairs for name in pair})
+
+    def is_secret(column: Column) -> bool:
+        """One with no name goes by its expression, and a repeated one by a number after its name."""
+        name = re.sub(r"[_:]\d+$", "", column.name.lower())
+        words = {name, column.name.lower(), *re.findall(r"\w+", name)}
+        return not name.startswith("count(") and (secret is None or bool(secret & words))
+
+    return [column.as_secret() if is_secret(column) else column for column in columns]
+
+
+def _result(query: str, tables: dict[str, tuple[Column, ...]], body: Code, site: Site) -> list[Column]:
     with closing(Cursor(site.job.state.peek, "user")) as cursor:
         try:
             if not only_reads(cursor.connection, query):
@@ -83,7 +100,7 @@ def _result(
                 nulls = ", ".join(f"NULL AS {quoted(column.name)}" for column in columns)
                 cursor.rows(table_sql(alias, columns, f"(SELECT {nulls}) LIMIT 0"))
             offer_log(cursor.connection, query, tables, None)
-            return cursor.columns(query), computed_names(cursor.connection, query)
+            return _columns(cursor, query, site)
         except duckdb.Error as error:
             message, _, hint = reason(error).partition("\n")
             culprit = re.search(r'"([^"]+)"|with name (\w+)', message)

@@ -13,7 +13,7 @@ from talend_nb.components.actions import row_owner
 from talend_nb.components.base import Component, Ports, Site
 from talend_nb.components.inputs import declared_schema
 from talend_nb.components.options import option
-from talend_nb.errors import SECRET_NAME, JobError, NeedsRun
+from talend_nb.errors import JobError, NeedsRun
 from talend_nb.runtime.connectors.services.calls import ERROR_COLUMNS, AskForEachRow, AskOnce, Call, Line, passed_on
 from talend_nb.runtime.connectors.services.http import Client
 from talend_nb.runtime.connectors.services.texts import Address
@@ -23,18 +23,16 @@ from talend_nb.runtime.plan import Plan, Secret, Template
 from talend_nb.runtime.schema import Column
 from talend_nb.runtime.session import Session
 from talend_nb.runtime.state import HOLE
+from talend_nb.secrets import is_secret_parameter
 
 FAMILY = "Services"
-_TELLING = re.compile(SECRET_NAME, re.IGNORECASE)
-
-
-def secret(value: Any) -> Any:
-    return Secret(value) if type(value) is str and value else value
 
 
 def with_secrets(items: tuple[str, ...]) -> tuple[str, ...]:
     """Headers or parameters, with those marked whose names tell of a secret."""
-    return tuple(secret(item) if item and _TELLING.match(item) else item for item in items)
+    return tuple(
+        Secret(item) if type(item) is str and is_secret_parameter(re.split("[:=]", item)[0]) else item for item in items
+    )
 
 
 def escaping(value: Any, kind: type[Template]) -> Any:
@@ -60,8 +58,8 @@ class Web(Login):
         return Client(
             url=escaping(url, Address),
             user=self.user,
-            password=secret(self.password),
-            token=secret(self.token),
+            password=self.password,
+            token=self.token,
             headers=with_secrets(self.headers),
             timeout=self.timeout,
             retries=self.retries,
@@ -123,7 +121,7 @@ class Asking(Component):
         before = site.input.columns if site.inputs else ()
         step: AskOnce | AskForEachRow
         if site.inputs:
-            secrets = tuple(column.name for column in before if column.type == "password")
+            secrets = tuple(column.name for column in before if column.is_secret)
             input, alias = site.wiring.tap(site.input), row_owner(site.name)
             step = AskForEachRow(node=site.name, input=input, alias=alias, secrets=secrets, **given)
         else:

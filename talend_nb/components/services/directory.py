@@ -5,7 +5,7 @@ from typing import Literal
 
 from talend_nb.components.base import Site
 from talend_nb.components.options import option
-from talend_nb.components.services.base import Asking, Login, escaping, secret
+from talend_nb.components.services.base import Asking, Login, escaping
 from talend_nb.errors import DefinitionError
 from talend_nb.runtime.connectors.services.calls import Call
 from talend_nb.runtime.connectors.services.directory import SearchDirectory
@@ -48,7 +48,7 @@ class LdapInput(Asking, Login):
         return self.as_step(
             SearchDirectory,
             node=site.name,
-            password=secret(self.password),
+            password=self.password,
             base=escaping(self.base, DirectoryName),
             filter=escaping(self.filter, DirectoryFilter),
             names=tuple(column.name for column in columns),

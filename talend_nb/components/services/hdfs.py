@@ -11,7 +11,7 @@ from talend_nb.components.files.delimited import FileInputDelimited, FileOutputD
 from talend_nb.components.files.management import FileCopy, FileDelete, FileExist
 from talend_nb.components.options import option
 from talend_nb.components.processing.replace import option_tree
-from talend_nb.components.services.base import FAMILY, secret
+from talend_nb.components.services.base import FAMILY
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
 from talend_nb.expressions.scope import spelt
@@ -53,7 +53,7 @@ class HdfsConnection(Once):
     ca_file: str | None = option("A file of certificates to trust, in place of the usual ones", None, kind="path")
 
     def action(self, site: Site) -> ConnectToHdfs:
-        return self.as_step(ConnectToHdfs, node=site.name, password=secret(self.password), token=secret(self.token))
+        return self.as_step(ConnectToHdfs, node=site.name, password=self.password, token=self.token)
 
 
 @dataclass(frozen=True, kw_only=True)

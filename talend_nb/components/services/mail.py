@@ -6,7 +6,7 @@ from typing import Literal
 from talend_nb.components.actions import OnceOrEachRow
 from talend_nb.components.base import Site
 from talend_nb.components.options import option
-from talend_nb.components.services.base import FAMILY, Login, escaping, secret
+from talend_nb.components.services.base import FAMILY, Login, escaping
 from talend_nb.runtime.confined import as_path
 from talend_nb.runtime.connectors.services.mail import SendMail
 from talend_nb.runtime.connectors.services.texts import Markup
@@ -53,7 +53,7 @@ class Mail(OnceOrEachRow, Login):
             SendMail,
             node=site.name,
             attachments=attachments,
-            password=secret(self.password),
+            password=self.password,
             subject=_worded(self.subject),
             message=message,
         )

@@ -136,7 +136,7 @@ def printed(work: Work, value: Term) -> Term:
     elif type == "BigDecimal":
         result = decimals.printed(work, value)
     elif type == "Date":
-        result = work.python("date_format", "String", DATE_TEXT, cast(work, value, "Date"), "")
+        result = work.python("date_format", "String", DATE_TEXT, cast(work, value, "Date"), "", work.zone)
     elif type == "Exception":
         result = work.sql("'java.lang.' || $x", "String", x=value)
     elif type == "Object":

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
 from talend_nb.expressions.java import decimals
@@ -30,7 +28,7 @@ def compile_java(code: Code, scope: Scope, wanted: str | None) -> Value:
         same[0] if same and (wanted not in TEXTS or kind(result.sql) != "number") else as_value(work, result, wanted)
     )
     work.report(code)
-    return replace(value, type="password") if work.has_secret and value.type == "varchar" else value
+    return value.made_from(work.read.values())
 
 
 def as_value(work: Work, result: Term, wanted: str | None) -> Value:

@@ -17,6 +17,7 @@ from talend_nb.expressions.scope import Scope, Value
 from talend_nb.expressions.trees import Tree
 from talend_nb.model.values import Code
 from talend_nb.runtime.schema import sql_type
+from talend_nb.runtime.spelling import JOB_ZONE
 
 Part = Term | Tree
 _CHEAP = (exp.Column, exp.Literal, exp.Null, exp.Boolean)
@@ -81,6 +82,11 @@ class Work:
         return term(trees.only_when(self.reached, tree), type)
 
     @property
+    def zone(self) -> Term:
+        """The job's time zone, for the functions on dates."""
+        return self.sql(JOB_ZONE, "String!")
+
+    @property
     def reached(self) -> Tree | None:
         return self.scope.binder.active(trees.all_of(self.scope.when, self.when))
 
@@ -92,7 +98,7 @@ class Work:
 
     @property
     def has_secret(self) -> bool:
-        return any(value.type == "password" for value in self.read.values())
+        return any(value.is_secret for value in self.read.values())
 
     @contextmanager
     def under(self, condition: Term, outcome: bool = True) -> Iterator[None]:

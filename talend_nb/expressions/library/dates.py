@@ -12,7 +12,6 @@ from talend_nb.expressions.library.table import Class
 from talend_nb.expressions.sql import clock_sql
 from talend_nb.runtime.dates import date_pattern
 from talend_nb.runtime.java.dates import READABLE
-from talend_nb.runtime.spelling import JOB_ZONE
 
 _WRITTEN_ALIKE = {
     "yyyy", "yy", "MMMM", "MMM", "MM", "M", "dd", "d", "HH", "H", "hh", "h", "mm", "m", "ss", "s", "SSS", "a", "aa",
@@ -26,10 +25,6 @@ def _letters(pattern: Term) -> tuple[str, ...] | None:
     return None if pattern.constant is None else date_pattern(pattern.constant).fields
 
 
-def _home(work: Work) -> Term:
-    return work.sql(JOB_ZONE, "String!")
-
-
 def written(work: Work, pattern: Term, moment: Term, zone: Term = _LOCAL) -> Term:
     letters = _letters(pattern)
     if letters and any(one.startswith("zzzz") for one in letters):
@@ -37,7 +32,7 @@ def written(work: Work, pattern: Term, moment: Term, zone: Term = _LOCAL) -> Ter
     if letters and zone.constant == "" and _WRITTEN_ALIKE.issuperset(letters) and "%" not in pattern.constant:
         format = date_pattern(pattern.constant).format
         return work.sql("strftime($d, $format)", "String!", d=moment, format=constant(format))
-    text = work.python("date_format", "String", pattern, moment, zone, _home(work))
+    text = work.python("date_format", "String", pattern, moment, zone, work.zone)
     return work.checked(text, "IllegalArgumentException: the date cannot be written as", pattern)
 
 
@@ -61,7 +56,7 @@ def _quickly(work: Work, pattern: Term, text: Term) -> Term | None:
 
 
 def read(work: Work, pattern: Term, text: Term, lenient: Term, zone: Term = _LOCAL, talend: bool = False) -> Term:
-    moment = work.python("date_parse", "Date", pattern, text, lenient, zone, talend, _home(work))
+    moment = work.python("date_parse", "Date", pattern, text, lenient, zone, talend, work.zone)
     if zone.constant == "" and (usual := _quickly(work, pattern, text)):
         moment = work.sql("CASE WHEN $d IS NULL THEN $other ELSE $d END", "Date", d=usual, other=moment)
     exception = "RuntimeException" if talend else "ParseException"
@@ -69,7 +64,7 @@ def read(work: Work, pattern: Term, text: Term, lenient: Term, zone: Term = _LOC
 
 
 def fits(work: Work, pattern: Term, text: Term, loosely: bool) -> Term:
-    result = work.python("date_fits", "boolean", pattern, text, loosely, _home(work))
+    result = work.python("date_fits", "boolean", pattern, text, loosely, work.zone)
     if usual := _quickly(work, pattern, text):
         result = work.sql("CASE WHEN $d IS NULL THEN $other ELSE true END", "boolean", d=usual, other=result)
     return work.checked(result, "IllegalArgumentException: this is no date pattern:", pattern)

@@ -16,6 +16,7 @@ import pyarrow as pa
 
 from talend_nb.errors import DataError, JobError, suggest
 from talend_nb.runtime import sql
+from talend_nb.runtime.convert import hiding
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Action, Batches, Harmless, Sink, Transform, Writer
 from talend_nb.runtime.pump import Worker
@@ -196,6 +197,8 @@ class PythonRows(Transform):
     line: int = 1
     whole: bool = False
     sets: tuple[str, ...] = ()
+    secrets: tuple[Column, ...] = ()
+    """Those of its input's columns."""
 
     def gives(self) -> tuple[str, ...]:
         return (self.output,)
@@ -223,7 +226,7 @@ class PythonRows(Transform):
             exact |= {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
             names["df"] = batch.to_pandas(types_mapper=exact.get)
             if len(batch):
-                with _users_code(job.session):
+                with hiding(batch, self.secrets), _users_code(job.session):
                     exec(compiled(self.source, self.line), names)
             frame = names["df"] if len(batch) else pd.DataFrame(columns=[column.name for column in self.columns])
         if not isinstance(frame, pd.DataFrame):

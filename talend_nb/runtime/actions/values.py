@@ -14,9 +14,10 @@ from talend_nb.runtime.connectors.delimited.options import unescaped
 from talend_nb.runtime.connectors.files import existing_file
 from talend_nb.runtime.convert import to_text
 from talend_nb.runtime.passes import Pass
-from talend_nb.runtime.plan import Harmless, SerialSource, Sink, Writer
-from talend_nb.runtime.schema import MASK, Column
+from talend_nb.runtime.plan import Harmless, SerialSource, Sink, Variable, Writer
+from talend_nb.runtime.schema import Column
 from talend_nb.runtime.session import Session
+from talend_nb.secrets import MASK, scrubbed
 
 Pairs = Iterable[tuple[str | None, str | None]]
 
@@ -138,15 +139,13 @@ class _Loader(Writer):
 @dataclass(frozen=True)
 class DumpContext(SerialSource):
     def batches(self, job: Pass) -> Iterator[pa.Table]:
-        state, columns = job.session.state, [variable.column for variable in job.session.plan.variables]
+        state, variables = job.session.state, job.session.plan.variables
 
-        def shown(column: Column) -> str | None:
-            key = f"context.{column.name}"
-            return (
-                MASK if column.type == "password" else None if state.get(key) is None else state.redact(state.text(key))
-            )
+        def shown(variable: Variable) -> str | None:
+            key = f"context.{variable.column.name}"
+            return MASK if variable.is_secret else None if state.get(key) is None else scrubbed(state.text(key))
 
-        texts = arrays.texts([column.name for column in columns]), arrays.texts(list(map(shown, columns)))
+        texts = arrays.texts([one.column.name for one in variables]), arrays.texts(list(map(shown, variables)))
         yield pa.Table.from_arrays(list(texts), ["key", "value"])
 
     def reads(self) -> tuple[str, ...]:

@@ -32,7 +32,7 @@ from talend_nb.runtime.inference import (
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Batches, Task
 from talend_nb.runtime.pump import Worker
-from talend_nb.runtime.schema import INTEGER_DIGITS, Column, kind, name_key
+from talend_nb.runtime.schema import INTEGER_DIGITS, Column, decimal_digits, kind, name_key
 from talend_nb.runtime.spelling import Spelling, stated_spelling
 
 CHUNK_ROWS = 20_000
@@ -181,8 +181,9 @@ class TextReader(FileReader):
         if not (spelling.decimal_mark or self.inferred) and sample.typed_in is None:
             numbers = self._numbers(sample)
             spelling = replace(spelling, decimal_mark=decimal_mark_of(list(numbers.values())))
-            for name in () if spelling.decimal_mark else numbers:
-                if value := unclear_points(numbers[name], sample.comma_likely):
+            for column in () if spelling.decimal_mark else (c for c in self.columns if c.name in numbers):
+                name, places = column.name, (decimal_digits(column.type) or (0, 0))[1]
+                if value := unclear_points(numbers[name], sample.comma_likely and places < 3):
                     message = f'{sample.origin}: "{value}" in the column "{name}" could be thousands or a fraction'
                     raise DataError(message, hint='State decimal_separator="," or ".".')
         pairs = zip(self.columns, self._bound(sample), strict=True)

@@ -20,7 +20,8 @@ Row = Sequence[str | None]
 
 def text_rows(rows: pa.Table, columns: Sequence[Column], printing: Printing = USUAL) -> list[Row]:
     """Rows as they are shown to people."""
-    return list(zip(*(text.to_pylist() for text in to_text(masked(rows, columns), columns, printing)), strict=True))
+    texts = to_text(masked(rows, columns), [column.as_shown() for column in columns], printing)
+    return list(zip(*(text.to_pylist() for text in texts), strict=True))
 
 
 def boxed(names: Sequence[str], rows: Sequence[Row], title: str | None = None) -> str:

@@ -55,7 +55,9 @@ def doubt_subtotals(cells: Cells) -> None:
         for before, index in pairwise([-1, *named[:_MOST_SUBTOTALS]]):
             label, *amounts = (cell for cell in cells.rows(index, 1)[0] if cell)
             plainly = _PLAINLY_SUBTOTAL.match(label)
-            if is_total(["Total", *amounts]) and (plainly or _adds_up(cells, index, before + 1, 2)):
+            if is_total(["Total", *amounts]) and (
+                plainly or _adds_up(cells, index, before + 1, 1 + (" " not in label))
+            ):
                 fault = Fault("this looks like a subtotal: link reject to set it aside, or keep it with footer=0")
                 found[index] = fault
     cells.faults = {**found, **cells.faults}

@@ -11,14 +11,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from talend_nb.errors import DataError, suggest
-from talend_nb.runtime import arrays
+from talend_nb.runtime import arrays, sql
 from talend_nb.runtime.convert import from_text, misfit
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Batches, Source, Task, ready
 from talend_nb.runtime.pump import Worker
-from talend_nb.runtime.schema import MASK, Column, name_key
-from talend_nb.runtime.spelling import Spelling
+from talend_nb.runtime.schema import Column, name_key
+from talend_nb.runtime.spelling import Spelling, expectation
 from talend_nb.runtime.sql import ROW
+from talend_nb.secrets import MASK
 
 REJECT_COLUMNS = (
     Column("errorMessage"),
@@ -67,7 +68,7 @@ def parse_texts(texts: Sequence[pa.Array], columns: Sequence[Column], spelling: 
             found = zip(
                 pc.indices_nonzero(converted.bad).to_pylist(), text.filter(converted.bad).to_pylist(), strict=True
             )
-            reason = cache(partial(misfit, column=column))
+            reason = cache(partial(misfit, column=column, spelling=spelling))
             for index, raw in found:
                 if index not in faults:
                     shown = MASK if column.type == "password" else raw
@@ -108,7 +109,7 @@ class Reader(Source):
             return f"{origin}, {unit} {line_of(places[rank])}: {faults[rank].reason}"
 
         if faults:
-            self.judge(len(faults), described, worker)
+            self.judge(len(faults), described, worker, faults[0].column)
         good = parsed.rows
         if faults:
             good = good.filter(pc.invert(arrays.marks(len(good), places)))
@@ -123,11 +124,10 @@ class Reader(Source):
         ]
         return dict(zip(self.gives(), (good, pa.Table.from_arrays(rejected.columns + details, names)), strict=True))
 
-    def judge(self, count: int, described: Callable[[int], str], worker: Worker) -> None:
+    def judge(self, count: int, described: Callable[[int], str], worker: Worker, column: str | None = None) -> None:
         """Fails on some bad rows, or logs them, as the options say. `described` takes a row's rank among them."""
         if self.on_error == "fail":
-            hint = f'Declare a type that fits, link {self.node}.reject to keep such rows, or set on_error="skip".'
-            raise DataError(described(0), hint=hint)
+            raise DataError(described(0), hint=self._way_out(column))
         before = worker.advance("bad rows", count)
         if self.max_rejects is not None and before <= self.max_rejects < before + count:
             last = described(self.max_rejects - before)
@@ -136,6 +136,17 @@ class Reader(Source):
             with worker.turn("skipped rows"):
                 worker.job.skipped.add(self.node, count, described)
 
+    def _way_out(self, culprit: str | None) -> str:
+        """Where a guess was wrong, it has the columns to paste. All are listed, since only declared ones are read."""
+        keep = f"Link {self.node}.reject to set such rows aside"
+        guessed = any(column.marks is not None for column in self.columns)
+        if not guessed or culprit not in [column.name for column in self.columns]:
+            return f"{keep}, or declare a type that fits." if culprit else f"{keep}."
+        columns = (Column(c.name) if c.name == culprit else c for c in self.columns)
+        return f"{keep}. To keep them as they are, put this under {self.node}:\n" + "\n".join(
+            map(_declaration, columns)
+        )
+
     def nothing(self) -> Task:
         """The one task of a source with no rows."""
 
@@ -143,6 +154,11 @@ class Reader(Source):
             return parse_texts([arrays.texts([])] * len(columns), columns, Spelling()).rows
 
         return ready(dict(zip(self.gives(), map(no_rows, (self.columns, reject_columns(self.columns))), strict=True)))
+
+
+def _declaration(column: Column) -> str:
+    name = column.name if column.name.isidentifier() else sql.name(column.name)
+    return f"    {name}: {expectation(column)}"
 
 
 def bind(columns: Sequence[Column], names: Sequence[str], origin: str, binding: str = "name") -> list[int]:

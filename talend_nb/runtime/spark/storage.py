@@ -1,7 +1,8 @@
 """Where executors can read and write."""
 
-from talend_nb.errors import JobError, without_passwords
+from talend_nb.errors import JobError
 from talend_nb.runtime.session import is_hdfs, is_remote
+from talend_nb.secrets import without_passwords
 
 
 def require_reachable(path: str, append: bool = False) -> None:

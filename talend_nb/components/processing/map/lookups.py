@@ -58,7 +58,7 @@ def look_up(
         ons, wheres = wheres, []  # Talend skips the failing rows of a cross join
     scope = scope.but(when=alive, label=alias)
     lookup = rows.lookup(site.lookups[alias], alias, match, options.nulls_match)
-    lookup.one_row = match == "all" and not options.match
+    lookup.one_row = match == "all" and not options.match and not sets  # a row's own load is its match
     keys, on, lookup.reload = [], None, options.reload
     for clause in sets:
         with site.problems.attempt():

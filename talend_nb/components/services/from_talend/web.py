@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from talend_nb.errors import SECRET_NAME
 from talend_nb.model.values import Code, Field, Value
+from talend_nb.secrets import is_secret_parameter
 from talend_nb.studio.columns import Fields
 from talend_nb.studio.java import literal_text
 from talend_nb.studio.part import Part, imports
@@ -24,7 +24,7 @@ def _pairs(part: Part, table: str, separator: str, prefix: str = "") -> tuple[Va
     found = []
     for row in part.rows(table):
         name, java = part.as_text(row.get(f"{prefix}NAME", "")), row.get(f"{prefix}VALUE", "")
-        telling = re.match(SECRET_NAME, f"{name}=", re.IGNORECASE) and literal_text(part.expression(java))
+        telling = is_secret_parameter(str(name)) and literal_text(part.expression(java))
         value = f"${{{part.withheld(java, str(name))}}}" if telling else part.as_text(java)
         found += [joined(name, separator, value)] if name else []
     return tuple(found)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 import pyarrow as pa
 
 from talend_nb.errors import JobError
+from talend_nb.runtime import sql
 from talend_nb.runtime.connectors.databases.base import (
     Batches,
     Database,
@@ -23,6 +24,7 @@ from talend_nb.runtime.connectors.databases.base import (
 from talend_nb.runtime.connectors.databases.connection import Bound, Pasted, Query
 from talend_nb.runtime.connectors.databases.limits import Slot
 from talend_nb.runtime.connectors.services.libraries import library
+from talend_nb.runtime.database import job_zone
 from talend_nb.runtime.schema import Column, decimal_digits
 
 _SAMPLE = 1000
@@ -34,6 +36,10 @@ _COARSE = {
     ("oracle", "DATE"): 0, ("postgresql", "MONEY"): 2,
 }  # fmt: skip
 """The digits after the point that these types are sure to keep."""
+_ZONE = {
+    "postgresql": "SET TIME ZONE ", "mysql": "SET time_zone = ", "mariadb": "SET time_zone = ",
+    "oracle": "ALTER SESSION SET TIME_ZONE = ",
+}  # fmt: skip
 _READ_ONLY = {
     **dict.fromkeys(("postgresql", "mysql", "mariadb", "oracle"), "SET TRANSACTION READ ONLY"),
     "sqlite": "PRAGMA query_only = ON",
@@ -52,6 +58,10 @@ class Alchemy(Database):
         except ImportError as error:
             raise JobError(f"the driver {error.name} is not installed", hint=f"Try: pip install {error.name}") from None
         self.raw = self._engine.connect()
+        if statement := _ZONE.get(self._engine.name):
+            with suppress(*self.errors):  # a MySQL server without its zone tables keeps its own zone
+                self.execute(statement + sql.literal(job_zone()))
+            self.raw.commit()
 
     def explain(self, error: Exception) -> tuple[str | None, str]:
         return super().explain(getattr(error, "orig", None) or error)

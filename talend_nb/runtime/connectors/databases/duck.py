@@ -11,7 +11,7 @@ import pyarrow as pa
 from talend_nb.runtime import sql
 from talend_nb.runtime.connectors.databases.base import Batches, Database, Refused, Table
 from talend_nb.runtime.connectors.databases.connection import Bound, Pasted, Query
-from talend_nb.runtime.database import reason
+from talend_nb.runtime.database import job_zone, reason
 from talend_nb.runtime.parsed_query import only_reads
 from talend_nb.runtime.schema import Column, sql_type, type_name
 
@@ -27,6 +27,7 @@ class DuckDB(Database):
         # With any other settings, DuckDB refuses a file that the notebook has open too.
         self.raw = duckdb.connect(self.connection.path or "")
         self.raw.execute("SET autoinstall_known_extensions = false; SET python_enable_replacements = false")
+        self.raw.execute(f"SET SESSION TimeZone = {sql.literal(job_zone())}")
 
     def begin(self) -> None:
         self.raw.execute("BEGIN TRANSACTION READ ONLY" if self.read_only else "BEGIN")

@@ -24,6 +24,11 @@ class Slot:
     """The digits that it keeps after the point, of a number or of a second."""
     length: int | None = None
     """Servers refuse longer text, unless all that is too much is spaces."""
+    sent: str | None = None
+    """SQL on `v`, for what the server must be given to store that value."""
+
+    def to_send(self, values: pa.ChunkedArray) -> pa.ChunkedArray:
+        return values if self.sent is None else computed(self.sent, values)
 
     def spoilt(self, values: pa.Array) -> dict[int, str]:
         """The reason for each row whose value would change."""
@@ -37,8 +42,7 @@ class Slot:
             return {}
         if self.places >= getattr(values.type, "scale", 99):
             return {}
-        rows = pa.Table.from_arrays([values], ["v"])
-        texts = arrays.flat(scratch().table("SELECT v::varchar FROM rows", {"rows": rows}).column(0))
+        texts = arrays.flat(computed("v::varchar", values))
         pattern = rf"\.\d{{{self.places}}}\d*[1-9]|^[-+ .\d]+[eE][-+]?\d" if self.places >= 0 else r"\d"
         suspects = pc.indices_nonzero(pc.match_substring_regex(texts, pattern))
         return {
@@ -46,6 +50,11 @@ class Slot:
             for row, text in zip(suspects.to_pylist(), texts.take(suspects).to_pylist(), strict=True)
             if not _is_number_within(text, self.places)
         }
+
+
+def computed(expression: str, values: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
+    """SQL on `v`, for each value."""
+    return scratch().table(f"SELECT {expression} FROM rows", {"rows": pa.Table.from_arrays([values], ["v"])}).column(0)
 
 
 def _is_number_within(text: str, places: int) -> bool:

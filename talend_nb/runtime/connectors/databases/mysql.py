@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -22,8 +23,9 @@ from talend_nb.runtime.connectors.databases.base import (
     holds_bytes,
     select,
 )
-from talend_nb.runtime.connectors.databases.connection import Bound, Pasted, Query
-from talend_nb.runtime.connectors.databases.limits import Slot
+from talend_nb.runtime.connectors.databases.connection import Bound, Pasted, Query, as_text
+from talend_nb.runtime.connectors.databases.limits import Slot, computed
+from talend_nb.runtime.connectors.databases.mysql_zone import enter_zone
 from talend_nb.runtime.connectors.services.libraries import library
 from talend_nb.runtime.database import scratch
 from talend_nb.runtime.schema import Column
@@ -32,7 +34,7 @@ _BY_CODE = {
     1: "smallint", 2: "int", 3: "int", 4: "double", 5: "double", 7: "timestamp", 8: "bigint", 9: "int", 10: "date",
     11: "time", 12: "timestamp", 13: "int", 16: "blob",
 }  # fmt: skip
-_UNSIGNED, _BINARY, _DECIMAL, _VARCHAR = 32, 63, 246, 253
+_UNSIGNED, _BINARY, _DECIMAL, _VARCHAR, _TIMESTAMP = 32, 63, 246, 253, 7
 _NO_LOCAL_FILES = (1148, 3948, 4166)
 
 
@@ -53,6 +55,7 @@ class MySQL(Database):
         self._on_rollback: list[str] = []
         self._bulk = True
         self.raw = self._connect()
+        self._offset = enter_zone(self.raw.query, self.errors)
 
     def _connect(self) -> Any:
         pymysql, to = self._driver, self.connection
@@ -121,17 +124,25 @@ class MySQL(Database):
         except self._driver.Error:  # not a query that can stand inside another, such as one with a name twice
             if not self.read_only and not str(query[0]).lstrip().upper().startswith(("SELECT", "WITH", "SHOW")):
                 raise
+            if re.search(r"(?i)\bINTO\s+(OUT|DUMP)FILE\b", as_text(query)):  # which a read-only session allows
+                raise Refused("it writes a file") from None
             fields = self.cursor(*query)._result.fields
         return tuple(Column(field.name, _type(field)) for field in fields)
 
     def slots(self, table: Table) -> list[Slot]:
-        return list(map(_slot, self._fields((f"SELECT * FROM {self.quoted(table)}",))))
+        fields = self._fields((f"SELECT * FROM {self.quoted(table)}",))
+        moved = self._offset.written if self._offset else None
+        return [replace(_slot(field), sent=moved if field.type_code == _TIMESTAMP else None) for field in fields]
 
     def read(self, query: Query, columns: Sequence[Column], sizes: Iterator[int]) -> Batches:
         cursor = self.raw.cursor(self._driver.cursors.SSCursor)
         cursor.execute(*self.render(query))
+        instants = [place for place, field in enumerate(cursor.description) if field[1] == _TIMESTAMP]
         for values in mysql_rows.batches(self.raw, sizes):
-            yield pa.Table.from_arrays(list(map(_decoded, values, columns)), [str(n) for n in range(len(columns))])
+            texts = list(map(_decoded, values, columns))
+            for place in instants:
+                texts[place] = computed(self._offset.read, texts[place]) if self._offset else texts[place]
+            yield pa.Table.from_arrays(texts, [str(n) for n in range(len(columns))])
         cursor.close()
 
     def call(self, routine: Table, arguments: Sequence[tuple[str, object]], function: bool) -> Sequence[Sequence[Any]]:

@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import csv
 
+from talend_nb.runtime import sql
 from talend_nb.runtime.connectors.databases.base import (
     Batches,
     Database,
@@ -18,6 +19,7 @@ from talend_nb.runtime.connectors.databases.base import (
 from talend_nb.runtime.connectors.databases.connection import Bound, Query
 from talend_nb.runtime.connectors.databases.limits import Slot
 from talend_nb.runtime.connectors.services.libraries import library
+from talend_nb.runtime.database import job_zone
 from talend_nb.runtime.schema import Column
 
 _BY_OID = {
@@ -51,6 +53,7 @@ class Postgres(Database):
             cursor_factory=psycopg.ClientCursor,
         )
         self.execute("SET DateStyle = ISO; SET extra_float_digits = 3; SET bytea_output = hex")
+        self.execute(f"SET TIME ZONE {sql.literal(job_zone())}")
 
     def begin(self) -> None:
         self.execute("BEGIN READ ONLY" if self.read_only else "BEGIN")

@@ -18,6 +18,7 @@ from talend_nb.runtime.connectors.databases.limits import Slot
 from talend_nb.runtime.connectors.databases.links import Link
 from talend_nb.runtime.connectors.databases.read import table_named
 from talend_nb.runtime.connectors.typed import as_servers_round, conform
+from talend_nb.runtime.convert import hiding, secrets_in
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Action, Batches, Sink, Transform, Writer
 from talend_nb.runtime.pump import Worker
@@ -85,6 +86,7 @@ class _Fitted:
     rows: pa.Table
     refused: dict[int, Exception]
     change: Change | None
+    given: pa.Table
 
 
 class _Load(Writer):
@@ -116,14 +118,14 @@ class _Load(Writer):
             refused |= {row: Refused(reason) for row, reason in slot.spoilt(arrays.flat(values)).items()}
         refused |= {row: Refused(fault.reason) for row, fault in parsed.faults.items()}
         whole = len(batch) and not refused and self._to.on_error == "fail"
-        return _Fitted(
-            parsed.rows, refused, self._to.change(database, table, parsed.rows, self._keys) if whole else None
-        )
+        rows = pa.Table.from_arrays(list(map(Slot.to_send, slots, parsed.rows.columns)), parsed.rows.column_names)
+        return _Fitted(rows, refused, self._to.change(database, table, rows, self._keys) if whole else None, batch)
 
     def load(self, given: pa.Table | _Fitted) -> dict[int, tuple[str | None, str]]:
         """Gives the SQL state and the reason of each row that was refused."""
         to, session = self._to, self._job.session
-        with self._link.using(self._job, f"cannot write to {to.table}") as database:
+        original = given.given if isinstance(given, _Fitted) else given
+        with hiding(original, to.columns), self._link.using(self._job, f"cannot write to {to.table}") as database:
             table = self._started[1] if self._started else self._start(database)
             self._started = database, table
             fitted = given if isinstance(given, _Fitted) else self._fit(given, database, table)
@@ -141,6 +143,8 @@ class _Load(Writer):
                 if places := [row for row in places if row not in refused]:
                     refused |= self._apply(database, table, batch.take(arrays.integers(places)), places)
             reasons = {row: database.explain(refused[row]) for row in sorted(refused)}
+        for row, (state, reason) in reasons.items():
+            reasons[row] = state, secrets_in(original.slice(row, 1), to.columns).masked(reason)
         if to.on_error == "skip":
             rows = list(reasons)
             self._job.skipped.add(

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from talend_nb.errors import DataError, JobError, without_passwords
+from talend_nb.errors import DataError, JobError
 from talend_nb.runtime import arrays
 from talend_nb.runtime.connectors.delimited.layout import NO_SEPARATOR
 from talend_nb.runtime.connectors.delimited.options import separator_of, unescaped
@@ -27,6 +27,7 @@ from talend_nb.runtime.schema import Column, kind, name_key
 from talend_nb.runtime.session import is_remote
 from talend_nb.runtime.spelling import Printing
 from talend_nb.runtime.streams import is_stream
+from talend_nb.secrets import without_passwords
 
 
 @dataclass(frozen=True)

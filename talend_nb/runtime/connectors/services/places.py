@@ -15,9 +15,10 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from talend_nb.errors import JobError, without_passwords
+from talend_nb.errors import JobError
 from talend_nb.runtime.connectors.services import webhdfs
 from talend_nb.runtime.connectors.services.libraries import library
+from talend_nb.secrets import without_passwords
 
 _TIMEOUT = 60
 _OWN = ("sftp", "ftp", "s3", "webhdfs", "swebhdfs")

@@ -190,3 +190,23 @@ def test_a_procedure_with_nothing(db):
     )
     db.job('call = tDBSP(connection=db, procedure="tick")').run()
     assert db.sql("SELECT id FROM t") == [(1,)]
+
+
+@both
+def test_a_session_has_the_zone_of_the_job(db):
+    """This MariaDB has no zone tables, and one of the two rows is of another season than today."""
+    mine = db.kind == "mysql"
+    db.sql(f"CREATE TABLE t (id int, v {'TIMESTAMP NULL' if mine else 'timestamptz'})")
+    write("in.csv", "id;v\n1;2024-01-31 23:30:00+00\n2;2024-06-30 23:30:00+00\n")
+    zone = 'job(timezone="Europe/Berlin")\n'
+    db.job(zone + TEXT.format("timestamptz") + LOAD.format("")).run()
+    seconds = "UNIX_TIMESTAMP(v)" if mine else "extract(epoch FROM v)"
+    assert db.sql(f"SELECT {seconds} FROM t ORDER BY id") == [(1706743800,), (1719790200,)]
+    back = db.job(f"{zone}q = tDBInput(connection=db):\n    SELECT {'v' if mine else 'v::timestamp'} FROM t ORDER BY id")
+    assert rows(back, "q") == [(datetime(2024, 2, 1, 0, 30),), (datetime(2024, 7, 1, 1, 30),)]
+
+
+@mysql
+def test_a_check_writes_no_file_on_the_server(db):
+    target = Path("out.txt").absolute()
+    assert "writes a file" in errors(f"{db.line}q = tDBInput(connection=db):\n    SELECT 1 INTO OUTFILE '{target}'")

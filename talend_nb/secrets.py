@@ -50,6 +50,7 @@ _HOLE = re.compile(r"\$\{[^{}]*\}|[$%]\(?\w+[)%]?s?|[?]|:[\w.]+")
 """What stands for a value, in our text, a shell's or SQL's."""
 _QUOTED = r""""(?:[^"\n]|"")*"?|'(?:[^'\n]|'')*'?"""
 _ASSIGNED = re.compile(rf"""(?:(\w+)\s*:\s*)?(\w+)(?:\s+not\s+null)?["']?\s*=\s*((?:{_QUOTED}|[^\s,)`])+)""")
+_IN_LIST = re.compile(rf"""(?i)[\[,]\s*["']{_PARAMETER}[:=] *(?P<secret>(?!\$\{{)[^"']+)""")
 _OF_A_CONNECTION = {"host", "port", "database", "user", "path", "url", "timeout", "link"}
 _TELLING_START = 8
 """So much of a secret's start is masked where a message has cut off the rest."""
@@ -128,7 +129,8 @@ def places_in_line(line: str, passwords: Iterable[str], of_connection: bool) -> 
         if unknown or any(name in passwords or _may_mean_secret(name) for name in names):
             found += [] if _HOLE.fullmatch(match[3].strip("\"'")) and "${" in match[3] else [match.span(3)]
     unnamed = re.finditer(rf"[(,]\s*({_QUOTED})", line) if of_connection else ()
-    return [*found, *(match.span(1) for match in unnamed), *(match.span("secret") for match in _IN_URL.finditer(line))]
+    found += [match.span("secret") for place in (_IN_URL, _IN_LIST) for match in place.finditer(line)]
+    return [*found, *(match.span(1) for match in unnamed)]
 
 
 @lru_cache(maxsize=1024)

@@ -339,9 +339,8 @@ def test_large_files_are_read_in_pieces_and_written_as_parts(cluster):
     notes = ["plain", '"two\nlines"', '"say ""hi"", twice\n\n"', '5" nail', "é"]
     lines = [f"{n if n % 9001 else 'x'};{n % 977},5;{notes[n % 5]}\r\n" for n in range(60_000)]
     write("in/a.csv", "id;amount;note\r\n" + "".join(lines))
-    write(
-        "in/b.csv", "note,id,amount\n" + "".join(f"n{n},{n},1.5\n" if n != 50_000 else '"open\n' for n in range(60_000))
-    )
+    others = [f"n{n}|{n}|1,5\n" if n != 50_000 else '"open\n' for n in range(60_000)]
+    write("in/b.csv", "note|id|amount\n" + "".join(others))
     text = """
         rows = tFileInputDelimited(path="in/*.csv", filename="file"):
             id: int

@@ -124,8 +124,11 @@ class Reader(Source):
         ]
         return dict(zip(self.gives(), (good, pa.Table.from_arrays(rejected.columns + details, names)), strict=True))
 
-    def judge(self, count: int, described: Callable[[int], str], worker: Worker, column: str | None = None) -> None:
-        """Fails on some bad rows, or logs them, as the options say. `described` takes a row's rank among them."""
+    def judge(self, count: int, described: Callable[[int], str], worker: Worker, column: str | None) -> None:
+        """Fails on some bad rows, or logs them, as the options say.
+
+        `described` takes a row's rank among them. `column` is the one at fault in the first.
+        """
         if self.on_error == "fail":
             raise DataError(described(0), hint=self._way_out(column))
         before = worker.advance("bad rows", count)

@@ -70,7 +70,8 @@ def read(step: Source, job: SparkPass) -> dict[str, Flow]:
     if isinstance(step, FileReader):
         _tell(step, pieces, reports, job)
         if (rejects := flows[step.gives()[1]]).count:
-            step.judge(rejects.count, partial(_described, step, rejects), Worker(job, Pump(job, print), 0))
+            [[column]] = rejects.rows.where(f"{ROW} = 1").select("errorColumn").collect()
+            step.judge(rejects.count, partial(_described, step, rejects), Worker(job, Pump(job, print), 0), column)
     return flows
 
 

@@ -202,7 +202,9 @@ def test_a_session_has_the_zone_of_the_job(db):
     db.job(zone + TEXT.format("timestamptz") + LOAD.format("")).run()
     seconds = "UNIX_TIMESTAMP(v)" if mine else "extract(epoch FROM v)"
     assert db.sql(f"SELECT {seconds} FROM t ORDER BY id") == [(1706743800,), (1719790200,)]
-    back = db.job(f"{zone}q = tDBInput(connection=db):\n    SELECT {'v' if mine else 'v::timestamp'} FROM t ORDER BY id")
+    back = db.job(
+        f"{zone}q = tDBInput(connection=db):\n    SELECT {'v' if mine else 'v::timestamp'} FROM t ORDER BY id"
+    )
     assert rows(back, "q") == [(datetime(2024, 2, 1, 0, 30),), (datetime(2024, 7, 1, 1, 30),)]
 
 

@@ -49,7 +49,9 @@ _MAY_HAVE_PLACES = re.compile(rf"(?i)://|mysql|-u |--user|bearer|basic|identifie
 _HOLE = re.compile(r"\$\{[^{}]*\}|[$%]\(?\w+[)%]?s?|[?]|:[\w.]+")
 """What stands for a value, in our text, a shell's or SQL's."""
 _QUOTED = r""""(?:[^"\n]|"")*"?|'(?:[^'\n]|'')*'?"""
-_ASSIGNED = re.compile(rf"""(?:(\w+)\s*:\s*)?(\w+)(?:\s+not\s+null)?["']?\s*=\s*((?:{_QUOTED}|[^\s,)`])+)""")
+_ASSIGNED = re.compile(
+    rf"""(?:(\w+)\s*:\s*)?(\w+)(?:\s+not\s+null)?["']?\s*=\s*((?:{_QUOTED}|`(?!context\.)[^`(]*`|[^\s,)`])+)"""
+)
 _IN_LIST = re.compile(rf"""(?i)[\[,]\s*["']{_PARAMETER}[:=] *(?P<secret>(?!\$\{{)[^"']+)""")
 _OF_A_CONNECTION = {"host", "port", "database", "user", "path", "url", "timeout", "link"}
 _TELLING_START = 8

@@ -178,3 +178,9 @@ def test_a_checkpoint_masks_no_data(url):
     write("late.csv", "id\n1\n")
     job(text).run(resume=True)
     assert read("out.csv") == f"url\n{url}\n"
+
+
+def test_a_password_in_the_wrong_place_is_not_repeated(capsys):
+    write("in.csv", f"1,{PLAIN}\n2,other\n")
+    assert PLAIN not in all_said(ROWS, capsys)
+    assert PLAIN not in errors(f'connection c = postgres(host="h", user="u", database="d", password=`{PLAIN}`)')

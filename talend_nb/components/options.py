@@ -27,6 +27,8 @@ _KINDS: dict[object, str] = {str: "text", int: "integer", bool: "boolean", float
 _TALENDS = ("SCHEMA", "CONNECTION", "LOOP", "ROOT", "VALUES", "LIMIT", "REGEX")
 """Settings that an import keeps in capitals, and that are no misspelling of our options."""
 _SQL_TYPES = {"integer": "bigint", "boolean": "boolean", "number": "double"}
+_READS_A_SECRET = re.compile(r"(?i)\b(context\.|env\()")
+"""An error in any other expression would repeat what may be the password itself."""
 _EXPECTED = {
     "integer": "a whole number from 0",
     "number": "a number",
@@ -110,7 +112,13 @@ def _value(spec: OptionSpec, value: Value, span: Span, scope: Scope) -> object:
     if isinstance(value, Code) or (isinstance(value, str) and HOLE.search(value)):
         if spec.fixed:
             raise DefinitionError(f"{spec.name} cannot be computed", span, "Write its value out.")
-        computed = dynamic(value, span, scope, _SQL_TYPES.get(spec.kind, "varchar"))
+        try:
+            computed = dynamic(value, span, scope, _SQL_TYPES.get(spec.kind, "varchar"))
+        except JobError:
+            if isinstance(value, Code) and is_secret_name(spec.name) and not _READS_A_SECRET.search(value.text):
+                hint = "Write `env('NAME')` or `context.name`. The value itself would stand in double quotes."
+                raise DefinitionError(f"what {spec.name} has in backticks is no expression", span, hint) from None
+            raise
         return as_path(computed, scope.dialect == "java") if spec.kind == "path" else computed
     constant = _constant(spec, value.text if isinstance(value, Name) else value, span)
     try:

@@ -19,6 +19,7 @@ from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import declared_column
 from talend_nb.model.values import Code, Field
 from talend_nb.runtime.guesses import unseen
+from talend_nb.runtime.inference import STATE_MARK
 from talend_nb.runtime.plan import Formula
 from talend_nb.runtime.schema import ANY_DECIMAL, BIG_DECIMAL, FLOATS, INTEGER_DIGITS, TEXTS, Column, kind, sql_type
 from talend_nb.runtime.spelling import expectation, read_sql, write_sql
@@ -134,6 +135,8 @@ def _converted(value: Value, column: Column, scope: Scope, code: Code) -> Tree:
         scope, trees.text(f"it does not fit {expectation(column)}")
     )
     if value.type in TEXTS:
+        if kind(column.type) == "number" and STATE_MARK in (value.doubt or "") and not scope.spelling.decimal_mark:
+            raise DefinitionError(f"{code.text} cannot be read as a number", code.span, f"In its reader, {value.doubt}")
         attempt = trees.fill(read_sql("$x", column, scope.spelling), x=source)
         if column.marks is not None:
             odd = trees.text(unseen(column, scope.spelling.decimal_mark))

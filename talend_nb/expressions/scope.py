@@ -52,6 +52,11 @@ class Value:
             hint = f"It stays text: {self.doubt} If the order of text is what you want, write CAST({name} AS varchar)."
             raise DefinitionError(f"{name} looks like numbers or dates, and would be ordered as text", span, hint)
 
+    def require_varying(self, span: Span | None) -> None:
+        """For a key. A name in single quotes is text, and a number is no column's position."""
+        if self.tree.is_number or self.tree.is_string:
+            raise DefinitionError("this is the same for every row", span, "Name a column, without quotes.")
+
     @property
     def collated(self) -> Tree:
         return trees.collated(self.tree, self.collation)

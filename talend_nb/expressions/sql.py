@@ -34,6 +34,7 @@ VOLATILE = frozenset({"random", "uuid", "gen_random_uuid", "uuidv4", "uuidv7"})
 _NOT_SCALAR = frozenset({"unnest", "unlist", "generate_subscripts", "regexp_split_to_table", "columns"})
 _ORDERING = frozenset({"min", "max", "least", "greatest", "median", "quantile", "quantile_disc"})
 _CALL_NUMBERS = count()
+_SHORT_YEAR = re.compile(r"\s*\d\d?([-/])\d\d?\1\d\d?\b")
 
 
 def clock_sql(type: str) -> str:
@@ -83,11 +84,18 @@ class SqlExpression:
 
     def finish(self, tree: Tree) -> Value:
         """The value of a tree whose names have been resolved."""
+        _require_whole_years(tree)
+        doubt = self._doubt(tree)
         tree = self._lowered(tree)
         type, collation = type_of(tree), collation_of(tree)
         tree = trees.fill("decode(encode($x))", x=tree) if collation else tree  # which takes the collation off
-        value = Value(guarded(tree, type, self.scope, self.witness), type, collation=collation)
+        value = Value(guarded(tree, type, self.scope, self.witness), type, collation=collation, doubt=doubt)
         return value.made_from(self._read.values())
+
+    def _doubt(self, tree: Tree) -> str | None:
+        while _keeps_looks(tree):
+            tree = next(tree.iter_expressions(), exp.Null())
+        return next((value.doubt for value in self._read.values() if value.doubt and value.tree == tree), None)
 
     def argument(self, tree: Tree) -> Tree:
         """A reference to one argument of an aggregate or a window function."""
@@ -237,9 +245,24 @@ def only_counts(tree: Tree) -> bool:
     return trees.called(aggregates.core(tree)) in ("count", "length", "len", "row_number")
 
 
+def _require_whole_years(tree: Tree) -> None:
+    """DuckDB reads '01/04/24' as a day in the year 1."""
+    for text in tree.find_all(exp.Literal):
+        user = text.parent
+        if text.is_string and _SHORT_YEAR.match(text.name) and isinstance(user, exp.Cast | exp.Predicate):
+            others = [user] if isinstance(user, exp.Cast) else user.iter_expressions()
+            if any(type_of(other).startswith(("date", "timestamp")) for other in others):
+                raise DefinitionError(f"'{text.name}' can be read as several dates", hint="Write it as '2024-04-01'.")
+
+
+def _keeps_looks(node: Tree) -> bool:
+    """Whether text that looks like numbers or dates still does after it."""
+    return isinstance(node, exp.Paren | exp.Trim) or trees.called(node) in ("nullif", "coalesce", "ifnull", "trim")
+
+
 def _is_ordered(node: Tree) -> bool:
     """Whether it is asked which of its values is the greater."""
-    while isinstance(node.parent, exp.Paren | exp.Distinct | exp.Order):
+    while node.parent and (_keeps_looks(node.parent) or isinstance(node.parent, exp.Distinct | exp.Order)):
         node = node.parent
     if isinstance(node.parent, exp.Ordered | exp.LT | exp.LTE | exp.GT | exp.GTE | exp.Between):
         return True

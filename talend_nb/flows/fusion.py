@@ -28,7 +28,10 @@ class Fused:
         stages = []
         for number, (passed, lets, joins) in enumerate(self.selects):
             rows = stage_name(number) if number else sql.name(input)
-            clauses = "\n".join([f"FROM {rows}", *(join.clause(rows) for join in joins)])
+            source = rows
+            for join in joins:
+                source = join.with_pick(source, rows)
+            clauses = "\n".join([f"FROM {source}", *(join.clause for join in joins)])
             row = f"{rows}.{ROW}" if joins else ROW  # lookups number their rows too
             columns = {ROW: row} | {name: sql.name(name) for name in passed}
             stages.append(select(columns | {name: _spelt(tree, row) for name, tree in lets.items()}, clauses))

@@ -12,7 +12,7 @@ from talend_nb.expressions.guards import NULL_IN_NULL_OUT, as_message, shown_val
 from talend_nb.expressions.scope import Value
 from talend_nb.expressions.trees import Tree, to_sql
 from talend_nb.flows.frame import ROW_NUMBER, Flow, Frame
-from talend_nb.flows.layout import select
+from talend_nb.flows.layout import indent, select
 from talend_nb.flows.ranges import with_sorted_ranges
 from talend_nb.runtime import sql
 from talend_nb.runtime.queries import Query, Shortcut
@@ -156,22 +156,31 @@ class Join:
         frame.levels[name] = self.level
         return True
 
-    def clause(self, rows: str) -> str:
-        lookup, condition = sql.name(self.lookup.name), self.lookup.condition_sql(self.condition)
+    def with_pick(self, source: str, rows: str) -> str:
+        """The rows, each with the position of the match that it takes, where one has to be picked.
+
+        They are read once: DuckDB would keep rows that are read twice, and then has only a quadratic range join.
+        """
         if not self.count:
-            return f"LEFT JOIN {lookup} ON {condition}"
-        position, picks = to_sql(self.lookup.position), sql.name(f"{self.lookup.name} picks")
-        pick = f"{'max' if self.lookup.match == 'last' else 'min'}({position})"
-        return "\n".join(
-            [
-                "LEFT JOIN (",
-                f"    SELECT {rows}.{ROW}, {pick} AS __pick, count(*) AS {sql.name(self.count)}",
-                f"    FROM {rows} JOIN {lookup} ON {condition}",
-                "    GROUP BY 1",
-                f") AS {picks} ON {picks}.{ROW} = {rows}.{ROW}",
-                f"LEFT JOIN {lookup} ON {position} = {picks}.__pick",
-            ]
-        )
+            return source
+        position = to_sql(self.lookup.position)
+        pick = f"{'max' if self.lookup.match == 'last' else 'min'}({position}) AS {self._pick}"
+        count = f"count({position}) AS {sql.name(self.count)}"
+        query = f"SELECT {rows}.*, {pick}, {count}\nFROM {source}\n{self._on_condition}\nGROUP BY ALL"
+        return f"(\n{indent(query)}\n) AS {rows}"
+
+    @property
+    def clause(self) -> str:
+        picked = f"LEFT JOIN {sql.name(self.lookup.name)} ON {to_sql(self.lookup.position)} = {self._pick}"
+        return picked if self.count else self._on_condition
+
+    @property
+    def _pick(self) -> str:
+        return sql.name(f"{self.lookup.name} pick")
+
+    @property
+    def _on_condition(self) -> str:
+        return f"LEFT JOIN {sql.name(self.lookup.name)} ON {self.lookup.condition_sql(self.condition)}"
 
     @property
     def reads(self) -> set[str]:

@@ -86,6 +86,11 @@ class Commit:
         except OSError as error:  # it would name a side file
             raise JobError(f"{path} cannot be written: {error.strerror}") from error
 
+    def writer_of(self, path: Path) -> str | None:
+        """The component that writes the local file in this pass."""
+        draft = self._drafts.get(Path(os.path.realpath(path)))
+        return draft.node if draft else None
+
     def add(self, target: Path | str, node: str, make: Callable[[], Draft]) -> Draft:
         if target in self._drafts:
             hint = "Give each its own path, or join their rows with tUnite."

@@ -26,7 +26,11 @@ _FIELDS = {
 }  # fmt: skip
 """Those that SQL has: each with strftime's code and, unless it is one or two digits, its regular expression."""
 _QUOTE_HINT = "Put plain letters in single quotes, as in yyyy-MM-dd'T'HH:mm:ss."
-_MISTAKES = {"Y": "yyyy is the year; YYYY is the year of the week.", "D": "dd is the day of the month."}
+_MISTAKES = {
+    "Y": "yyyy is the year; YYYY is the year of the week.",
+    "S": "ss is the second, and SSS its thousandths.",
+    "D": "dd is the day of the month.",
+}
 _UNITS = {"M": "months", "d": "days", "H": "hours", "m": "minutes", "s": "seconds", "S": "milliseconds"}
 _DAY = frozenset({"century", "y", "M", "d"})
 _CLOCK = frozenset({"H", "m", "s", "S", "microseconds"})
@@ -91,6 +95,8 @@ class DatePattern:
             return "has the minute where the month belongs", "The month is MM."
         if re.search("[Hh]M", letters) and "m" not in letters and (letters.count("M") > 1 or type == "time"):
             return "has the month where the minute belongs", "The minute is mm."
+        if re.search("[Hh]s", letters) and "m" not in letters:
+            return "has the second where the minute belongs", "The minute is mm."
         if type == "date" and (self.parts & _CLOCK or self.has_offset):
             return (
                 "has a time, which a date does not keep",

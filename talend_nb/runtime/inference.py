@@ -23,7 +23,8 @@ _DAYS = (
 _TIMES = ("", " HH:mm:ss", " HH:mm", " h:mm:ss a", " h:mm a", " HH:mm:ss.SSS", "'T'HH:mm:ss", "'T'HH:mm")
 _INSTANTS = [f"yyyy-MM-dd{gap}HH:mm{rest}XXX" for gap in ("'T'", " ") for rest in (":ss", "", ":ss.SSS", ":ss.SSSSSS")]
 _STRIP = "To compute with them, take it off with replace in a tMap, and declare a decimal."
-_STATE_MARK = 'State decimal_separator="." or ",".'
+STATE_MARK = 'State decimal_separator="." or ",".'
+_SIGNED = "a number would lose its plus. Declare it as bigint if that is only a sign."
 _ANY_DATE = r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}(?:[ T]\d.*)?"
 _ADDRESS = r"(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)\.){3}(?:25[0-5]|2[0-4]\d|1?\d?\d)"
 _TELEPHONE = r"\+\d{1,3}\.\d{7,}"
@@ -57,7 +58,7 @@ def infer(
     columns, notices = [], list[str]()
     for name, sample, spelt, raw in zip(names, values, present, samples, strict=True):
         if not mark and voters is None and (value := unclear_points(sample, comma_likely)):
-            column = Column(name, doubt=f"{value} could be thousands or a fraction. {_STATE_MARK}")
+            column = Column(name, doubt=f"{value} could be thousands or a fraction. {STATE_MARK}")
         else:
             column = _column(Column(name), sample, mark)
         if kind(column.type) in ("number", "boolean"):
@@ -161,7 +162,11 @@ def _column(text: Column, values: pa.Array, mark: str | None) -> Column:
     if _all_match(values, "(?i:true|false)"):
         return replace(text, type="boolean")
     if _all_match(values, _number(mark or ".")):
-        return text if _are_codes(values, mark or ".") else _numbers(text, values, mark)
+        if _are_codes(values, mark or "."):
+            return replace(text, doubt=_SIGNED if _are_signed(values) else None)
+        return _numbers(text, values, mark)
+    if _all_match(values, r"\d\d?:\d\d(?::\d\d)?") and 0 < _matches(values, r"\d:.*").true_count < len(values):
+        return replace(text, doubt='it looks like times of day. Declare it as time "H:mm" or "H:mm:ss".')
     if _all_match(values, f"{ISO_DATE}(?:[ T].*)?"):
         return _iso(text, values)
     readings = _date_readings(text.name, values)
@@ -206,12 +211,19 @@ def _are_codes(values: pa.Array, mark: str) -> bool:
     return bool(pc.match_substring_regex(values, r"^\+| ").true_count) or _all_match(values, _ADDRESS)
 
 
+def _are_signed(values: pa.Array) -> bool:
+    """Whether whole numbers with a plus are unlike telephone numbers."""
+    return _all_match(values, r"0|[+-]?[1-9]\d{0,5}") or (
+        _all_match(values, r"0|[+-]?[1-9]\d*") and arrays.holds_any(values, [b"-"])
+    )
+
+
 def _numbers(text: Column, values: pa.Array, mark: str | None) -> Column:
     type = _number_type(values, mark or ".")
     if type and _fits(values, replace(text, type=type), mark):
         return replace(text, type=type)
     if type and not mark and arrays.holds_any(values, [b","]):
-        return replace(text, doubt=f"a value such as 1,000 could be a thousand or one. {_STATE_MARK}")
+        return replace(text, doubt=f"a value such as 1,000 could be a thousand or one. {STATE_MARK}")
     return replace(text, doubt="no type holds all the digits of its numbers. Declare bigdecimal, or double to round.")
 
 

@@ -8,6 +8,8 @@ import pyarrow as pa
 import pytest
 
 from talend_nb import JobError
+from talend_nb.runtime.database import Cursor
+from talend_nb.runtime.statements import Statement
 from tests.support import TINY, errors, job, rows, tjob, write
 
 FRAME = 't = tDataFrameInput(name="t")\n'
@@ -94,3 +96,18 @@ def test_looking_at_a_query_never_writes(query):
     assert errors(f'connection d = duckdb(path="d.duckdb")\nq = tDBInput(connection=d):\n  {query}')
     assert tjob("log", query).returncode == 1
     assert Path("keep.csv").read_text() == "precious"
+
+
+@pytest.mark.parametrize("step", ["tUniqRow(t):\n  by 'v'", "tUniqRow(t):\n  by 1", "tAggregateRow(t):\n  by 'v' as w"])
+def test_a_constant_is_no_key(step):
+    assert "the same for every row" in errors(f"t = tFixedFlowInput():\n  v = 1\nlast = {step}")
+
+
+def test_ranges_are_sorted_and_not_tried_one_by_one():
+    text = "t = tFixedFlowInput():\n  v = 1\nl = tFixedFlowInput():\n  a = 1\n  b = 2\n  c = 3\n"
+    banded = job(text + 'm = tIntervalMatch(t, l, column="v", low="a", high="b")\nout = tLogRow(m)')
+    plan = banded.compile(banded.environment()).plan
+    [step] = (step for step in plan.subjobs[0].steps if isinstance(step, Statement))
+    given = {"t": ["__row", "v"], step.lookups[0]: ["l.a", "l.b", "l.c", "l row"]}
+    tables = {name: pa.table({column: range(9) for column in columns}) for name, columns in given.items()}
+    assert "IE_JOIN" in str(Cursor().rows(f"EXPLAIN (FORMAT json) {step.sql}", tables))

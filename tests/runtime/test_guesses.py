@@ -1,9 +1,10 @@
 """A guess never changes a value or drops a row."""
 
-from datetime import date
+from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import openpyxl
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -98,13 +99,17 @@ def test_signed_amounts_and_instants_have_their_own_order():
     ]
 
 
-@pytest.mark.parametrize("values", ["9\n10\nn/a", "$9.00\n$10.00", "05/03/2024\n01/04/2024", "25/03/99\n01/04/98"])
+@pytest.mark.parametrize(
+    "values",
+    ["9\n10\nn/a", "$9.00\n$10.00", "05/03/2024\n01/04/2024", "25/03/99\n01/04/98", "+100\n-20", "9:30\n10:15"],
+)
 @pytest.mark.parametrize(
     "step",
     [
         "tSortRow(m):\n  by w desc",
         "tAggregateRow(m):\n  top = max(w)",
         "tFilterRow(m):\n  where w > '5'",
+        "tAggregateRow(m):\n  top = max(nullif(trim(w), 'n/a'))",
         "tMap(m):\n  output o:\n    n = rank() over (order by w)",
     ],
 )
@@ -125,6 +130,7 @@ def test_text_that_looks_like_numbers_or_dates_is_not_ordered_unasked(values, st
         "2024-03-25T10:00:00Z,login,$12.00\n2024-03-25T11:00:00Z,logout,$13.50\n",
         "25 Mar 2024,in\n26 Mar 2024,out\n",
         "Ada,1990\nBob,1985\n",
+        "Ann,n/a\nBob,6\nCy,7\n",
         "Oslo,1,2\nRome,4,9\n",
         "Oslo,n/a,5\nRome,4,9\n",
         "Ada,ada@example.org\nBo,bo@example.org\n",
@@ -190,3 +196,54 @@ def test_a_declared_decimal_takes_an_exponent_where_no_digit_is_lost(numbers):
     write("in.csv", "v\n" + "\n".join(texts))
     fitting = [(n,) for n in map(Decimal, texts) if abs(n) < 10**12 and n == round(n, 6)]
     assert rows(READ[:-2] + ', on_error="skip", footer=0):\n  v: decimal(18,6)', "src") == fitting
+
+
+def test_trimming_keeps_the_doubt():
+    write("in.csv", "v\n9\n10\nn/a\n")
+    assert "would be ordered as text" in errors(f"{READ}s = tSortRow(src):\n  by coalesce(trim(v), '0')")
+
+
+def test_a_declared_number_does_not_settle_the_decimal_mark():
+    write("in.csv", "id;v\n1;1.500\n2;2.000\n")
+    assert "State decimal_separator" in errors(f"{READ}m = tMap(src):\n  output o:\n    n: int = v")
+
+
+@pytest.mark.parametrize("test", ["d > '01/04/24'", "d in ('1-4-24')", "d between '01/04/24'::date and d"])
+def test_a_date_is_not_compared_with_a_year_of_two_digits(test):
+    write("in.csv", "d,code\n25/03/2024,x\n")
+    assert "can be read as several dates" in errors(f"{READ}f = tFilterRow(src):\n  where {test}")
+    assert errors(f"{READ}f = tFilterRow(src):\n  where code = '01/04/24' or d > '2024/04/01'") == ""
+
+
+@pytest.mark.parametrize(
+    ("sink", "later", "message"),
+    [
+        ('Delimited(src, path="h.csv"', "n,d\n2,03/25/2024\n", 'has 25/03/2024 in "d"'),
+        ('Excel(src, path="h.xlsx"', "d,n\n26/03/2024,2\n", "has other columns"),
+        ('Excel(src, path="h.xls"', "d,n\n26/03/2024,2\n", "has other columns"),
+    ],
+)
+def test_an_append_does_not_change_what_a_column_means(sink, later, message):
+    text = f"{READ}out = tFileOutput{sink}, append=true)"
+    for first in ("n,d\n1,25/03/2024\n", "N,D\n1,26/03/2024\n"):
+        write("in.csv", first)
+        job(text).run()
+    write("in.csv", later)
+    with pytest.raises(JobError, match=message):
+        job(text).run()
+
+
+def test_a_pattern_does_not_read_the_last_run_s_output():
+    write("in1.csv", "n\n1\n")
+    text = COPY.replace("out.csv", "in_all.csv")
+    job(text).run()
+    with pytest.raises(JobError, match="also matches in_all"):
+        job(text).run()
+    assert read("in_all.csv") == "n\n1\n"
+
+
+@pytest.mark.parametrize("other", [date(2024, 1, 1), datetime(2024, 1, 1, tzinfo=UTC)])
+def test_a_frame_s_times_are_not_cut_to_fit_the_first(other):
+    frame = pd.DataFrame({"t": pd.Series([other, datetime(2024, 1, 1, 10, 30)], dtype=object)})
+    with pytest.raises(JobError, match="mixes dates with times"):
+        rows('t = tDataFrameInput(name="t")', "t", inputs={"t": frame})

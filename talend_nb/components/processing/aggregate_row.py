@@ -74,6 +74,9 @@ class AggregateRow(Component):
             with site.problems.attempt():
                 field = _key_field(code)
                 column, value = compile_field(field, scope.but(label=f"{site.name}.{field.name}"))
+                given = parse(field.value) if field.value and field.value.text.startswith("'") else exp.Null()
+                if given.is_string and spelt(given.name, site.input.table):  # other text is a label
+                    Value(given, "varchar").require_varying(code.span)
                 key = value.as_key()
                 sources.append(rows.bind(key.tree, key.type, column.name))
                 tree = grouping.key(sources[-1], key.type, column.name)

@@ -45,8 +45,7 @@ class SortRow(Component):
                 assert key
                 value = compile_value(code.part(0, len(code.text) - len(key[0]) + key.end("value")), scope).as_key()
                 value.require_order(code.text[: key.end("value")], code.span)
-                if value.tree.is_number or value.tree.is_string:
-                    raise DefinitionError("this is the same for every row", code.span, "Name a column, without quotes.")
+                value.require_varying(code.span)
                 descending = key["way"] == "desc"
                 nulls_first = key["nulls"] == "first" if key["nulls"] else not descending
                 tree = rows.bind(value.tree, value.type, f"{site.name} key")

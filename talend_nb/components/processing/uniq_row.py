@@ -35,6 +35,7 @@ class UniqRow(Component):
         for code in keys_by(site.clauses("by", "by id, lower(email)")):
             with site.problems.attempt():
                 value = compile_value(code, scope).as_key()
+                value.require_varying(code.span)
                 keys.append(rows.bind(value.tree, value.type, f"{site.name} key"))
         rows.stop_on_error()
         numbering = trees.fill("row_number() OVER ()")

@@ -76,7 +76,8 @@ class Unite(Component):
         def clash(type: str, index: int) -> DefinitionError:
             alias = aliases[index]
             message = f'"{name}" is {type} in {aliases[0]} and {values[alias].type} in {alias}'
-            hint = f"Make them alike in a tMap first, such as with {name} = CAST({alias}.{name} AS {type})."
+            doubts = (f"In {one} it stays text: {value.doubt}" for one, value in values.items() if value.doubt)
+            hint = next(doubts, f"Make them alike in a tMap first, such as with {name}: {type} = {alias}.{name}.")
             return DefinitionError(f"{message}, and no type holds both exactly", site.node.header_span, hint)
 
         return common_column([value.column(name) for value in values.values()], clash)

@@ -51,6 +51,10 @@ class FileReader(Reader):
         files = input_files(self.path, job.session.environment, missing_ok=self.on_missing == "skip")
         if not files:
             job.session.skip(self.node, "file", f"skipped {self.path}, which does not exist")
+        for file in files if len(files) > 1 else ():
+            if writer := job.commit.writer_of(file.path):
+                hint = "Its rows would be read again in every run. Write it to another folder, or narrow the pattern."
+                raise DataError(f"{self.path} also matches {file.name}, which {writer} writes", hint=hint)
         return files
 
     def tasks_on(self, files: Sequence[InputFile], job: Pass) -> Iterator[Task]:

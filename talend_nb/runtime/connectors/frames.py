@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from datetime import date, datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -81,8 +82,17 @@ def _typed(column: Any) -> Any:
 
     if isinstance(column.dtype, pandas.SparseDtype):
         return column.sparse.to_dense()
-    if column.dtype == object and pandas.api.types.infer_dtype(column) in ("period", "interval"):
+    found = pandas.api.types.infer_dtype(column) if column.dtype == object else None
+    if found in ("period", "interval"):
         return column.map(str, na_action="ignore")
+    if found in ("date", "datetime", "mixed"):  # Arrow would give all the type of the first, and cut the others
+        kinds = {
+            isinstance(value, datetime) and (value.tzinfo is None,)
+            for value in column.dropna()
+            if isinstance(value, date)
+        }
+        if len(kinds) > 1:
+            raise ValueError(f'"{column.name}" mixes dates with times, or times that have a zone with others')
     return column
 
 

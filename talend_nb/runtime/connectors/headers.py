@@ -23,6 +23,7 @@ _KIND = re.compile("|".join(f"(?P<{name}>{shape})" for name, shape in _KINDS.ite
 _MISSING = re.compile(
     r"(?i)#?n[./]?[ad]\.?|nan|null|none|nil|missing|unknown|tb[acd]|\\N|#\w+[!?/].*|[-?.x\u2013\u2014]"
 )
+_NO_NAME = re.compile(r"(?i)#?n/a|nan|null|\\N|-")
 _YEAR = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])?")
 _AMOUNT = re.compile(r"[^\w]*\d[\d.,' \u00a0\u202f]*[^\w]*")
 _MOST_DETAILS = 30
@@ -88,7 +89,9 @@ def _above_data(row: Sequence[str | None], below: Sequence[Sequence[str | None]]
 def is_data(names: Sequence[str], rows: Sequence[Sequence[str | None]]) -> bool:
     """Whether what was taken for names has numbers and dates just where the rows have. Years may be names."""
     pairs = _above_data(names, rows)
-    if not pairs or not all(_kind(name) in map(_kind, values) for name, values in pairs):
+    if not pairs:
+        return bool(_above_data(["0" if _NO_NAME.fullmatch(name) else "" for name in names], rows))
+    if not all(_kind(name) in map(_kind, values) for name, values in pairs):
         return False
     years = all(_YEAR.fullmatch(name) and not all(map(_YEAR.fullmatch, values)) for name, values in pairs)
     counted = [name for name in names if name] == [str(n) for n in range(len(names) - (not names[0]))]  # as pandas has

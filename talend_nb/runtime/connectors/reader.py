@@ -176,7 +176,8 @@ def bind(columns: Sequence[Column], names: Sequence[str], origin: str, binding: 
     for column in columns:
         place = exact.get(column.name, keys.get(name_key(column.name)))
         if place is None:
-            hint = f"{suggest(column.name, names, 'columns') or ''} {_BY_POSITION}".strip()
+            shown = () if any(one.is_secret for one in columns) else names  # which may be a row of data
+            hint = f"{suggest(column.name, shown, 'columns') or ''} {_BY_POSITION}".strip()
             raise DataError(f'{origin} has no column "{column.name}"', hint=hint)
         places.append(place)
     left_out = [names[place] for place in set(range(len(names))).difference(places)]

@@ -71,7 +71,8 @@ def find_layout(
     first = best.records[best.header]
     line = count_lines(head[: first.end]) - sum(count_lines(cell.encode()) for cell in first.cells)
     if best.doubtful:
-        hint = f"State header={line} if that line has the names; else header=1 and the separator."
+        hint = f"State header={line} if that line has the names, header=1 if the first has, or header=0 if none has."
+        hint += ' For a file of one column, also state a separator that it lacks, such as separator="|".'
         raise DataError(f"{origin}: the lines above line {line} could be a title or the header", hint=hint)
     usual = usual_width(best.records)
     if header == 0:

@@ -18,16 +18,19 @@ from talend_nb.runtime.connectors.delimited.layout import NO_SEPARATOR
 from talend_nb.runtime.connectors.delimited.options import separator_of, unescaped
 from talend_nb.runtime.connectors.delimited.parts import part_path, replace_old_parts
 from talend_nb.runtime.connectors.delimited.records import Quotes, grammar
+from talend_nb.runtime.connectors.headers import is_datum
 from talend_nb.runtime.connectors.text_output import TextSink, TextWriter, joined
-from talend_nb.runtime.convert import to_text
+from talend_nb.runtime.convert import from_text, to_text
 from talend_nb.runtime.drafts import Draft
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Writer
 from talend_nb.runtime.schema import Column, kind, name_key
 from talend_nb.runtime.session import is_remote
-from talend_nb.runtime.spelling import Printing
+from talend_nb.runtime.spelling import Printing, Spelling
 from talend_nb.runtime.streams import is_stream
 from talend_nb.secrets import without_passwords
+
+_HEAD_SIZE = 4000
 
 
 @dataclass(frozen=True)
@@ -199,15 +202,30 @@ class _Writer(Writer):
         if sink.header and not file.draft.appending:
             file.write(arrays.text_bytes(self._style.header(sink.columns)))
         elif sink.header and sink.check_append:
-            start = file.existing_start(sum(2 * len(column.name) + 64 for column in sink.columns) + 200)
-            self._require_same_columns(start.replace(line_end or "\n", "\n"), sink.path)
+            start = file.existing_start(sum(2 * len(column.name) + 64 for column in sink.columns) + _HEAD_SIZE)
+            start = start.replace(line_end or "\n", "\n")
+            self._require_same_columns(start, sink.path)
+            if any(column.pattern for column in sink.columns):
+                self._require_same_dates(start.split("\n")[1:-1], sink.path)
         return file
 
-    def _require_same_columns(self, first: str, path: str) -> None:
+    def _fields(self, text: str) -> list[str]:
+        """Of the first record."""
         separator, quotes = self._style.separator, Quotes(self._style.quote, self._style.escape == "backslash")
-        found = grammar(NO_SEPARATOR, quotes).fields(first.replace(separator, NO_SEPARATOR))
-        names = [name_key((name or "").replace(NO_SEPARATOR, separator)) for name in found]
-        if names != [name_key(column.name) for column in self._sink.columns]:
+        found = grammar(NO_SEPARATOR, quotes).fields(text.replace(separator, NO_SEPARATOR))
+        return [(field or "").replace(NO_SEPARATOR, separator) for field in found]
+
+    def _require_same_dates(self, lines: Sequence[str], path: str) -> None:
+        """A pattern comes from each run's input, and 04/05 must not mean two days in one file."""
+        rows = [row for row in map(self._fields, lines) if len(row) == len(self._sink.columns)]
+        for place, column in enumerate(self._sink.columns):
+            dates = arrays.texts([row[place] for row in rows if column.pattern and is_datum(row[place])])
+            if len(dates) and (bad := from_text(dates, column, Spelling()).bad) is not None:
+                message = f'{path} has {dates.filter(bad)[0]} in "{column.name}", and would now get {column.pattern}'
+                raise DataError(message, hint="Declare the file's pattern for that column in a tMap.")
+
+    def _require_same_columns(self, first: str, path: str) -> None:
+        if list(map(name_key, self._fields(first))) != [name_key(column.name) for column in self._sink.columns]:
             hint = "Append the same columns with the same separator, or set header=false if it has no header."
             shown = first.partition("\n")[0][:200].strip()
             raise DataError(f"{path} starts with other columns: {shown}", hint=hint)

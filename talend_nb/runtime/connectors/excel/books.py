@@ -12,6 +12,8 @@ from typing import IO, Any, Protocol
 
 from talend_nb.errors import DataError
 
+HEAD_ROWS = 30
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -26,6 +28,8 @@ class Layout:
 class Sheet(Protocol):
     height: int
     """The rows that it had before."""
+    head: Sequence[Sequence[object]]
+    """The first of them."""
 
     def add_header(self, row: int, names: Sequence[str]) -> None: ...
 
@@ -84,6 +88,7 @@ class NewBook(_Xlsx):
 
 class _NewSheet:
     height = 0
+    head: Sequence[Sequence[object]] = ()
 
     def __init__(self, sheet: Any, styles: Sequence[Any], bold: Any, left: int):
         self._sheet = sheet
@@ -148,6 +153,7 @@ class _EditedSheet:
         self._sheet = sheet
         self._layout = layout
         self.height: int = sheet.max_row if next(iter(sheet.rows), None) else 0
+        self.head: Sequence[Sequence[object]] = [row for row, _ in zip(sheet.values, range(HEAD_ROWS), strict=False)]
 
     def add_header(self, row: int, names: Sequence[str]) -> None:
         from openpyxl.styles import Font

@@ -12,7 +12,7 @@ import xlwt
 from xlutils.copy import copy
 
 from talend_nb.errors import DataError
-from talend_nb.runtime.connectors.excel.books import Layout, Sheet
+from talend_nb.runtime.connectors.excel.books import HEAD_ROWS, Layout, Sheet
 from talend_nb.runtime.connectors.excel.old_records import FORMULA, records
 
 _NOT_COPIED = {FORMULA: "formulas", 0x005D: "charts, pictures or notes"}
@@ -25,7 +25,7 @@ class OldBook:
 
     def __init__(self, original: Path | None, file: IO[bytes]):
         self._file = file
-        self._book, self._heights = xlwt.Workbook(), {}
+        self._book, self._sheets = xlwt.Workbook(), {}
         if original:
             try:
                 content = original.read_bytes()
@@ -35,31 +35,32 @@ class OldBook:
                 raise DataError(f"{original.name} is not a workbook whose sheets can be kept: {error}") from None
             if lost:
                 raise DataError(f"{original.name} has {lost}, which would not be kept", hint="Save it as .xlsx.")
-            self._book, self._heights = copy(read), {sheet.name.lower(): sheet.nrows for sheet in read.sheets()}
+            self._book, self._sheets = copy(read), {sheet.name.lower(): sheet for sheet in read.sheets()}
 
     @property
     def from_1904(self) -> bool:
         return bool(self._book.dates_1904)
 
     def sheet(self, name: str, layout: Layout) -> Sheet:
-        if name.lower() not in self._heights:
-            return _OldSheet(self._book.add_sheet(name), layout, 0)
+        if name.lower() not in self._sheets:
+            return _OldSheet(self._book.add_sheet(name), layout, None)
         sheet = self._book.get_sheet(name)
         if not layout.keeps:
             sheet.rows.clear()
             sheet.merged_ranges.clear()
-        return _OldSheet(sheet, layout, self._heights[name.lower()] * layout.keeps)
+        return _OldSheet(sheet, layout, self._sheets[name.lower()] if layout.keeps else None)
 
     def save(self) -> None:
         self._book.save(self._file)
 
 
 class _OldSheet:
-    def __init__(self, sheet: Any, layout: Layout, height: int):
+    def __init__(self, sheet: Any, layout: Layout, kept: Any):
         self._sheet = sheet
         self._left = layout.left
         self._styles = [xlwt.easyxf(num_format_str=code) for code in layout.formats]
-        self.height = height
+        self.height: int = kept.nrows if kept is not None else 0
+        self.head: Sequence[Sequence[object]] = [kept.row_values(row) for row in range(min(self.height, HEAD_ROWS))]
 
     def add_header(self, row: int, names: Sequence[str]) -> None:
         bold = xlwt.easyxf("font: bold on")

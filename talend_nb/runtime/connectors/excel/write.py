@@ -22,7 +22,7 @@ from talend_nb.runtime.connectors.services.stores import draft_of
 from talend_nb.runtime.convert import to_text
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Sink, Writer
-from talend_nb.runtime.schema import QUOTIENT_SCALE, Column, decimal_digits, kind
+from talend_nb.runtime.schema import QUOTIENT_SCALE, Column, decimal_digits, kind, name_key
 from talend_nb.runtime.spelling import Printing
 
 _LONGEST_TEXT = 32_767
@@ -103,6 +103,15 @@ class _SheetWriter(Writer):
             self._make_room(1)
             self._sheet.add_header(self._rows, [column.name for column in sink.columns])
             self._rows += 1
+        elif sink.header:
+            self._require_same_columns()
+
+    def _require_same_columns(self) -> None:
+        names = [name_key(column.name) for column in self._sink.columns]
+        rows = ([name_key("" if cell is None else str(cell)) for cell in row] for row in self._sheet.head)
+        if not any(row[: len(names)] == names for row in rows):
+            hint = "Append the same columns in the same order, or set header=false if it has no header."
+            raise DataError(f'the sheet "{self._sink.sheet}" of {self._sink.path} has other columns', hint=hint)
 
     def _make_room(self, rows: int) -> None:
         if self._rows + rows > (most := self._shared.book.most_rows):

@@ -107,7 +107,7 @@ def test_ranges_are_sorted_and_not_tried_one_by_one():
     text = "t = tFixedFlowInput():\n  v = 1\nl = tFixedFlowInput():\n  a = 1\n  b = 2\n  c = 3\n"
     banded = job(text + 'm = tIntervalMatch(t, l, column="v", low="a", high="b")\nout = tLogRow(m)')
     plan = banded.compile(banded.environment()).plan
-    [step] = (step for step in plan.subjobs[0].steps if isinstance(step, Statement))
-    given = {"t": ["__row", "v"], step.lookups[0]: ["l.a", "l.b", "l.c", "l row"]}
+    [step] = (step for step in plan.subjobs[0].steps if isinstance(step, Statement) and step.lookups)
+    given = {step.input: ["__row", "v"], step.lookups[0]: ["l.a", "l.b", "l.c", "l row"]}
     tables = {name: pa.table({column: range(9) for column in columns}) for name, columns in given.items()}
     assert "IE_JOIN" in str(Cursor().rows(f"EXPLAIN (FORMAT json) {step.sql}", tables))

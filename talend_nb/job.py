@@ -21,12 +21,12 @@ from talend_nb.model.job import Joblet, Test
 from talend_nb.results import to_pandas, to_relation
 from talend_nb.runtime.commit import replacing
 from talend_nb.runtime.database import job_zone
+from talend_nb.runtime.environment import Environment
 from talend_nb.runtime.passes import blame
 from talend_nb.runtime.plan import DEFAULT_CONTEXT
 from talend_nb.runtime.run import Message, Run
 from talend_nb.runtime.runner import execute, recorded, recover_killed
 from talend_nb.runtime.saved import Checkpoint, as_it_was, folder_of, read_checkpoint
-from talend_nb.runtime.session import Environment
 from talend_nb.runtime.settings import Settings
 from talend_nb.runtime.stopping import listening
 

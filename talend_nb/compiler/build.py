@@ -23,12 +23,13 @@ from talend_nb.flows.frame import Flow
 from talend_nb.flows.wiring import Wiring
 from talend_nb.model.job import port_ref
 from talend_nb.runtime.connectors.fixed import FixedRows
+from talend_nb.runtime.environment import Environment
 from talend_nb.runtime.keys import is_steady, read_by, reads_back
 from talend_nb.runtime.plan import Marker, Plan, Subjob, Trigger, Unfinished, Writer
 from talend_nb.runtime.replay import needed_before_last, replay
 from talend_nb.runtime.runner import watch
 from talend_nb.runtime.schema import Column
-from talend_nb.runtime.session import Environment, Session
+from talend_nb.runtime.session import Session
 from talend_nb.runtime.state import State
 from talend_nb.runtime.stores import BUFFER
 from talend_nb.runtime.zones import in_zone

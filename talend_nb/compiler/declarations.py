@@ -24,8 +24,8 @@ from talend_nb.runtime import arrays
 from talend_nb.runtime.convert import from_text, misfit
 from talend_nb.runtime.plan import DEFAULT_CONTEXT, Variable
 from talend_nb.runtime.schema import Column
-from talend_nb.runtime.spelling import Spelling
-from talend_nb.runtime.state import HOLE, spell
+from talend_nb.runtime.spelling import Spelling, spell
+from talend_nb.runtime.state import HOLE
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,9 +19,9 @@ from talend_nb.expressions.scope import spelt
 from talend_nb.model.job import Schema
 from talend_nb.model.values import Field, Option, Value
 from talend_nb.runtime.connectors.databases.read import tables_of
+from talend_nb.runtime.environment import Environment
 from talend_nb.runtime.inference import Inferred
 from talend_nb.runtime.plan import Plan
-from talend_nb.runtime.session import Environment
 from talend_nb.runtime.state import State
 
 _NOT_ABOUT_THE_FORMAT = (

@@ -16,10 +16,10 @@ from talend_nb.flows.fusion import flow_sql
 from talend_nb.model.job import port_ref
 from talend_nb.model.values import Input
 from talend_nb.runtime.convert import masked
+from talend_nb.runtime.environment import Environment
 from talend_nb.runtime.plan import Writer
 from talend_nb.runtime.run import Run
 from talend_nb.runtime.runner import collect, watch
-from talend_nb.runtime.session import Environment
 from talend_nb.runtime.statements import PerValue, Statement
 
 

@@ -12,8 +12,8 @@ from talend_nb.expressions.spark.translate import HINT
 from talend_nb.flows.spark.wiring import SparkWiring
 from talend_nb.flows.wiring import Wiring
 from talend_nb.model.values import Option, Section
+from talend_nb.runtime.path_kinds import is_remote
 from talend_nb.runtime.plan import Sink, Source, Subjob
-from talend_nb.runtime.session import is_remote
 from talend_nb.runtime.spark.storage import require_reachable
 
 _EVERY = ("label", "expressions", "enabled")

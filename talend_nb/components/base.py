@@ -20,11 +20,12 @@ from talend_nb.flows.wiring import Wiring
 from talend_nb.model.job import Node, port_ref
 from talend_nb.model.values import Clause, Entry, Field, Input
 from talend_nb.runtime.connectors.databases.connection import Connection
+from talend_nb.runtime.environment import Environment
 from talend_nb.runtime.inference import Inferred
 from talend_nb.runtime.keys import is_steady, read_by
+from talend_nb.runtime.path_kinds import is_remote
 from talend_nb.runtime.plan import Plan, Sink, Step, Writer
 from talend_nb.runtime.schema import Column
-from talend_nb.runtime.session import Environment, is_remote
 from talend_nb.runtime.state import State
 
 T = TypeVar("T")

@@ -16,8 +16,7 @@ from talend_nb.model.values import Clause, Code, Field, Name
 from talend_nb.runtime import arrays
 from talend_nb.runtime.convert import from_text, misfit
 from talend_nb.runtime.schema import Column
-from talend_nb.runtime.spelling import Spelling
-from talend_nb.runtime.state import spell
+from talend_nb.runtime.spelling import Spelling, spell
 
 _PATH = re.compile(rf"(?:(?:{NAME})\s*\.\s*)*(?P<last>{NAME})")
 STAR = re.compile(rf"(?:(?P<owner>{NAME})\s*\.\s*)?\*(?:\s+exclude\b\s*\(?(?P<excluded>.*?)\)?)?", re.I | re.S)

@@ -23,8 +23,8 @@ from talend_nb.runtime.connectors.partitions import with_partition_columns
 from talend_nb.runtime.connectors.reader import Reader, reject_columns
 from talend_nb.runtime.inference import Inferred
 from talend_nb.runtime.passes import blame
+from talend_nb.runtime.path_kinds import is_remote
 from talend_nb.runtime.schema import Column
-from talend_nb.runtime.session import is_remote
 
 
 def declared_fields(site: Site) -> list[Field]:

@@ -18,7 +18,8 @@ from talend_nb.model.values import Code, Name, Option, Value
 from talend_nb.runtime import sql
 from talend_nb.runtime.confined import as_path
 from talend_nb.runtime.plan import Formula, Secret, Template
-from talend_nb.runtime.state import HOLE, spell
+from talend_nb.runtime.spelling import spell
+from talend_nb.runtime.state import HOLE
 from talend_nb.secrets import is_secret_name
 
 T = TypeVar("T")

@@ -33,7 +33,7 @@ from talend_nb.notebook.lineage import Tables, defined_columns, tables_of, uses
 from talend_nb.notebook.scene import Json, has_mapper, has_schema
 from talend_nb.runtime.plan import DEFAULT_CONTEXT
 from talend_nb.runtime.schema import Column
-from talend_nb.runtime.state import spell
+from talend_nb.runtime.spelling import spell
 
 _MOST_FILES = 200
 

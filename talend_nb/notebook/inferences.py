@@ -14,9 +14,9 @@ from talend_nb.compiler.preview import Preview
 from talend_nb.errors import JobError
 from talend_nb.job import Job
 from talend_nb.model.job import Context
+from talend_nb.runtime.environment import Environment
 from talend_nb.runtime.inference import Inferred
 from talend_nb.runtime.plan import Plan, Template
-from talend_nb.runtime.session import Environment
 from talend_nb.runtime.state import HOLE, State
 
 

@@ -14,12 +14,12 @@ from talend_nb.job import Job
 from talend_nb.notebook.grid import Grid
 from talend_nb.notebook.inferences import Inferences, file_stamps
 from talend_nb.runtime.connectors.fixed import FixedRows
+from talend_nb.runtime.environment import Environment
 from talend_nb.runtime.keys import read_by
 from talend_nb.runtime.plan import Action, Marker, Source, Step
 from talend_nb.runtime.reload import Reload
 from talend_nb.runtime.replay import needed_before_last
 from talend_nb.runtime.schema import FLOATS
-from talend_nb.runtime.session import Environment
 from talend_nb.runtime.state import State
 
 _MOST_PORTS = 12

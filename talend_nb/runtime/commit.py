@@ -15,10 +15,11 @@ from talend_nb.errors import JobError
 from talend_nb.runtime.changes import Append, Change, Replace, beside, listed
 from talend_nb.runtime.commit_journal import CommitJournal, recover, undo_all
 from talend_nb.runtime.drafts import Draft, FileDraft, Final, Undoable
+from talend_nb.runtime.environment import Environment
 from talend_nb.runtime.locks import try_lock
-from talend_nb.runtime.session import Session
 from talend_nb.runtime.stopping import held
 from talend_nb.runtime.streams import StreamDraft, is_stream
+from talend_nb.runtime.undo import UndoLog
 
 _LOCK_SECONDS = 0.25
 """A run that looks for killed commits holds a lock for a moment."""
@@ -45,12 +46,23 @@ class Transaction(Protocol):
     def keep(self) -> None: ...
 
 
+class Owner(Protocol):
+    """The run that a commit belongs to."""
+
+    environment: Environment
+    undo: UndoLog | None
+
+    def check_stop(self) -> None: ...
+
+    def warn(self, origin: str, text: str) -> None: ...
+
+
 class PartlyCommitted(JobError):
     """A step that cannot be undone has failed after another has succeeded."""
 
 
 class Commit:
-    def __init__(self, cleanup: ExitStack, session: Session | None = None):
+    def __init__(self, cleanup: ExitStack, session: Owner | None = None):
         self.transactions: list[Transaction] = []
         self.rows_stored = 0
         """What to add to the rows that reached sinks, to get those that were written."""

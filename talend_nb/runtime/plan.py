@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from talend_nb.runtime.session import Session
 
 DEFAULT_CONTEXT = "Default"
-ENGINES = ("duckdb", "spark")
 
 Batches = Mapping[str, "pa.Table"]
 """One batch for each flow that a step puts out."""

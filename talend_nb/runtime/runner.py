@@ -13,6 +13,7 @@ import pyarrow as pa
 from talend_nb.errors import JobError, Stopped
 from talend_nb.runtime.commit_journal import recover_in
 from talend_nb.runtime.control import Control
+from talend_nb.runtime.environment import Environment
 from talend_nb.runtime.log.catchers import PHASE, Catchers
 from talend_nb.runtime.log.journal import Journal, log_path
 from talend_nb.runtime.log.levels import VARIABLE, Voice, level_of
@@ -20,7 +21,7 @@ from talend_nb.runtime.log.recorder import ComponentRecorder, JobRecorder
 from talend_nb.runtime.passes import Enough, Pass
 from talend_nb.runtime.plan import DEFAULT_CONTEXT, Plan, Writer
 from talend_nb.runtime.run import Message, Run
-from talend_nb.runtime.session import Environment, Session
+from talend_nb.runtime.session import Session
 from talend_nb.runtime.stopping import answered, attached, held, listening
 
 

@@ -18,7 +18,7 @@ from talend_nb.runtime.inference import Inferred
 from talend_nb.runtime.schema import Column
 
 if TYPE_CHECKING:
-    from talend_nb.runtime.session import Environment
+    from talend_nb.runtime.environment import Environment
 
 FORMAT = 2
 FILE = "checkpoint.json"

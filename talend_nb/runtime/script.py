@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import Any
 
 from talend_nb.errors import JobError
+from talend_nb.runtime.environment import ENGINES, Environment
 from talend_nb.runtime.log.levels import CONSOLE, LEVELS, JsonLines, formatter, level_of, logger
 from talend_nb.runtime.passes import blame
-from talend_nb.runtime.plan import ENGINES, Plan
+from talend_nb.runtime.plan import Plan
 from talend_nb.runtime.run import Run
 from talend_nb.runtime.runner import execute
 from talend_nb.runtime.saved import as_it_was
-from talend_nb.runtime.session import Environment
 from talend_nb.runtime.settings import Settings
 from talend_nb.runtime.stopping import listening
 

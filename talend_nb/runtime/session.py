@@ -3,89 +3,32 @@
 from __future__ import annotations
 
 import logging
-import os
-import re
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import duckdb
 
-from talend_nb.errors import JobError, Stopped, suggest
+from talend_nb.errors import Stopped
 from talend_nb.runtime.database import Cursor, Purpose
+from talend_nb.runtime.environment import Environment
 from talend_nb.runtime.events import PRIORITIES, SKIPPED, Event, Skipped
 from talend_nb.runtime.log.levels import Voice
-from talend_nb.runtime.plan import ENGINES, Plan
+from talend_nb.runtime.plan import Plan
 from talend_nb.runtime.run import Message, Run, RunState
-from talend_nb.runtime.settings import Settings
 from talend_nb.runtime.state import State
 from talend_nb.runtime.stopwatch import Stopwatch
 from talend_nb.runtime.stores import Stores
 from talend_nb.runtime.undo import UndoLog
 from talend_nb.runtime.zones import enter_zone, in_zone, stated_zone
-from talend_nb.secrets import without_passwords
 
 if TYPE_CHECKING:
-    from talend_nb.runtime.inference import Inferred
-    from talend_nb.runtime.log.catchers import Meter
-
-
-def is_remote(path: str) -> bool:
-    return bool(re.match(r"(?i)[a-z][a-z0-9+.-]+://", str(path)))
-
-
-def is_hdfs(path: str) -> bool:
-    return str(path).lower().startswith(("hdfs://", "webhdfs://", "swebhdfs://"))
-
-
-def is_folder_of_parts(path: str) -> bool:
-    return path.endswith("/")
-
-
-@dataclass(frozen=True)
-class Environment:
-    """All that a caller chooses about a run."""
-
-    context: str | None = None
-    params: Mapping[str, object] = field(default_factory=dict)
-    inputs: Mapping[str, object] = field(default_factory=dict)
-    """Data frames, or paths of files that stand in for them, by name."""
-    workdir: Path = field(default_factory=Path.cwd)
-    settings: Settings = field(default_factory=Settings)
-    output: Callable[[str], object] | None = None
-    """Takes what the job prints, instead of standard output."""
-    parent_run_id: str | None = None
-    calls_python: bool = False
-    """Whether routines that are written in Python may be called even when it is dry."""
-    dry: bool = False
-    """For previews and tests: steps that are not harmless are left out, and nothing is printed or logged."""
-    blind: bool = False
-    """For a check that must look at no file and no server."""
-    children: dict[object, Any] | None = None
-    """Keeps the child jobs that have been compiled, for a check of many jobs while no file changes."""
-    resume: bool = False
-    inferred: dict[str, Inferred] | None = None
-    """Keeps the columns that are inferred, by component, for the checkpoints of a run."""
-    logins: dict[str, str] = field(default_factory=dict, repr=False)
-    """For each user of a file server, the start of a URL with the password."""
-    engine: str = "duckdb"
-    master: str | None = None
-    """Where Spark runs: a master's URL, or an `sc://` address of Spark Connect."""
-
-    def __post_init__(self) -> None:
-        if self.engine not in ENGINES:
-            raise JobError(f'there is no engine "{self.engine}"', hint=suggest(self.engine, ENGINES, "engines"))
-
-    def path(self, text: str) -> Path:
-        if is_remote(text):
-            hint = "Bring it here first with tFileCopy."
-            raise JobError(f"{without_passwords(text)} is on a server, and a local path is needed here", hint=hint)
-        return self.workdir / os.path.expanduser(text)  # Path.expanduser fails on a name such as ~$a.xlsx
+    from talend_nb.runtime.meters import Meter
 
 
 class Session:

@@ -4,6 +4,7 @@ DuckDB's own casts take too much: `1.5`, `1e2` and `0x1F` as integers, `1.005` a
 """
 
 from dataclasses import dataclass
+from decimal import Decimal
 
 from talend_nb.errors import JobError
 from talend_nb.runtime import sql
@@ -230,3 +231,9 @@ def printed_sql(value: str, column: Column, printing: Printing) -> str:
 def expectation(column: Column) -> str:
     """What a column's text should have been, for messages."""
     return f'{column.type} "{column.pattern}"' if column.pattern else column.type
+
+
+def spell(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return format(value, "f") if isinstance(value, Decimal) else str(value)

@@ -10,7 +10,6 @@ from contextlib import closing
 from copy import copy
 from dataclasses import fields, is_dataclass, replace
 from datetime import datetime
-from decimal import Decimal
 from functools import partial
 from typing import Any, TypeVar
 
@@ -35,7 +34,7 @@ from talend_nb.runtime.plan import (
     parts_of,
 )
 from talend_nb.runtime.schema import Column
-from talend_nb.runtime.spelling import Spelling, write_sql
+from talend_nb.runtime.spelling import Spelling, spell, write_sql
 from talend_nb.runtime.zones import in_zone
 from talend_nb.secrets import Secrets, is_secret_name
 
@@ -200,12 +199,6 @@ def _is_dynamic(value: object) -> bool:
     if isinstance(value, Template | Formula | tuple | dict):
         return True
     return is_dataclass(value) and not isinstance(value, type | Column | Plan | Subjob | Loop)
-
-
-def spell(value: object) -> str:
-    if isinstance(value, bool):
-        return str(value).lower()
-    return format(value, "f") if isinstance(value, Decimal) else str(value)
 
 
 def _typed(value: object, column: Column) -> object:

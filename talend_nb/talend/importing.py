@@ -13,8 +13,8 @@ from talend_nb.compiler.build import compile_job, in_text_order
 from talend_nb.compiler.graph import Graph
 from talend_nb.errors import Document, JobError
 from talend_nb.language.parser import parse
+from talend_nb.runtime.environment import Environment
 from talend_nb.runtime.passes import blame
-from talend_nb.runtime.session import Environment
 from talend_nb.runtime.startup import hurry
 from talend_nb.studio.java import PathMap
 from talend_nb.studio.workspace import Item, Workspace

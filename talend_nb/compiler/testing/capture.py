@@ -18,8 +18,8 @@ from talend_nb.language.printer import block, print_entry
 from talend_nb.model.job import Test, port_ref
 from talend_nb.model.values import Field
 from talend_nb.runtime.connectors.console import text_rows
+from talend_nb.runtime.environment import Environment
 from talend_nb.runtime.schema import Column
-from talend_nb.runtime.session import Environment
 
 _LOOKUP_FACTOR = 10
 

@@ -25,12 +25,13 @@ from talend_nb.model.values import Code, Field, Name
 from talend_nb.runtime import arrays
 from talend_nb.runtime.connectors.fixed import FixedRows
 from talend_nb.runtime.convert import misfit, to_text
+from talend_nb.runtime.environment import Environment
 from talend_nb.runtime.inference import infer
 from talend_nb.runtime.plan import Writer
 from talend_nb.runtime.replay import Watching
 from talend_nb.runtime.runner import Collector as RowCollector
 from talend_nb.runtime.schema import Column, name_key
-from talend_nb.runtime.session import Environment, Session
+from talend_nb.runtime.session import Session
 from talend_nb.runtime.stores import no_rows
 
 

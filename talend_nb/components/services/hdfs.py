@@ -18,8 +18,8 @@ from talend_nb.expressions.scope import spelt
 from talend_nb.runtime import sql
 from talend_nb.runtime.confined import as_path
 from talend_nb.runtime.connectors.services.hdfs import ConnectToHdfs, check_uri
+from talend_nb.runtime.path_kinds import is_hdfs, is_remote
 from talend_nb.runtime.plan import Formula, Template
-from talend_nb.runtime.session import is_hdfs, is_remote
 
 _CONNECT = """
         context:

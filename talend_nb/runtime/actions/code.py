@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import builtins
-import traceback
 from collections.abc import Iterator, MutableMapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
 from io import StringIO
-from types import CodeType, SimpleNamespace
+from types import SimpleNamespace
 from typing import Any
 
 import pyarrow as pa
@@ -24,8 +22,7 @@ from talend_nb.runtime.schema import Column, carrier, exact_digits
 from talend_nb.runtime.session import Session
 from talend_nb.runtime.state import State
 from talend_nb.runtime.stateful import FILES, Effects
-
-_SOURCE = "<job>"
+from talend_nb.runtime.user_code import compiled, described
 
 
 @dataclass(frozen=True)
@@ -138,17 +135,6 @@ class _Globals(MutableMapping[str, object]):
 def _plain(value: Any) -> object:
     """A number of numpy's as one of Python's."""
     return value.item() if type(value).__module__ == "numpy" and not value.shape else value
-
-
-@lru_cache(maxsize=64)
-def compiled(source: str, line: int) -> CodeType:
-    """Its lines are numbered as in the job's text."""
-    return compile("\n" * (line - 1) + source, _SOURCE, "exec")
-
-
-def described(error: BaseException) -> str:
-    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == _SOURCE]
-    return f"{f'line {lines[-1]}: ' if lines else ''}{type(error).__name__}: {error}"
 
 
 @contextmanager

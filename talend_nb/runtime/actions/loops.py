@@ -17,9 +17,10 @@ from talend_nb.runtime.actions.paths import AnyPath, located
 from talend_nb.runtime.connectors.data_sets import is_lock
 from talend_nb.runtime.connectors.services.places import Place
 from talend_nb.runtime.passes import Pass
+from talend_nb.runtime.path_kinds import is_remote
 from talend_nb.runtime.plan import Gatherer, Harmless, Loop
 from talend_nb.runtime.schema import Column
-from talend_nb.runtime.session import Session, is_remote
+from talend_nb.runtime.session import Session
 
 _OUR_OWN = (".tjob", ".ipynb_checkpoints", ".*.tjob-*")
 

@@ -18,7 +18,7 @@ from talend_nb.runtime.connectors.services.places import Place, RemotePath
 from talend_nb.runtime.drafts import copy_access
 from talend_nb.runtime.locks import try_lock
 from talend_nb.runtime.passes import Pass
-from talend_nb.runtime.session import is_remote
+from talend_nb.runtime.path_kinds import is_remote
 from talend_nb.runtime.streams import Stream, is_stream
 
 AnyPath = Path | RemotePath

@@ -18,8 +18,9 @@ from typing import IO, NoReturn, cast
 from talend_nb.errors import DataError, suggest
 from talend_nb.runtime.connectors.data_sets import data_among, parts_in
 from talend_nb.runtime.connectors.expansion import check_expansion, checked_gzip
-from talend_nb.runtime.connectors.services.stores import downloaded
-from talend_nb.runtime.session import Environment, is_folder_of_parts, is_hdfs, is_remote
+from talend_nb.runtime.connectors.services.downloads import downloaded
+from talend_nb.runtime.environment import Environment
+from talend_nb.runtime.path_kinds import is_folder_of_parts, is_hdfs, is_remote
 
 LARGEST_WHOLE = 2 << 30
 """The most bytes that a format which cannot be streamed may unpack to."""
@@ -102,7 +103,7 @@ def too_large(name: str) -> DataError:
 def input_files(written: str, environment: Environment, missing_ok: bool = False) -> list[InputFile]:
     """In name order. `*`, `?` and `**` are wildcards, unless a file has that very name."""
     if is_hdfs(written):
-        from talend_nb.runtime.connectors.services.hdfs import hdfs_files
+        from talend_nb.runtime.connectors.services.hdfs_files import hdfs_files
 
         found = hdfs_files(written, environment, missing_ok)
     elif is_remote(written):

@@ -12,7 +12,7 @@ from talend_nb.runtime.actions.paths import AnyPath, located, require_removable
 from talend_nb.runtime.changes import Change, ReplaceFolder, side_name
 from talend_nb.runtime.drafts import Draft, Undoable, copy_access, stand_in
 from talend_nb.runtime.passes import Pass
-from talend_nb.runtime.session import is_folder_of_parts
+from talend_nb.runtime.path_kinds import is_folder_of_parts
 from talend_nb.runtime.undo import UndoLog
 
 

@@ -18,10 +18,10 @@ from talend_nb.runtime.connectors.files import input_files
 from talend_nb.runtime.connectors.parquet import ReadParquet
 from talend_nb.runtime.connectors.reader import Reader, bind
 from talend_nb.runtime.connectors.typed import columns_of, sort_out_typed
+from talend_nb.runtime.environment import Environment
 from talend_nb.runtime.inference import Inferred
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Task
-from talend_nb.runtime.session import Environment
 
 
 @dataclass(frozen=True, kw_only=True)

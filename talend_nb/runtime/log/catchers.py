@@ -14,7 +14,7 @@ from talend_nb.runtime.events import SKIPPED
 from talend_nb.runtime.log.recorder import TYPES, Row
 from talend_nb.runtime.log.tables import CAUGHT
 from talend_nb.runtime.passes import Pass
-from talend_nb.runtime.plan import Harmless, SerialSource
+from talend_nb.runtime.plan import SerialSource
 from talend_nb.runtime.schema import Column, arrow_type, type_name
 from talend_nb.runtime.session import Session
 
@@ -50,18 +50,6 @@ class Catch(SerialSource):
         ]
         typed = [texts.cast(arrow_type(c.type)) for texts, c in zip(values, columns, strict=True)]
         yield pa.Table.from_arrays(typed, [column.name for column in columns])
-
-
-@dataclass(frozen=True, kw_only=True)
-class Meter(Harmless):
-    """Asks for its component's count to be reported when the pass ends."""
-
-    label: str
-    reference: str | None = None
-    thresholds: str | None = None
-
-    def act(self, job: Pass) -> None:
-        job.session.meters[self.node] = self
 
 
 class Catchers:

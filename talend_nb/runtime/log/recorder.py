@@ -10,11 +10,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from talend_nb.runtime.environment import Environment
 from talend_nb.runtime.events import PRIORITIES, SKIPPED, Event, EventKind
 from talend_nb.runtime.log.journal import Journal
 from talend_nb.runtime.log.levels import TRACE
 from talend_nb.runtime.run import Run, counted
-from talend_nb.runtime.session import Environment, Session
+from talend_nb.runtime.session import Session
 
 MOST_MESSAGES = 1000
 """How many messages of one type the log keeps for one run. Catchers get them all."""

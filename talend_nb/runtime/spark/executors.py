@@ -11,9 +11,10 @@ import pyarrow as pa
 from talend_nb import __version__
 from talend_nb.errors import DataError, JobError
 from talend_nb.runtime.database import job_zone
+from talend_nb.runtime.environment import Environment
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Plan, Step, Subjob, Writer
-from talend_nb.runtime.session import Environment, Session
+from talend_nb.runtime.session import Session
 from talend_nb.runtime.zones import in_zone
 
 

@@ -24,9 +24,9 @@ from talend_nb.runtime.connectors.folders import Swap, part_name
 from talend_nb.runtime.connectors.services.stores import draft_of
 from talend_nb.runtime.drafts import Draft, copy_access
 from talend_nb.runtime.passes import Pass
+from talend_nb.runtime.path_kinds import is_folder_of_parts, is_remote
 from talend_nb.runtime.plan import SerialSource
 from talend_nb.runtime.schema import carrier
-from talend_nb.runtime.session import is_folder_of_parts, is_remote
 from talend_nb.runtime.spark.executors import Briefing
 from talend_nb.runtime.spark.passes import Flow, SparkPass
 from talend_nb.runtime.spark.sql import name, spark_type

@@ -18,7 +18,7 @@ from talend_nb.runtime.connectors.databases.connection import Bound, Connection,
 from talend_nb.runtime.connectors.databases.limits import Slot
 from talend_nb.runtime.database import scratch
 from talend_nb.runtime.schema import Column, decimal_digits
-from talend_nb.runtime.state import spell
+from talend_nb.runtime.spelling import spell
 
 Batches = Generator[pa.Table, None, None]
 _STANDARD = {

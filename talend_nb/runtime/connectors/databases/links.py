@@ -13,8 +13,9 @@ import pyarrow as pa
 from talend_nb.errors import JobError
 from talend_nb.runtime.connectors.databases.base import Batches, Database, Refused
 from talend_nb.runtime.connectors.databases.connection import Connection
+from talend_nb.runtime.environment import Environment
 from talend_nb.runtime.passes import Pass
-from talend_nb.runtime.session import Environment, Session
+from talend_nb.runtime.session import Session
 from talend_nb.runtime.spool import Spool, unnumbered
 from talend_nb.runtime.stopping import held
 

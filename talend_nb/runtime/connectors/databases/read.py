@@ -13,11 +13,11 @@ from talend_nb.runtime.connectors.databases.connection import Connection, Query,
 from talend_nb.runtime.connectors.databases.links import Link, connect, explained
 from talend_nb.runtime.connectors.reader import Reader, bind, distinct_names
 from talend_nb.runtime.connectors.typed import as_jdbc_reads, sort_out_typed
+from talend_nb.runtime.environment import Environment
 from talend_nb.runtime.inference import Inferred
 from talend_nb.runtime.passes import Pass
 from talend_nb.runtime.plan import Task
 from talend_nb.runtime.schema import Column
-from talend_nb.runtime.session import Environment
 
 
 def table_named(name: str, schema: str | None) -> Table:

@@ -23,7 +23,7 @@ from talend_nb.runtime.connectors.databases.base import (
 from talend_nb.runtime.connectors.databases.connection import Bound, Query
 from talend_nb.runtime.connectors.databases.limits import Slot
 from talend_nb.runtime.schema import Column
-from talend_nb.runtime.state import spell
+from talend_nb.runtime.spelling import spell
 
 _SAMPLE = 1000
 _DECLARED = {

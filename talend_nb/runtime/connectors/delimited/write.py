@@ -23,9 +23,9 @@ from talend_nb.runtime.connectors.text_output import TextSink, TextWriter, joine
 from talend_nb.runtime.convert import from_text, to_text
 from talend_nb.runtime.drafts import Draft
 from talend_nb.runtime.passes import Pass
+from talend_nb.runtime.path_kinds import is_remote
 from talend_nb.runtime.plan import Writer
 from talend_nb.runtime.schema import Column, kind, name_key
-from talend_nb.runtime.session import is_remote
 from talend_nb.runtime.spelling import Printing, Spelling
 from talend_nb.runtime.streams import is_stream
 from talend_nb.secrets import without_passwords

@@ -20,9 +20,9 @@ from talend_nb.runtime.connectors.services.places import Place
 from talend_nb.runtime.connectors.services.stores import draft_of
 from talend_nb.runtime.inference import Inferred, infer, keeping_text
 from talend_nb.runtime.passes import Pass
+from talend_nb.runtime.path_kinds import is_remote
 from talend_nb.runtime.plan import Action
 from talend_nb.runtime.schema import Column
-from talend_nb.runtime.session import is_remote
 
 WHOLE_COLUMNS = (Column("statusCode", "int"), Column("body"))
 _SAMPLE = 200

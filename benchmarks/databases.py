@@ -20,7 +20,7 @@ import sqlalchemy
 from harness import flags, measure, python, scratch_folder, tjob
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from tests.components.databases.servers import PASSWORD, mariadb, postgres
+from tests.runtime.databases.servers import PASSWORD, mariadb, postgres
 
 COLUMNS = """n AS id, 'name ' || n AS name, (n % 99991 / 100)::decimal(10,2) AS amount,
     DATE '2024-01-01' + (n % 365)::int AS day"""

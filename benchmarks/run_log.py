@@ -11,8 +11,8 @@ from harness import flags, row, scratch_folder
 
 from talend_nb import Job
 from talend_nb.notebook.monitor.views import details, overview
+from talend_nb.runtime.control.runner import execute
 from talend_nb.runtime.log.journal import log_path
-from talend_nb.runtime.runner import execute
 
 JOB = "a = tFixedFlowInput(repeat=10):\n  n = 1\nb = tFilterRow(a):\n  where n > 0\nc = tFlowMeter(b)\n"
 

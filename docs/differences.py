@@ -4,8 +4,8 @@ import inspect
 import re
 from pathlib import Path
 
-from talend_nb.components.databases.from_talend.connections import VENDORS
-from talend_nb.talend.components import importers
+from talend_nb.importer.components.databases.connections import VENDORS
+from talend_nb.importer.dispatch import importers
 
 PAGE = Path(__file__).with_name("differences.md")
 MARK = "<!-- The rest is written by differences.py. -->"

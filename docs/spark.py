@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from talend_nb.compiler.spark import OF_THE_RUN, OPTIONS, STEERING
-from talend_nb.expressions.spark import aggregates, functions
+from talend_nb.spark.expressions import aggregates, functions
 
 PAGE = Path(__file__).with_name("spark.md")
 MARK = "<!-- The rest is written by spark.py. -->"

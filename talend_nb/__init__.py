@@ -13,8 +13,8 @@ from talend_nb.errors import DataError, DefinitionError, JobError
 if TYPE_CHECKING:
     from talend_nb.job import Job, load
     from talend_nb.results import runs
-    from talend_nb.runtime.run import Run
-    from talend_nb.runtime.settings import Settings
+    from talend_nb.runtime.config.settings import Settings
+    from talend_nb.runtime.log.run import Run
 
 __version__ = "0.3.0"
 __all__ = ["DataError", "DefinitionError", "Job", "JobError", "Run", "Settings", "load", "runs"]
@@ -23,8 +23,8 @@ _HOMES = {
     "Job": "job",
     "load": "job",
     "runs": "results",
-    "Run": "runtime.run",
-    "Settings": "runtime.settings",
+    "Run": "runtime.log.run",
+    "Settings": "runtime.config.settings",
     "load_ipython_extension": "notebook.magics",
 }
 

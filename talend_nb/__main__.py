@@ -1,4 +1,4 @@
-from talend_nb.runtime.startup import hurry
+from talend_nb.runtime.control.startup import hurry
 
 
 def main() -> int:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from talend_nb import __version__
-from talend_nb.runtime.script import (
+from talend_nb.runtime.control.command_line import (
     add_engine_flags,
     add_environment_flags,
     add_run_flags,
@@ -19,12 +19,12 @@ from talend_nb.runtime.script import (
     exit_code_of,
     run_as_told,
 )
-from talend_nb.runtime.startup import connect_ahead
+from talend_nb.runtime.control.startup import connect_ahead
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from talend_nb.runtime.schema import Column
+    from talend_nb.runtime.types.schema import Column
 
 _JOB = "a .tjob file, a notebook, notebook.ipynb:name, or a Talend .item file"
 
@@ -71,7 +71,7 @@ def _test(flags: argparse.Namespace) -> int:
     from talend_nb.errors import JobError
     from talend_nb.job import stored_job
     from talend_nb.language.files import find_jobs
-    from talend_nb.runtime.passes import blame
+    from talend_nb.runtime.engine.passes import blame
 
     outcomes, choices = [], choices_of(flags)
     for job in [stored_job(stored) for place in flags.path for stored in find_jobs(place)]:
@@ -101,8 +101,8 @@ def _export(flags: argparse.Namespace) -> int:
 
 
 def _import(flags: argparse.Namespace) -> int:
-    from talend_nb.runtime.passes import blame
-    from talend_nb.talend.importing import import_jobs
+    from talend_nb.importer.importing import import_jobs
+    from talend_nb.runtime.engine.passes import blame
 
     report = import_jobs(flags.source, flags.outdir, flags.map_path, overwrite=flags.force)
     if flags.report:
@@ -163,7 +163,7 @@ def _log(flags: argparse.Namespace) -> int:
         print(f"Removed {count:,} run{'s' * (count != 1)} older than {flags.prune} day{'s' * (flags.prune != 1)}")
     if flags.html:
         from talend_nb.notebook.monitor.page import page
-        from talend_nb.runtime.passes import blame
+        from talend_nb.runtime.engine.passes import blame
 
         with blame("--html"):
             flags.html.parent.mkdir(parents=True, exist_ok=True)
@@ -178,8 +178,8 @@ def _log(flags: argparse.Namespace) -> int:
 
 
 def _print_rows(rows: pa.Table, columns: Sequence[Column], csv: bool) -> None:
-    from talend_nb.runtime.connectors.console import boxed, text_rows
-    from talend_nb.runtime.connectors.delimited.write import as_csv
+    from talend_nb.runtime.formats.console import boxed, text_rows
+    from talend_nb.runtime.formats.delimited.write import as_csv
 
     if csv:
         sys.stdout.write(as_csv(rows, columns))

@@ -16,19 +16,19 @@ from talend_nb.compiler.preview import Preview, locate
 from talend_nb.compiler.zones import zone_notices
 from talend_nb.errors import Collector, Document, JobError, Problems, suggest
 from talend_nb.language.files import Stored, read_jobs
+from talend_nb.language.model.job import Joblet, Test
 from talend_nb.language.parser import parse
-from talend_nb.model.job import Joblet, Test
 from talend_nb.results import to_pandas, to_relation
-from talend_nb.runtime.commit import replacing
-from talend_nb.runtime.database import job_zone
-from talend_nb.runtime.environment import Environment
-from talend_nb.runtime.passes import blame
-from talend_nb.runtime.plan import DEFAULT_CONTEXT
-from talend_nb.runtime.run import Message, Run
-from talend_nb.runtime.runner import execute, recorded, recover_killed
-from talend_nb.runtime.saved import Checkpoint, as_it_was, folder_of, read_checkpoint
-from talend_nb.runtime.settings import Settings
-from talend_nb.runtime.stopping import listening
+from talend_nb.runtime.config.environment import Environment
+from talend_nb.runtime.config.settings import Settings
+from talend_nb.runtime.control.runner import execute, recorded, recover_killed
+from talend_nb.runtime.duck.cursors import job_zone
+from talend_nb.runtime.durability.checkpoints import Checkpoint, as_it_was, folder_of, read_checkpoint
+from talend_nb.runtime.durability.commit import replacing
+from talend_nb.runtime.engine.passes import blame
+from talend_nb.runtime.engine.plan import DEFAULT_CONTEXT
+from talend_nb.runtime.log.run import Message, Run
+from talend_nb.runtime.system.stopping import listening
 
 if TYPE_CHECKING:
     import duckdb
@@ -281,7 +281,7 @@ def open_jobs(place: str | Path) -> list[Job]:
     """Those of a file or a notebook, whatever their errors. Talend's is imported on the fly, with its children."""
     if not is_item(place):
         return list(map(stored_job, read_jobs(place)))
-    from talend_nb.talend.importing import translated
+    from talend_nb.importer.importing import translated
 
     jobs: dict[str, Job] = {}
     jobs |= {name: Job(document, inputs=jobs) for name, document in translated(Path(place)).items()}

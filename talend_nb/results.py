@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from talend_nb.runtime.log.journal import log_path
 from talend_nb.runtime.log.reader import query_log
-from talend_nb.runtime.schema import Column, exact_select
+from talend_nb.runtime.types.schema import Column, exact_select
 
 if TYPE_CHECKING:
     import pandas as pd

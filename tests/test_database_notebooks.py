@@ -9,8 +9,8 @@ import pytest
 from nbclient import NotebookClient
 
 from talend_nb import JobError, load
-from tests.components.databases.conftest import on_server
-from tests.components.databases.servers import PASSWORD, mariadb
+from tests.runtime.databases.conftest import on_server
+from tests.runtime.databases.servers import PASSWORD, mariadb
 from tests.support import ROOT, tjob
 
 

@@ -11,7 +11,7 @@ import pytest
 from talend_nb import Job, JobError
 from talend_nb.components.registry import all_components
 from talend_nb.errors import Document
-from talend_nb.runtime.environment import Environment
+from talend_nb.runtime.config.environment import Environment
 from tests.samples import write_samples
 from tests.support import ROOT
 

@@ -19,20 +19,20 @@ from talend_nb.components.base import Notice, Ports, Site, Surroundings
 from talend_nb.components.options import configure
 from talend_nb.errors import Collector, DefinitionError, JobError, Problems, Unusable, each
 from talend_nb.expressions.scope import Scope
-from talend_nb.flows.frame import Flow
-from talend_nb.flows.wiring import Wiring
-from talend_nb.model.job import port_ref
-from talend_nb.runtime.connectors.fixed import FixedRows
-from talend_nb.runtime.environment import Environment
-from talend_nb.runtime.keys import is_steady, read_by, reads_back
-from talend_nb.runtime.plan import Marker, Plan, Subjob, Trigger, Unfinished, Writer
-from talend_nb.runtime.replay import needed_before_last, replay
-from talend_nb.runtime.runner import watch
-from talend_nb.runtime.schema import Column
-from talend_nb.runtime.session import Session
-from talend_nb.runtime.state import State
-from talend_nb.runtime.stores import BUFFER
-from talend_nb.runtime.zones import in_zone
+from talend_nb.language.model.job import port_ref
+from talend_nb.planner.frame import Flow
+from talend_nb.planner.wiring import Wiring
+from talend_nb.runtime.config.environment import Environment
+from talend_nb.runtime.control.replay import needed_before_last, replay
+from talend_nb.runtime.control.runner import watch
+from talend_nb.runtime.engine.plan import Marker, Plan, Subjob, Trigger, Unfinished, Writer
+from talend_nb.runtime.engine.session import Session
+from talend_nb.runtime.engine.state import State
+from talend_nb.runtime.engine.state_keys import is_steady, read_by, reads_back
+from talend_nb.runtime.engine.stores import BUFFER
+from talend_nb.runtime.formats.fixed import FixedRows
+from talend_nb.runtime.types.schema import Column
+from talend_nb.runtime.types.zones import in_zone
 
 _DEEPEST_CHILD = 16
 
@@ -260,7 +260,7 @@ class _Builder:
     def _wiring(self) -> Wiring:
         if self.job.environment.engine != "spark":
             return Wiring()
-        from talend_nb.flows.spark.wiring import SparkWiring
+        from talend_nb.spark.planner.wiring import SparkWiring
 
         return SparkWiring()
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import filelock
 
 import talend_nb
-from talend_nb.runtime import temporary
-from talend_nb.runtime.commit import replacing
+from talend_nb.runtime.durability.commit import replacing
+from talend_nb.runtime.system import temporary
 
 
 def bundle(script: str, target: Path) -> None:

@@ -10,7 +10,7 @@ from talend_nb.compiler.graph import Graph
 from talend_nb.errors import DefinitionError, JobError, Problems
 from talend_nb.language.files import Stored, read_jobs
 from talend_nb.language.parser import parse_shared
-from talend_nb.runtime.environment import Environment
+from talend_nb.runtime.config.environment import Environment
 
 
 def find_child(name: str, parent: Graph, environment: Environment) -> Graph:

@@ -10,11 +10,11 @@ from talend_nb.compiler.graph import Graph
 from talend_nb.components.options import configure, option
 from talend_nb.errors import Collector, DefinitionError, suggest
 from talend_nb.expressions.scope import Scope, spelt
-from talend_nb.model.job import ConnectionDeclaration
-from talend_nb.model.values import Name
-from talend_nb.runtime.connectors.databases.connection import Connection
-from talend_nb.runtime.plan import Formula
-from talend_nb.runtime.state import HOLE
+from talend_nb.language.model.job import ConnectionDeclaration
+from talend_nb.language.model.values import Name
+from talend_nb.runtime.databases.connection import Connection
+from talend_nb.runtime.engine.plan import Formula
+from talend_nb.runtime.engine.state import HOLE
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,14 +18,14 @@ from talend_nb.expressions.compile import compile_formula
 from talend_nb.expressions.scope import Inline, Scope, spelt
 from talend_nb.expressions.types import declared_column
 from talend_nb.language.lines import literal
-from talend_nb.model.job import ConnectionDeclaration, Context, Routine, Schema, Settings
-from talend_nb.model.values import NOWHERE, Code, Field, Name, Value
-from talend_nb.runtime import arrays
-from talend_nb.runtime.convert import from_text, misfit
-from talend_nb.runtime.plan import DEFAULT_CONTEXT, Variable
-from talend_nb.runtime.schema import Column
-from talend_nb.runtime.spelling import Spelling, spell
-from talend_nb.runtime.state import HOLE
+from talend_nb.language.model.job import ConnectionDeclaration, Context, Routine, Schema, Settings
+from talend_nb.language.model.values import NOWHERE, Code, Field, Name, Value
+from talend_nb.runtime.engine.plan import DEFAULT_CONTEXT, Variable
+from talend_nb.runtime.engine.state import HOLE
+from talend_nb.runtime.types import arrays
+from talend_nb.runtime.types.schema import Column
+from talend_nb.runtime.types.spelling import Spelling, spell
+from talend_nb.runtime.values.convert import from_text, misfit
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,13 +16,13 @@ from talend_nb.components.inputs import FileInput
 from talend_nb.components.options import options_of
 from talend_nb.errors import Collector, JobError, suggest
 from talend_nb.expressions.scope import spelt
-from talend_nb.model.job import Schema
-from talend_nb.model.values import Field, Option, Value
-from talend_nb.runtime.connectors.databases.read import tables_of
-from talend_nb.runtime.environment import Environment
-from talend_nb.runtime.inference import Inferred
-from talend_nb.runtime.plan import Plan
-from talend_nb.runtime.state import State
+from talend_nb.language.model.job import Schema
+from talend_nb.language.model.values import Field, Option, Value
+from talend_nb.runtime.config.environment import Environment
+from talend_nb.runtime.databases.read import tables_of
+from talend_nb.runtime.engine.plan import Plan
+from talend_nb.runtime.engine.state import State
+from talend_nb.runtime.values.inference import Inferred
 
 _NOT_ABOUT_THE_FORMAT = (
     "path", "name", "schema", "label", "enabled", "filename", "limit", "on_error", "on_missing", "max_rejects",

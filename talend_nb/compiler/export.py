@@ -11,10 +11,10 @@ from typing import Any
 
 from talend_nb import __version__
 from talend_nb.compiler.export_secrets import ExportSecrets
-from talend_nb.flows.frame import Names
-from talend_nb.runtime.plan import Formula, Plan, Step, Template
-from talend_nb.runtime.schema import Column
-from talend_nb.runtime.script import block
+from talend_nb.planner.frame import Names
+from talend_nb.runtime.control.command_line import block
+from talend_nb.runtime.engine.plan import Formula, Plan, Step, Template
+from talend_nb.runtime.types.schema import Column
 
 _WIDTH = 110
 _CODE = ("sql", "query", "refusal", "unless", "source", "statements")
@@ -31,7 +31,7 @@ a Query sees all rows. To change the job, edit its text and export it again.{sec
 """
 
 if __name__ == "__main__":  # DuckDB starts while the rest is imported
-    from talend_nb.runtime.startup import connect_ahead, hurry
+    from talend_nb.runtime.control.startup import connect_ahead, hurry
 
     hurry()
     connect_ahead()
@@ -47,7 +47,7 @@ def script(plan: Plan, file: str, titles: Mapping[str, str]) -> str:
     """`titles` has a line about each component, for the comments."""
     printer = _Printer(titles)
     steps = [part for one in _with_children(plan) for part in printer.plan(one, one is plan)]
-    printer.imports["talend_nb.runtime.script"].add("main")
+    printer.imports["talend_nb.runtime.control.command_line"].add("main")
     imports = [f"from {module} import {', '.join(sorted(names))}" for module, names in sorted(printer.imports.items())]
     notes = _ON_SPARK.format(file=file) * (plan.engine == "spark") + "".join(printer.secrets.notes.values())
     texts = {"name": plan.name, "file": file, "secrets": notes}

@@ -8,10 +8,10 @@ from itertools import accumulate, count
 from typing import Any
 
 from talend_nb import secrets
-from talend_nb.runtime import sql
-from talend_nb.runtime.connectors.databases.connection import Connection
-from talend_nb.runtime.keys import read_by
-from talend_nb.runtime.plan import Formula, Secret, Template, Variable
+from talend_nb.runtime.databases.connection import Connection
+from talend_nb.runtime.engine.plan import Formula, Secret, Template, Variable
+from talend_nb.runtime.engine.state_keys import read_by
+from talend_nb.runtime.types import sql
 
 
 class ExportSecrets:

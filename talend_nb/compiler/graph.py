@@ -18,12 +18,12 @@ from talend_nb.errors import Collector, DefinitionError, JobError, suggest
 from talend_nb.expressions.scope import spelt
 from talend_nb.language.bodies import entries
 from talend_nb.language.library import Library, at_home, stamp
+from talend_nb.language.model.job import Defaults, Joblet, JobModel, Link, Node, Settings
+from talend_nb.language.model.values import Entry, Input, Name, Option, Value
 from talend_nb.language.parser import UNREADABLE
-from talend_nb.model.job import Defaults, Joblet, JobModel, Link, Node, Settings
-from talend_nb.model.values import Entry, Input, Name, Option, Value
-from talend_nb.runtime import plan
-from talend_nb.runtime.order import Order
-from talend_nb.runtime.plan import Plan, Subjob
+from talend_nb.runtime.control.order import Order
+from talend_nb.runtime.engine import plan
+from talend_nb.runtime.engine.plan import Plan, Subjob
 
 MOST_COMPONENTS = 5000
 NOT_IMPORTED = "_of_Talend"

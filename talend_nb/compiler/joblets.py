@@ -8,7 +8,7 @@ from dataclasses import replace
 from talend_nb.compiler.graph import MOST_COMPONENTS, Graph, Vertex, phase_of
 from talend_nb.components.joblets import JobletUse
 from talend_nb.errors import Collector, DefinitionError
-from talend_nb.model.job import Joblet, JobletOutput, Link, Node, Trigger
+from talend_nb.language.model.job import Joblet, JobletOutput, Link, Node, Trigger
 
 _DEEPEST = 32
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from talend_nb import secrets
-from talend_nb.model.values import Code, Option
-from talend_nb.runtime.keys import read_by
-from talend_nb.runtime.schema import Column
+from talend_nb.language.model.values import Code, Option
+from talend_nb.runtime.engine.state_keys import read_by
+from talend_nb.runtime.types.schema import Column
 
 _VARIABLE = re.compile(r"(?i)\bcontext\.(\w+)")
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from talend_nb.compiler.graph import Graph
 from talend_nb.components.base import Component, Notice, Site
 from talend_nb.components.options import options_of
-from talend_nb.runtime.keys import is_steady, read_by
-from talend_nb.runtime.plan import Formula, Gatherer, Subjob
-from talend_nb.runtime.state import HOLE
+from talend_nb.runtime.engine.plan import Formula, Gatherer, Subjob
+from talend_nb.runtime.engine.state import HOLE
+from talend_nb.runtime.engine.state_keys import is_steady, read_by
 
 _NOT_ON_WINDOWS = re.compile(r'[<>:"|]|(?<![^/])(?:con|prn|aux|nul|com\d|lpt\d)(?![^./])|(?<=[^./])[. ](?=/|$)', re.I)
 

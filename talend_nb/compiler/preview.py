@@ -12,15 +12,15 @@ from talend_nb.compiler.build import Aim, StandIns, compile_job
 from talend_nb.compiler.graph import Graph
 from talend_nb.compiler.joblets import flattened
 from talend_nb.errors import JobError
-from talend_nb.flows.fusion import flow_sql
-from talend_nb.model.job import port_ref
-from talend_nb.model.values import Input
-from talend_nb.runtime.convert import masked
-from talend_nb.runtime.environment import Environment
-from talend_nb.runtime.plan import Writer
-from talend_nb.runtime.run import Run
-from talend_nb.runtime.runner import collect, watch
-from talend_nb.runtime.statements import PerValue, Statement
+from talend_nb.language.model.job import port_ref
+from talend_nb.language.model.values import Input
+from talend_nb.planner.fusion import flow_sql
+from talend_nb.runtime.config.environment import Environment
+from talend_nb.runtime.control.runner import collect, watch
+from talend_nb.runtime.engine.plan import Writer
+from talend_nb.runtime.log.run import Run
+from talend_nb.runtime.steps.statements import PerValue, Statement
+from talend_nb.runtime.values.convert import masked
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from talend_nb.errors import Collector, DefinitionError
 from talend_nb.expressions.nested import Nested
 from talend_nb.expressions.scope import Scope, Value
 from talend_nb.expressions.types import declared_column
-from talend_nb.model.job import Routine
+from talend_nb.language.model.job import Routine
 
 _SOUND: deque[tuple[Any, ...]] = deque(maxlen=32)
 """Sets of routines that have no mistakes and read nothing of a job. Many jobs share one, and it is slow to check."""

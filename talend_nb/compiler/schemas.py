@@ -9,8 +9,8 @@ from talend_nb.components.inputs import Input
 from talend_nb.components.options import options_of
 from talend_nb.errors import Collector, DefinitionError, Unusable, suggest
 from talend_nb.expressions.scope import spelt
-from talend_nb.model.job import JobModel, Schema
-from talend_nb.model.values import Field, Name, Option
+from talend_nb.language.model.job import JobModel, Schema
+from talend_nb.language.model.values import Field, Name, Option
 
 _OWN = ("extends", "only", "exclude")
 _DEEPEST = 50

@@ -8,13 +8,13 @@ from dataclasses import replace
 from talend_nb.compiler.graph import Vertex
 from talend_nb.components.base import Notice, Surroundings
 from talend_nb.errors import DefinitionError, JobError, Span
-from talend_nb.expressions.spark.translate import HINT
-from talend_nb.flows.spark.wiring import SparkWiring
-from talend_nb.flows.wiring import Wiring
-from talend_nb.model.values import Option, Section
-from talend_nb.runtime.path_kinds import is_remote
-from talend_nb.runtime.plan import Sink, Source, Subjob
+from talend_nb.language.model.values import Option, Section
+from talend_nb.planner.wiring import Wiring
+from talend_nb.runtime.engine.plan import Sink, Source, Subjob
 from talend_nb.runtime.spark.storage import require_reachable
+from talend_nb.runtime.system.path_kinds import is_remote
+from talend_nb.spark.expressions.translate import HINT
+from talend_nb.spark.planner.wiring import SparkWiring
 
 _EVERY = ("label", "expressions", "enabled")
 _FILE = "path schema on_error max_rejects filename limit on_missing columns"

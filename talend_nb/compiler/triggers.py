@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from talend_nb.errors import Collector, DefinitionError, Span, suggest
 from talend_nb.expressions.scope import spelt
-from talend_nb.model.job import Trigger
+from talend_nb.language.model.job import Trigger
 
 if TYPE_CHECKING:
     from talend_nb.compiler.graph import Graph

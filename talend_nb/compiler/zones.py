@@ -6,10 +6,10 @@ import re
 
 from talend_nb.components.base import Notice
 from talend_nb.errors import JobError, suggest
-from talend_nb.runtime.database import job_zone, scratch
-from talend_nb.runtime.dates import date_pattern
-from talend_nb.runtime.plan import Plan, parts_of
-from talend_nb.runtime.schema import Column
+from talend_nb.runtime.duck.cursors import job_zone, scratch
+from talend_nb.runtime.engine.plan import Plan, parts_of
+from talend_nb.runtime.types.date_patterns import date_pattern
+from talend_nb.runtime.types.schema import Column
 
 _ZONED_SQL = re.compile(r"(?i)timestamptz\b|with time zone|\b(to_timestamp|timezone|java_(millis|date|later))\(|%z")
 

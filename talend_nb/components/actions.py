@@ -13,10 +13,10 @@ from talend_nb.components.base import Component, Ports, Site
 from talend_nb.expressions import trees
 from talend_nb.expressions.compile import boolean, compile_field, compile_formula
 from talend_nb.expressions.scope import Inline, Scope, Value
-from talend_nb.model.values import Code, Field
-from talend_nb.runtime.each_row import EachRow
-from talend_nb.runtime.plan import Action, Formula
-from talend_nb.runtime.schema import Column
+from talend_nb.language.model.values import Code, Field
+from talend_nb.runtime.engine.plan import Action, Formula
+from talend_nb.runtime.steps.each_row import EachRow
+from talend_nb.runtime.types.schema import Column
 
 
 def row_owner(node: str) -> str:

@@ -14,19 +14,19 @@ from typing import Any, ClassVar, Literal, Protocol, TypeVar
 from talend_nb.components.options import option
 from talend_nb.errors import Collector, DefinitionError, JobError, Span, Unusable, suggest
 from talend_nb.expressions.scope import Scope, Value, spelt
-from talend_nb.flows.frame import Flow
-from talend_nb.flows.rows import Rows
-from talend_nb.flows.wiring import Wiring
-from talend_nb.model.job import Node, port_ref
-from talend_nb.model.values import Clause, Entry, Field, Input
-from talend_nb.runtime.connectors.databases.connection import Connection
-from talend_nb.runtime.environment import Environment
-from talend_nb.runtime.inference import Inferred
-from talend_nb.runtime.keys import is_steady, read_by
-from talend_nb.runtime.path_kinds import is_remote
-from talend_nb.runtime.plan import Plan, Sink, Step, Writer
-from talend_nb.runtime.schema import Column
-from talend_nb.runtime.state import State
+from talend_nb.language.model.job import Node, port_ref
+from talend_nb.language.model.values import Clause, Entry, Field, Input
+from talend_nb.planner.frame import Flow
+from talend_nb.planner.rows import Rows
+from talend_nb.planner.wiring import Wiring
+from talend_nb.runtime.config.environment import Environment
+from talend_nb.runtime.databases.connection import Connection
+from talend_nb.runtime.engine.plan import Plan, Sink, Step, Writer
+from talend_nb.runtime.engine.state import State
+from talend_nb.runtime.engine.state_keys import is_steady, read_by
+from talend_nb.runtime.system.path_kinds import is_remote
+from talend_nb.runtime.types.schema import Column
+from talend_nb.runtime.values.inference import Inferred
 
 T = TypeVar("T")
 Ports = Mapping[str, Flow]

@@ -12,11 +12,11 @@ from talend_nb.expressions.scope import Scope, Value, spelt
 from talend_nb.expressions.types import declared_column
 from talend_nb.language.bodies import NAME, comma_separated, plain_name
 from talend_nb.language.lines import literal
-from talend_nb.model.values import Clause, Code, Field, Name
-from talend_nb.runtime import arrays
-from talend_nb.runtime.convert import from_text, misfit
-from talend_nb.runtime.schema import Column
-from talend_nb.runtime.spelling import Spelling, spell
+from talend_nb.language.model.values import Clause, Code, Field, Name
+from talend_nb.runtime.types import arrays
+from talend_nb.runtime.types.schema import Column
+from talend_nb.runtime.types.spelling import Spelling, spell
+from talend_nb.runtime.values.convert import from_text, misfit
 
 _PATH = re.compile(rf"(?:(?:{NAME})\s*\.\s*)*(?P<last>{NAME})")
 STAR = re.compile(rf"(?:(?P<owner>{NAME})\s*\.\s*)?\*(?:\s+exclude\b\s*\(?(?P<excluded>.*?)\)?)?", re.I | re.S)

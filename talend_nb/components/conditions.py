@@ -8,8 +8,8 @@ from talend_nb.expressions import trees
 from talend_nb.expressions.compile import compile_condition
 from talend_nb.expressions.scope import Scope
 from talend_nb.expressions.trees import Tree
-from talend_nb.flows.rows import Rows
-from talend_nb.model.values import Clause
+from talend_nb.language.model.values import Clause
+from talend_nb.planner.rows import Rows
 
 
 def passes_all(clauses: Iterable[Clause], rows: Rows, scope: Scope, problems: Collector) -> Tree | None:

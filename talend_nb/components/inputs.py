@@ -15,16 +15,16 @@ from talend_nb.errors import DefinitionError, JobError, NeedsRun
 from talend_nb.expressions.parsing import placed
 from talend_nb.expressions.scope import spelt
 from talend_nb.language.lines import literal
-from talend_nb.model.values import Field
-from talend_nb.runtime.connectors.delimited.options import codec_of
+from talend_nb.language.model.values import Field
 from talend_nb.runtime.connectors.file_reader import FileReader
-from talend_nb.runtime.connectors.files import input_files
 from talend_nb.runtime.connectors.partitions import with_partition_columns
 from talend_nb.runtime.connectors.reader import Reader, reject_columns
-from talend_nb.runtime.inference import Inferred
-from talend_nb.runtime.passes import blame
-from talend_nb.runtime.path_kinds import is_remote
-from talend_nb.runtime.schema import Column
+from talend_nb.runtime.engine.passes import blame
+from talend_nb.runtime.formats.delimited.options import codec_of
+from talend_nb.runtime.storage.input_files import input_files
+from talend_nb.runtime.system.path_kinds import is_remote
+from talend_nb.runtime.types.schema import Column
+from talend_nb.runtime.values.inference import Inferred
 
 
 def declared_fields(site: Site) -> list[Field]:

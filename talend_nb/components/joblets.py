@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from talend_nb.components.base import Component, Ports, Site
-from talend_nb.runtime.plan import Marker
+from talend_nb.runtime.engine.plan import Marker
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,12 +14,12 @@ from talend_nb.errors import Collector, DefinitionError, JobError, Span, suggest
 from talend_nb.expressions import trees
 from talend_nb.expressions.compile import compile_formula
 from talend_nb.expressions.scope import Inline, Scope, spelt
-from talend_nb.model.values import Code, Name, Option, Value
-from talend_nb.runtime import sql
-from talend_nb.runtime.confined import as_path
-from talend_nb.runtime.plan import Formula, Secret, Template
-from talend_nb.runtime.spelling import spell
-from talend_nb.runtime.state import HOLE
+from talend_nb.language.model.values import Code, Name, Option, Value
+from talend_nb.runtime.engine.confined_paths import as_path
+from talend_nb.runtime.engine.plan import Formula, Secret, Template
+from talend_nb.runtime.engine.state import HOLE
+from talend_nb.runtime.types import sql
+from talend_nb.runtime.types.spelling import spell
 from talend_nb.secrets import is_secret_name
 
 T = TypeVar("T")

@@ -29,24 +29,13 @@ def _by_name() -> dict[str, type[Component]]:
 
 @cache
 def _built_in() -> dict[str, type[Component]]:
-    _import_modules(importers=False)
+    for module in pkgutil.walk_packages(components.__path__, f"{components.__name__}."):
+        import_module(module.name)
     return _by_name()
 
 
-def _import_modules(importers: bool) -> None:
-    for module in pkgutil.walk_packages(components.__path__, f"{components.__name__}."):
-        if ("from_talend" in module.name) == importers:
-            import_module(module.name)
-
-
-def load_importers() -> None:
-    """The modules `from_talend`, which say how components are imported. Nothing else needs them."""
-    _import_modules(importers=True)
-    _load_plugins()
-
-
 @cache
-def _load_plugins() -> None:
+def load_plugins() -> None:
     from importlib.metadata import entry_points
 
     for entry in entry_points(group=ENTRY_POINTS):
@@ -56,7 +45,7 @@ def _load_plugins() -> None:
 def all_components() -> dict[str, type[Component]]:
     """By name and by alias."""
     _built_in()
-    _load_plugins()
+    load_plugins()
     return _by_name()
 
 
@@ -67,7 +56,6 @@ def _homes() -> dict[str, str]:
     return {
         name: ".".join((components.__name__, *path.relative_to(package).with_suffix("").parts))
         for path in package.rglob("*.py")
-        if "from_talend" not in str(path)
         for name in re.findall(r'talend_name = "(\w+)"', path.read_text(encoding="utf-8"))
     }
 

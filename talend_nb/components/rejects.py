@@ -10,10 +10,10 @@ from talend_nb.components.base import Component, Ports, Site
 from talend_nb.components.options import option
 from talend_nb.expressions import trees
 from talend_nb.expressions.trees import Tree
-from talend_nb.flows.frame import Flow
-from talend_nb.flows.rows import Rows
-from talend_nb.runtime.schema import Column
-from talend_nb.runtime.skips import ReportRejects
+from talend_nb.planner.frame import Flow
+from talend_nb.planner.rows import Rows
+from talend_nb.runtime.engine.skips import ReportRejects
+from talend_nb.runtime.types.schema import Column
 
 MESSAGE = Column("errorMessage")
 

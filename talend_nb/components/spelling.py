@@ -7,8 +7,8 @@ from typing import Any, Literal
 from talend_nb.components.base import Output, Ports, Site
 from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError, suggest
-from talend_nb.runtime.schema import FLOATS, Column, kind
-from talend_nb.runtime.spelling import scale_of
+from talend_nb.runtime.types.schema import FLOATS, Column, kind
+from talend_nb.runtime.types.spelling import scale_of
 
 Floats = Literal["shortest", "java", "java_plain"]
 

@@ -11,7 +11,7 @@ from sqlglot import exp
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
 from talend_nb.expressions.trees import Tree
-from talend_nb.runtime.database import scratch
+from talend_nb.runtime.duck.cursors import scratch
 
 _EVERYDAY = frozenset(
     {"sum", "count", "avg", "mean", "min", "max", "median", "count_if", "bool_and", "bool_or", "first", "last",

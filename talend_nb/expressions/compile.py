@@ -17,12 +17,21 @@ from talend_nb.expressions.scope import CONDITION, Inline, Scope, Value
 from talend_nb.expressions.sql import SqlExpression
 from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import declared_column
-from talend_nb.model.values import Code, Field
-from talend_nb.runtime.guesses import unseen
-from talend_nb.runtime.inference import STATE_MARK
-from talend_nb.runtime.plan import Formula
-from talend_nb.runtime.schema import ANY_DECIMAL, BIG_DECIMAL, FLOATS, INTEGER_DIGITS, TEXTS, Column, kind, sql_type
-from talend_nb.runtime.spelling import expectation, read_sql, write_sql
+from talend_nb.language.model.values import Code, Field
+from talend_nb.runtime.engine.plan import Formula
+from talend_nb.runtime.types.schema import (
+    ANY_DECIMAL,
+    BIG_DECIMAL,
+    FLOATS,
+    INTEGER_DIGITS,
+    TEXTS,
+    Column,
+    kind,
+    sql_type,
+)
+from talend_nb.runtime.types.spelling import expectation, read_sql, write_sql
+from talend_nb.runtime.values.guesses import unseen
+from talend_nb.runtime.values.inference import STATE_MARK
 
 _JAVA_MARKS = re.compile(r"\?.*:|&&|\bnew \w|\bglobalMap\.|\.equals\(", re.DOTALL)
 _ENVIRONMENT = re.compile(r"""env\(\s*["']\w+["']\s*(,\s*["'][^"'\\]*["']\s*)?\)""")

@@ -7,7 +7,7 @@ from sqlglot import exp
 from talend_nb.expressions import trees
 from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import type_of
-from talend_nb.runtime.schema import QUOTIENT_SCALE, decimal_digits, exact_digits
+from talend_nb.runtime.types.schema import QUOTIENT_SCALE, decimal_digits, exact_digits
 
 
 def divide(dividend: Tree, divisor: Tree, scale: int | None = None) -> Tree:

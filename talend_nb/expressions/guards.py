@@ -15,8 +15,8 @@ from talend_nb.expressions.decimals import has_room
 from talend_nb.expressions.scope import Scope, Value
 from talend_nb.expressions.trees import Tree, fill
 from talend_nb.expressions.types import type_of
-from talend_nb.model.values import Code
-from talend_nb.runtime.schema import kind, sql_type
+from talend_nb.language.model.values import Code
+from talend_nb.runtime.types.schema import kind, sql_type
 from talend_nb.secrets import MASK
 
 NULL_IN_NULL_OUT = frozenset(

@@ -7,8 +7,8 @@ from sqlglot import exp
 from talend_nb.expressions import trees
 from talend_nb.expressions.scope import Binder, Inline
 from talend_nb.expressions.trees import Tree
-from talend_nb.runtime import sql
-from talend_nb.runtime.schema import sql_type
+from talend_nb.runtime.types import sql
+from talend_nb.runtime.types.schema import sql_type
 
 
 class Nested(Inline):

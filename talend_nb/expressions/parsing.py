@@ -15,7 +15,7 @@ from talend_nb.errors import DefinitionError, JobError, each
 from talend_nb.expressions import trees
 from talend_nb.expressions.dialect import DIALECT
 from talend_nb.expressions.trees import Tree
-from talend_nb.model.values import Code
+from talend_nb.language.model.values import Code
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import ast
 import textwrap
 
 from talend_nb.errors import DefinitionError
-from talend_nb.model.values import Code
+from talend_nb.language.model.values import Code
 
 
 def python_source(code: Code, in_function: bool = False) -> tuple[str, ast.Module]:

@@ -8,7 +8,7 @@ from talend_nb.errors import Collector
 from talend_nb.expressions import trees
 from talend_nb.expressions.scope import Scope, require_no_secret, spelt
 from talend_nb.expressions.sql import CLOCKS, clock_sql
-from talend_nb.model.values import Code
+from talend_nb.language.model.values import Code
 
 _PIECE = re.compile(
     r"""

@@ -24,9 +24,9 @@ from talend_nb.expressions.library.table import library
 from talend_nb.expressions.parsing import placed
 from talend_nb.expressions.python import python_source
 from talend_nb.expressions.scope import Scope, Value, spelt
+from talend_nb.language.model.values import Code, Field
 from talend_nb.language.outline import without_comments
-from talend_nb.model.values import Code, Field
-from talend_nb.runtime.schema import Column, decimal_digits, kind, sql_type
+from talend_nb.runtime.types.schema import Column, decimal_digits, kind, sql_type
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from sqlglot import exp
 from talend_nb.errors import DefinitionError, Span, Unusable, suggest
 from talend_nb.expressions import trees
 from talend_nb.expressions.trees import Tree
-from talend_nb.runtime.schema import Column, sql_type
-from talend_nb.runtime.spelling import Spelling
+from talend_nb.runtime.types.schema import Column, sql_type
+from talend_nb.runtime.types.spelling import Spelling
 
 
 @dataclass(frozen=True)

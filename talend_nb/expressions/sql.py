@@ -19,9 +19,9 @@ from talend_nb.expressions.parsing import dotted, is_loop_variable, placed
 from talend_nb.expressions.scope import Scope, Value, spelt
 from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import collation_of, type_of
-from talend_nb.model.values import Code
-from talend_nb.runtime import sql
-from talend_nb.runtime.schema import ANY_DECIMAL, BIG_DECIMAL, decimal_digits
+from talend_nb.language.model.values import Code
+from talend_nb.runtime.types import sql
+from talend_nb.runtime.types.schema import ANY_DECIMAL, BIG_DECIMAL, decimal_digits
 
 CLOCKS = {
     **dict.fromkeys(("now", "current_timestamp", "get_current_timestamp", "transaction_timestamp"), "timestamptz"),

@@ -11,8 +11,8 @@ from sqlglot.errors import ErrorLevel, UnsupportedError
 
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions.dialect import DIALECT
-from talend_nb.runtime import sql
-from talend_nb.runtime.schema import carrier, sql_type
+from talend_nb.runtime.types import sql
+from talend_nb.runtime.types.schema import carrier, sql_type
 
 Tree = exp.Expr
 

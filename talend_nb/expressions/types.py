@@ -12,12 +12,12 @@ from sqlglot import exp
 from talend_nb.errors import DefinitionError, JobError, Span, suggest
 from talend_nb.expressions import trees
 from talend_nb.expressions.trees import Tree
-from talend_nb.model.values import Field
-from talend_nb.runtime.database import reason, scratch
-from talend_nb.runtime.dates import DatePattern, common_pattern, date_pattern
-from talend_nb.runtime.schema import BIG_DECIMAL, FLOATS, MOMENTS, Column, exact_digits, kind, sql_type, type_name
-from talend_nb.runtime.spelling import ISO_PATTERNS
-from talend_nb.runtime.sql import ROW
+from talend_nb.language.model.values import Field
+from talend_nb.runtime.duck.cursors import reason, scratch
+from talend_nb.runtime.types.date_patterns import DatePattern, common_pattern, date_pattern
+from talend_nb.runtime.types.schema import BIG_DECIMAL, FLOATS, MOMENTS, Column, exact_digits, kind, sql_type, type_name
+from talend_nb.runtime.types.spelling import ISO_PATTERNS
+from talend_nb.runtime.types.sql import ROW
 
 EVERYDAY_TYPES = (
     "varchar", "int", "bigint", "decimal(18,2)", "double", "boolean", "date", "timestamp", "time", "timestamptz",

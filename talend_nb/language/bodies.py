@@ -8,8 +8,8 @@ from typing import Any
 
 from talend_nb.errors import Collector, DefinitionError, suggest
 from talend_nb.language.lines import Line, unquote
+from talend_nb.language.model.values import Clause, Code, Entry, Field, Section
 from talend_nb.language.outline import Item, outline, require_shallow
-from talend_nb.model.values import Clause, Code, Entry, Field, Section
 
 NAME = r'[^\W\d]\w*|"(?:[^"\n]|"")+"'
 CLAUSES = ("where", "on", "by")

@@ -8,9 +8,9 @@ from dataclasses import replace
 from talend_nb.errors import Collector, DefinitionError
 from talend_nb.language.bodies import fields
 from talend_nb.language.lines import literal
+from talend_nb.language.model.cases import Case, Table
+from talend_nb.language.model.values import Code, Input
 from talend_nb.language.outline import Item, outline
-from talend_nb.model.cases import Case, Table
-from talend_nb.model.values import Code, Input
 
 _EXAMPLE = (
     'A test has lines such as given orders: with rows under it, expect totals = "file.csv", or expect error "text".'

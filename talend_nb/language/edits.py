@@ -14,6 +14,18 @@ from difflib import SequenceMatcher
 from typing import TypeVar
 
 from talend_nb.errors import Document, Span
+from talend_nb.language.model.job import (
+    Context,
+    Joblet,
+    JobletOutput,
+    JobModel,
+    Layout,
+    Node,
+    Position,
+    Schema,
+    Statement,
+)
+from talend_nb.language.model.values import Clause, Entry, Field, Input, Located, Option, Section
 from talend_nb.language.outline import without_comments
 from talend_nb.language.printer import (
     INDENT,
@@ -25,8 +37,6 @@ from talend_nb.language.printer import (
     print_statement,
     print_value,
 )
-from talend_nb.model.job import Context, Joblet, JobletOutput, JobModel, Layout, Node, Position, Schema, Statement
-from talend_nb.model.values import Clause, Entry, Field, Input, Located, Option, Section
 
 L = TypeVar("L", bound=Located)
 Line = Entry | Position

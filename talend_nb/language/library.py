@@ -8,8 +8,8 @@ from pathlib import Path
 
 from talend_nb.errors import Collector, DefinitionError, JobError
 from talend_nb.language.files import read_jobs
+from talend_nb.language.model.job import Defaults, Joblet, JobModel, Settings, Statement, Use
 from talend_nb.language.parser import parse_shared
-from talend_nb.model.job import Defaults, Joblet, JobModel, Settings, Statement, Use
 
 _DEEPEST = 32
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedInput
 
 from talend_nb.errors import DefinitionError, Span
+from talend_nb.language.model.values import Code, Input, Name, Option, Value
 from talend_nb.language.outline import nesting, require_shallow
-from talend_nb.model.values import Code, Input, Name, Option, Value
 
 _CONSTANTS: dict[str, Value] = {"true": True, "false": False, "null": None}
 _EXPECTED = {"RPAR": '")"', "RSQB": '"]"', "COMMA": '","', "EQUAL": '"="', "LPAR": '"("', "STRING": "a value"}

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 
 from talend_nb.errors import DefinitionError, Span
-from talend_nb.model.values import Code
+from talend_nb.language.model.values import Code
 
 DEEPEST_NESTING = 64
 

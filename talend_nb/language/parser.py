@@ -10,10 +10,7 @@ from talend_nb.errors import Collector, DefinitionError, Document, JobError, Spa
 from talend_nb.language.bodies import fields
 from talend_nb.language.cases import read_cases
 from talend_nb.language.lines import Line, unquote
-from talend_nb.language.outline import Item, outline
-from talend_nb.language.routines import is_routine, read_routine
-from talend_nb.language.triggers import TRIGGER_EXAMPLE, read_trigger
-from talend_nb.model.job import (
+from talend_nb.language.model.job import (
     ConnectionDeclaration,
     Context,
     Defaults,
@@ -30,7 +27,10 @@ from talend_nb.model.job import (
     Trigger,
     Use,
 )
-from talend_nb.model.values import Code, Input
+from talend_nb.language.model.values import Code, Input
+from talend_nb.language.outline import Item, outline
+from talend_nb.language.routines import is_routine, read_routine
+from talend_nb.language.triggers import TRIGGER_EXAMPLE, read_trigger
 
 LONGEST_TEXT = 5_000_000
 UNREADABLE = "?"

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 from talend_nb.errors import DefinitionError
-from talend_nb.model.job import (
+from talend_nb.language.model.job import (
     ConnectionDeclaration,
     Context,
     Defaults,
@@ -26,7 +26,7 @@ from talend_nb.model.job import (
     Trigger,
     Use,
 )
-from talend_nb.model.values import Clause, Code, Entry, Field, Input, Name, Option, Value
+from talend_nb.language.model.values import Clause, Code, Entry, Field, Input, Name, Option, Value
 
 INDENT = "    "
 _WIDTH = 110

@@ -8,9 +8,9 @@ from itertools import takewhile
 from talend_nb.errors import Collector, DefinitionError
 from talend_nb.language.bodies import comma_separated, fields
 from talend_nb.language.lines import Line
+from talend_nb.language.model.job import Routine
+from talend_nb.language.model.values import Code, Field
 from talend_nb.language.outline import Item
-from talend_nb.model.job import Routine
-from talend_nb.model.values import Code, Field
 
 _EXAMPLE = 'A routine starts like this: routine Money.net(amount: double) -> double (language="python"):'
 _HEADER = re.compile(

@@ -7,8 +7,8 @@ from typing import Any
 
 from talend_nb.errors import DefinitionError, suggest
 from talend_nb.language.lines import Line
+from talend_nb.language.model.job import TRIGGER_KINDS, Trigger
 from talend_nb.language.outline import Item
-from talend_nb.model.job import TRIGGER_KINDS, Trigger
 
 TRIGGER_EXAMPLE = "A trigger is written like this: OnSubjobOk a -> b, or RunIf a -> b when a.NB_LINE > 0"
 

@@ -12,13 +12,13 @@ from IPython.display import display
 
 from talend_nb.errors import Document, JobError
 from talend_nb.job import Job
-from talend_nb.notebook.editor import Editor
-from talend_nb.notebook.homes import Cell, File
-from talend_nb.notebook.scene import Json
-from talend_nb.notebook.stills import Still
+from talend_nb.notebook.editor.editor import Editor
+from talend_nb.notebook.editor.scene import Json
+from talend_nb.notebook.editor.snapshot import Still
+from talend_nb.notebook.editor.text_sources import Cell, File
 
 if TYPE_CHECKING:
-    from talend_nb.notebook.widget import EditorView
+    from talend_nb.notebook.editor.widget import EditorView
 
 _PATIENCE = 1.0
 """How many seconds a cell waits for the rows of its static picture."""
@@ -51,7 +51,7 @@ class Cells:
         self.shell.user_ns[name] = editor.job
         view, still = None, Still(editor)
         if "text/html" in self.shell.display_formatter.active_types:
-            from talend_nb.notebook.widget import EditorView
+            from talend_nb.notebook.editor.widget import EditorView
 
             view = self.views[key] = EditorView(editor, name, still)
             display(view)

@@ -68,7 +68,7 @@ class JobMagics(Magics):
 
     def _export(self, line: str) -> None:
         from talend_nb.job import Job
-        from talend_nb.runtime.script import add_engine_flags
+        from talend_nb.runtime.control.command_line import add_engine_flags
 
         parser = _Parser(prog="%tjob export", add_help=False)
         parser.add_argument("name", metavar="NAME")
@@ -120,7 +120,7 @@ class JobMagics(Magics):
         return Monitor(log_path(Path.cwd()), self.shell.user_ns)
 
     def _read_line(self, magic: str, subject: str, line: str) -> tuple[str, dict[str, Any], bool]:
-        from talend_nb.runtime.script import add_context_flags, add_engine_flags
+        from talend_nb.runtime.control.command_line import add_context_flags, add_engine_flags
 
         parser = _Parser(prog=magic, add_help=False)
         parser.add_argument("subject", metavar=subject)
@@ -143,7 +143,7 @@ def _completer(shell: InteractiveShell) -> Any:
     def match(context: CompletionContext) -> dict[str, Any]:
         if not _CELL.match(context.full_text):
             return {"completions": []}
-        from talend_nb.notebook.completion import complete_cell
+        from talend_nb.notebook.editor.completion import complete_cell
 
         lines = context.full_text.split("\n")
         offset = sum(len(line) + 1 for line in lines[: context.cursor_line]) + context.cursor_position

@@ -1,8 +1,8 @@
 from playwright.sync_api import expect
 
 from tests.browser.jupyter import write_notebook
+from tests.importer.studio import Item, q
 from tests.support import read
-from tests.talend.studio import Item, q
 
 
 def test_an_item_is_loaded_into_its_cell_with_what_could_not_be_imported(server, folder):

@@ -18,7 +18,7 @@ def test_the_example_runs_and_exports(name):
     example = job(COMPONENTS[name].example, inputs={"df": pd.DataFrame({"id": [1, 2]})})
     assert name in example.text
     assert example.check() == []
-    if COMPONENTS[name].family != "Services":  # tests/services runs those against its servers
+    if COMPONENTS[name].family != "Services":  # tests/runtime/services runs those against its servers
         assert example.run().state == "COMPLETED"
     exported = runpy.run_path(str(example.export("example.py")))["PLAN"]
     if not re.search("password|token", example.text):  # those are withheld

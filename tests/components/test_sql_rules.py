@@ -8,8 +8,8 @@ import pyarrow as pa
 import pytest
 
 from talend_nb import JobError
-from talend_nb.runtime.database import Cursor
-from talend_nb.runtime.statements import Statement
+from talend_nb.runtime.duck.cursors import Cursor
+from talend_nb.runtime.steps.statements import Statement
 from tests.support import TINY, errors, job, rows, tjob, write
 
 FRAME = 't = tDataFrameInput(name="t")\n'

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from talend_nb.errors import Collector, Document
 from talend_nb.language.bodies import entries
 from talend_nb.language.edits import Draft
+from talend_nb.language.model.job import Layout, Node, Position
+from talend_nb.language.model.values import Clause, Code, Field, Input, Name, Option, Section
 from talend_nb.language.parser import parse
-from talend_nb.model.job import Layout, Node, Position
-from talend_nb.model.values import Clause, Code, Field, Input, Name, Option, Section
 
 TEXT = """\
 # The sources

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from talend_nb import Job, JobError
 from talend_nb.errors import Document
+from talend_nb.language.model.job import JobModel, Node
+from talend_nb.language.model.values import Code, Input, Option
 from talend_nb.language.parser import parse
 from talend_nb.language.printer import print_job
-from talend_nb.model.job import JobModel, Node
-from talend_nb.model.values import Code, Input, Option
 from tests.samples import write_samples
 from tests.support import errors, job, rows
 

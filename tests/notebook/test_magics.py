@@ -18,8 +18,8 @@ from IPython.utils.capture import capture_output
 from ipywidgets.widgets import widget
 
 from talend_nb import JobError
+from tests.importer.studio import Item, q
 from tests.support import python, read, wait_for, write
-from tests.talend.studio import Item, q
 
 JOB = """\
 context:

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.notebook.conftest import shell  # noqa: F401
-from tests.services.support import free_port
+from tests.runtime.services.support import free_port
 from tests.support import missing
 
 

@@ -9,7 +9,7 @@ from talend_nb import JobError
 from talend_nb.compiler.spark import OF_THE_RUN, OPTIONS, STEERING
 from talend_nb.components.options import options_of
 from talend_nb.components.registry import find
-from talend_nb.expressions.spark import aggregates, functions
+from talend_nb.spark.expressions import aggregates, functions
 from tests.samples import write_samples
 from tests.spark.support import lines_of
 from tests.support import ROOT, job, python, read, tjob, write

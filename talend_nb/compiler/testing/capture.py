@@ -12,14 +12,14 @@ from talend_nb.compiler.preview import Preview
 from talend_nb.compiler.testing.run import Trial, try_case
 from talend_nb.compiler.testing.tables import plain
 from talend_nb.errors import Document, JobError, suggest
-from talend_nb.flows.frame import Names
+from talend_nb.language.model.job import Test, port_ref
+from talend_nb.language.model.values import Field
 from talend_nb.language.parser import parse
 from talend_nb.language.printer import block, print_entry
-from talend_nb.model.job import Test, port_ref
-from talend_nb.model.values import Field
-from talend_nb.runtime.connectors.console import text_rows
-from talend_nb.runtime.environment import Environment
-from talend_nb.runtime.schema import Column
+from talend_nb.planner.frame import Names
+from talend_nb.runtime.config.environment import Environment
+from talend_nb.runtime.formats.console import text_rows
+from talend_nb.runtime.types.schema import Column
 
 _LOOKUP_FACTOR = 10
 

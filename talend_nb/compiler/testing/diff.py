@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from talend_nb.compiler.testing.tables import Texts, converted
 from talend_nb.errors import DefinitionError, suggest
-from talend_nb.runtime.convert import to_text
-from talend_nb.runtime.schema import FLOATS, Column, name_key
+from talend_nb.runtime.types.schema import FLOATS, Column, name_key
+from talend_nb.runtime.values.convert import to_text
 from talend_nb.secrets import MASK
 
 Row = tuple[str | None, ...]

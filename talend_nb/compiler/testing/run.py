@@ -19,20 +19,20 @@ from talend_nb.compiler.testing.tables import Texts, converted, plain, read_text
 from talend_nb.components.columns import schema_columns
 from talend_nb.errors import Collector, DataError, DefinitionError, JobError, NeedsRun, each, suggest
 from talend_nb.language.lines import literal
-from talend_nb.model.cases import Case, Table
-from talend_nb.model.job import port_ref
-from talend_nb.model.values import Code, Field, Name
-from talend_nb.runtime import arrays
-from talend_nb.runtime.connectors.fixed import FixedRows
-from talend_nb.runtime.convert import misfit, to_text
-from talend_nb.runtime.environment import Environment
-from talend_nb.runtime.inference import infer
-from talend_nb.runtime.plan import Writer
-from talend_nb.runtime.replay import Watching
-from talend_nb.runtime.runner import Collector as RowCollector
-from talend_nb.runtime.schema import Column, name_key
-from talend_nb.runtime.session import Session
-from talend_nb.runtime.stores import no_rows
+from talend_nb.language.model.cases import Case, Table
+from talend_nb.language.model.job import port_ref
+from talend_nb.language.model.values import Code, Field, Name
+from talend_nb.runtime.config.environment import Environment
+from talend_nb.runtime.control.replay import Watching
+from talend_nb.runtime.control.runner import Collector as RowCollector
+from talend_nb.runtime.engine.plan import Writer
+from talend_nb.runtime.engine.session import Session
+from talend_nb.runtime.engine.stores import no_rows
+from talend_nb.runtime.formats.fixed import FixedRows
+from talend_nb.runtime.types import arrays
+from talend_nb.runtime.types.schema import Column, name_key
+from talend_nb.runtime.values.convert import misfit, to_text
+from talend_nb.runtime.values.inference import infer
 
 
 @dataclass(frozen=True)

@@ -11,17 +11,17 @@ from pathlib import Path
 import pyarrow as pa
 
 from talend_nb.errors import DefinitionError, JobError, Span
-from talend_nb.model.cases import Table
-from talend_nb.runtime import arrays
-from talend_nb.runtime.connectors.delimited.records import grammar
-from talend_nb.runtime.connectors.files import existing_file
+from talend_nb.language.model.cases import Table
 from talend_nb.runtime.connectors.reader import distinct_names
 from talend_nb.runtime.connectors.typed import columns_of
-from talend_nb.runtime.convert import Converted, from_text, to_text
-from talend_nb.runtime.inference import decimal_mark_of, with_date_pattern
-from talend_nb.runtime.passes import blame
-from talend_nb.runtime.schema import Column, kind
-from talend_nb.runtime.spelling import Spelling
+from talend_nb.runtime.engine.passes import blame
+from talend_nb.runtime.formats.delimited.records import grammar
+from talend_nb.runtime.storage.input_files import existing_file
+from talend_nb.runtime.types import arrays
+from talend_nb.runtime.types.schema import Column, kind
+from talend_nb.runtime.types.spelling import Spelling
+from talend_nb.runtime.values.convert import Converted, from_text, to_text
+from talend_nb.runtime.values.inference import decimal_mark_of, with_date_pattern
 
 _RECORD = re.compile(r'(?:(?<![^,;|\t\n])"(?:[^"]|"")*"|[^\n])+')
 

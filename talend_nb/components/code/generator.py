@@ -17,12 +17,12 @@ from talend_nb.expressions.java.terms import Term
 from talend_nb.expressions.java.values import as_value
 from talend_nb.expressions.java.work import Work
 from talend_nb.expressions.parsing import placed
-from talend_nb.flows.frame import Flow
-from talend_nb.model.values import Code, Section
-from talend_nb.runtime import sql
-from talend_nb.runtime.connectors.fixed import FixedRows
-from talend_nb.runtime.schema import Column, carrier
-from talend_nb.runtime.statements import BatchQuery
+from talend_nb.language.model.values import Code, Section
+from talend_nb.planner.frame import Flow
+from talend_nb.runtime.formats.fixed import FixedRows
+from talend_nb.runtime.steps.statements import BatchQuery
+from talend_nb.runtime.types import sql
+from talend_nb.runtime.types.schema import Column, carrier
 
 _ROWS, _EMIT = "the rows", "E();"
 

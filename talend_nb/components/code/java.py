@@ -11,9 +11,9 @@ from talend_nb.components.base import Component, Ports, Site
 from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError, JobError
 from talend_nb.expressions.scope import Scope
-from talend_nb.model.job import Node
-from talend_nb.model.values import Code, Entry, Section
-from talend_nb.runtime.actions.code import Afterwards
+from talend_nb.language.model.job import Node
+from talend_nb.language.model.values import Code, Entry, Section
+from talend_nb.runtime.steps.actions.code import Afterwards
 
 # The Java front end is imported where it is used, since every component is imported when any job is read.
 

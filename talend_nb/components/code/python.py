@@ -13,10 +13,10 @@ from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions.python import python_source
 from talend_nb.language.bodies import fields
-from talend_nb.model.values import Code
-from talend_nb.runtime.actions import code
-from talend_nb.runtime.plan import Action
-from talend_nb.runtime.schema import Column
+from talend_nb.language.model.values import Code
+from talend_nb.runtime.engine.plan import Action
+from talend_nb.runtime.steps.actions import code
+from talend_nb.runtime.types.schema import Column
 
 _TYPES = {bool: "boolean", int: "bigint", float: "double"}
 

@@ -18,11 +18,11 @@ from talend_nb.expressions.parsing import placed
 from talend_nb.expressions.scope import Scope, Value, spelt
 from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import declared_column
-from talend_nb.flows.frame import Flow
-from talend_nb.flows.rows import Rows
-from talend_nb.model.values import Code, Field
-from talend_nb.runtime.schema import Column
-from talend_nb.runtime.stateful import Effects, Write
+from talend_nb.language.model.values import Code, Field
+from talend_nb.planner.frame import Flow
+from talend_nb.planner.rows import Rows
+from talend_nb.runtime.steps.stateful import Effects, Write
+from talend_nb.runtime.types.schema import Column
 
 
 def each_row(site: Site, code: Code | None, schema: tuple[Column, ...] | None, propagate: bool) -> Flow:

@@ -20,10 +20,10 @@ from talend_nb.expressions.nested import Nested
 from talend_nb.expressions.parsing import placed
 from talend_nb.expressions.scope import Scope
 from talend_nb.expressions.trees import Tree
-from talend_nb.model.values import Code
-from talend_nb.runtime.actions.code import Line, Script
-from talend_nb.runtime.schema import Column
-from talend_nb.runtime.stateful import Effects, Write
+from talend_nb.language.model.values import Code
+from talend_nb.runtime.steps.actions.code import Line, Script
+from talend_nb.runtime.steps.stateful import Effects, Write
+from talend_nb.runtime.types.schema import Column
 
 
 def script(site: Site, code: Code | None) -> Script:

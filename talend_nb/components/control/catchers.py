@@ -6,9 +6,9 @@ from typing import ClassVar
 from talend_nb.components.base import Component, Ports, Site
 from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError, suggest
-from talend_nb.runtime.log.catchers import PHASE, Catch, caught_columns
-from talend_nb.runtime.log.recorder import TYPES
-from talend_nb.runtime.meters import Meter
+from talend_nb.runtime.control.catchers import PHASE, Catch, caught_columns
+from talend_nb.runtime.control.recorder import TYPES
+from talend_nb.runtime.engine.meters import Meter
 
 
 @dataclass(frozen=True, kw_only=True)

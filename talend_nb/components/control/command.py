@@ -8,10 +8,10 @@ from talend_nb.components.actions import OnceOrEachRow
 from talend_nb.components.base import Site
 from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError
-from talend_nb.runtime.actions.system import RunCommand
-from talend_nb.runtime.connectors.delimited.options import codec_of
-from talend_nb.runtime.plan import Template
-from talend_nb.runtime.state import HOLE
+from talend_nb.runtime.engine.plan import Template
+from talend_nb.runtime.engine.state import HOLE
+from talend_nb.runtime.formats.delimited.options import codec_of
+from talend_nb.runtime.steps.actions.system import RunCommand
 
 _QUOTED = re.compile(r"""\$\{[^{}]*\}|"(?P<double>[^"]*)"|'(?P<single>[^']*)'""")
 _WORD = re.compile(r"""(?:\$\{[^{}]*\}|"[^"]*"|'[^']*'|\S)+""")

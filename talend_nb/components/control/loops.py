@@ -9,11 +9,11 @@ from talend_nb.components.base import Component, Ports, Site
 from talend_nb.components.columns import computed_columns, require_distinct
 from talend_nb.components.options import option
 from talend_nb.expressions.scope import require_no_secret
-from talend_nb.flows.frame import Flow
-from talend_nb.runtime import sql
-from talend_nb.runtime.actions import loops, watch
-from talend_nb.runtime.schema import Column, carrier
-from talend_nb.runtime.stores import Keep
+from talend_nb.planner.frame import Flow
+from talend_nb.runtime.engine.stores import Keep
+from talend_nb.runtime.steps.actions import loops, watch
+from talend_nb.runtime.types import sql
+from talend_nb.runtime.types.schema import Column, carrier
 
 _EACH_FILE = """
     files = tFileList(directory="data", mask="*.csv")

@@ -6,10 +6,10 @@ from talend_nb.components.actions import OnceOrEachRow
 from talend_nb.components.base import Site
 from talend_nb.components.options import option
 from talend_nb.errors import JobError, suggest
-from talend_nb.model.values import Code
-from talend_nb.runtime.actions import messages
-from talend_nb.runtime.events import PRIORITIES
-from talend_nb.runtime.plan import Template, Wording
+from talend_nb.language.model.values import Code
+from talend_nb.runtime.engine.plan import Template, Wording
+from talend_nb.runtime.log.events import PRIORITIES
+from talend_nb.runtime.steps.actions import messages
 
 _PRIORITY = "trace, debug, info, warning, error or fatal; or 1 to 6"
 

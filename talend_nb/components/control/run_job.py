@@ -8,11 +8,11 @@ from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError, JobError, each, suggest
 from talend_nb.expressions import trees
 from talend_nb.expressions.scope import spelt
-from talend_nb.runtime import sql
-from talend_nb.runtime.actions.children import RunChild
-from talend_nb.runtime.plan import Formula
-from talend_nb.runtime.schema import Column
-from talend_nb.runtime.stores import Recall
+from talend_nb.runtime.control.children import RunChild
+from talend_nb.runtime.engine.plan import Formula
+from talend_nb.runtime.engine.stores import Recall
+from talend_nb.runtime.types import sql
+from talend_nb.runtime.types.schema import Column
 
 
 @dataclass(frozen=True, kw_only=True)

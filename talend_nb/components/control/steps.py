@@ -6,8 +6,8 @@ from talend_nb.components.actions import Once, OnceOrEachRow
 from talend_nb.components.base import Site
 from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError, suggest
-from talend_nb.runtime.actions import system
-from talend_nb.runtime.plan import Marker
+from talend_nb.runtime.engine.plan import Marker
+from talend_nb.runtime.steps.actions import system
 
 _TIMED = """
     clock = tChronometerStart()

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from talend_nb.components.base import Component, Ports, Site
 from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError, Unusable, suggest
-from talend_nb.runtime.dates import common_pattern
-from talend_nb.runtime.schema import Column
-from talend_nb.runtime.stores import BUFFER, Keep, Recall
+from talend_nb.runtime.engine.stores import BUFFER, Keep, Recall
+from talend_nb.runtime.types.date_patterns import common_pattern
+from talend_nb.runtime.types.schema import Column
 
 _HASH = """
     orders = tFileInputDelimited(path="orders.csv")

@@ -9,9 +9,9 @@ from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions.scope import require_no_secret
 from talend_nb.expressions.types import common_type, declared_column
-from talend_nb.runtime.actions.values import DumpContext, LoadContext, LoadContextFile, Loading, SetValues
-from talend_nb.runtime.connectors.delimited.options import codec_of
-from talend_nb.runtime.schema import Column
+from talend_nb.runtime.formats.delimited.options import codec_of
+from talend_nb.runtime.steps.actions.values import DumpContext, LoadContext, LoadContextFile, Loading, SetValues
+from talend_nb.runtime.types.schema import Column
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,10 +10,10 @@ from talend_nb.components.options import dynamic, option
 from talend_nb.errors import DefinitionError, Unusable, suggest
 from talend_nb.expressions import trees
 from talend_nb.expressions.scope import require_no_secret, spelt
-from talend_nb.runtime import sql
-from talend_nb.runtime.connectors.databases.connection import Bound, Connection, Pasted, Query
-from talend_nb.runtime.plan import Formula
-from talend_nb.runtime.state import HOLE
+from talend_nb.runtime.databases.connection import Bound, Connection, Pasted, Query
+from talend_nb.runtime.engine.plan import Formula
+from talend_nb.runtime.engine.state import HOLE
+from talend_nb.runtime.types import sql
 
 FAMILY = "Databases"
 _VENDORS = ("Mysql", "MySQL", "MariaDB", "Postgresql", "PostgreSQL", "SQLite", "DuckDB", "MSSql", "Oracle", "JDBC")

@@ -17,9 +17,9 @@ from talend_nb.components.databases.base import (
 from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions.scope import spelt
-from talend_nb.runtime.connectors.databases.history import Dimension, moment_of
-from talend_nb.runtime.connectors.databases.write import WriteTable
-from talend_nb.runtime.plan import Template
+from talend_nb.runtime.databases.history import Dimension, moment_of
+from talend_nb.runtime.databases.write import WriteTable
+from talend_nb.runtime.engine.plan import Template
 
 
 @dataclass(frozen=True, kw_only=True)

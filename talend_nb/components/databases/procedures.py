@@ -15,10 +15,10 @@ from talend_nb.expressions import trees
 from talend_nb.expressions.compile import compile_field
 from talend_nb.expressions.scope import spelt
 from talend_nb.expressions.types import declared_column
-from talend_nb.flows.frame import Flow
-from talend_nb.runtime.connectors.databases.procedures import CallRoutine
-from talend_nb.runtime.connectors.fixed import FixedRows
-from talend_nb.runtime.schema import carrier
+from talend_nb.planner.frame import Flow
+from talend_nb.runtime.databases.procedures import CallRoutine
+from talend_nb.runtime.formats.fixed import FixedRows
+from talend_nb.runtime.types.schema import carrier
 
 
 @dataclass(frozen=True, kw_only=True)

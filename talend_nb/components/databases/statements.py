@@ -18,8 +18,8 @@ from talend_nb.components.databases.base import (
 )
 from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError
-from talend_nb.runtime.connectors.databases.statements import EndTransaction, HoldTransaction, RunStatements
-from talend_nb.runtime.plan import Action
+from talend_nb.runtime.databases.statements import EndTransaction, HoldTransaction, RunStatements
+from talend_nb.runtime.engine.plan import Action
 
 _EXAMPLE = """
     connection local = sqlite(path="local.db")

@@ -21,8 +21,9 @@ from talend_nb.components.databases.base import (
 from talend_nb.components.inputs import Input, declared_schema
 from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError, JobError
-from talend_nb.runtime.connectors.databases.read import ReadDatabase
-from talend_nb.runtime.connectors.databases.write import (
+from talend_nb.runtime.connectors.reader import Reader
+from talend_nb.runtime.databases.read import ReadDatabase
+from talend_nb.runtime.databases.write import (
     COUNTS,
     ERROR_COLUMNS,
     CreateTable,
@@ -30,10 +31,9 @@ from talend_nb.runtime.connectors.databases.write import (
     WriteTable,
     WriteTableOrReject,
 )
-from talend_nb.runtime.connectors.reader import Reader
-from talend_nb.runtime.inference import Inferred
-from talend_nb.runtime.plan import Action
-from talend_nb.runtime.schema import Column
+from talend_nb.runtime.engine.plan import Action
+from talend_nb.runtime.types.schema import Column
+from talend_nb.runtime.values.inference import Inferred
 
 TableAction = Literal[
     "none", "create", "create_if_missing", "drop_create", "drop_if_exists_and_create", "clear", "truncate",

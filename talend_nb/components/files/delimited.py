@@ -7,9 +7,9 @@ from talend_nb.components.files.output import FileOutput
 from talend_nb.components.inputs import LinesInput, encoding_option
 from talend_nb.components.options import option
 from talend_nb.components.spelling import TextOutput, encoding_errors_option, on_empty_option
-from talend_nb.runtime.connectors.delimited.options import quote_of, separator_of
-from talend_nb.runtime.connectors.delimited.read import ReadDelimited
-from talend_nb.runtime.connectors.delimited.write import WriteDelimited
+from talend_nb.runtime.formats.delimited.options import quote_of, separator_of
+from talend_nb.runtime.formats.delimited.read import ReadDelimited
+from talend_nb.runtime.formats.delimited.write import WriteDelimited
 
 
 @dataclass(frozen=True, kw_only=True)

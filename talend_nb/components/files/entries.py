@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from talend_nb.components.inputs import TextInput, encoding_option
 from talend_nb.components.options import option
-from talend_nb.runtime.connectors.edifact import ReadEdifact, place_of
-from talend_nb.runtime.connectors.entries import ReadLdif, ReadProperties
+from talend_nb.runtime.formats.edifact import ReadEdifact, place_of
+from talend_nb.runtime.formats.entries import ReadLdif, ReadProperties
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,9 +8,9 @@ from talend_nb.components.inputs import TextInput
 from talend_nb.components.options import option
 from talend_nb.components.spelling import RoundsValues, on_empty_option
 from talend_nb.errors import DefinitionError
-from talend_nb.runtime.connectors.excel.read import ReadExcel, range_of
-from talend_nb.runtime.connectors.excel.texts import date_text_of
-from talend_nb.runtime.connectors.excel.write import WriteSheet, sheet_name_of
+from talend_nb.runtime.formats.excel.read import ReadExcel, range_of
+from talend_nb.runtime.formats.excel.texts import date_text_of
+from talend_nb.runtime.formats.excel.write import WriteSheet, sheet_name_of
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,8 +7,8 @@ from talend_nb.components.files.paths import JsonPaths
 from talend_nb.components.inputs import TextInput, encoding_option
 from talend_nb.components.options import option
 from talend_nb.components.spelling import Floats, floats_option
-from talend_nb.runtime.connectors.json.read import ReadJson
-from talend_nb.runtime.connectors.json.write import WriteJson
+from talend_nb.runtime.formats.json.read import ReadJson
+from talend_nb.runtime.formats.json.write import WriteJson
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ from talend_nb.components.files.output import FileOutput
 from talend_nb.components.inputs import BlankRows, LinesInput, TextInput, blank_rows_option, encoding_option
 from talend_nb.components.options import option
 from talend_nb.components.spelling import TextOutput, encoding_errors_option
-from talend_nb.runtime.connectors import lines
+from talend_nb.runtime.formats import lines
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,10 +7,10 @@ from talend_nb.components.actions import Once, OnceOrEachRow
 from talend_nb.components.base import Component, Ports, Site
 from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError
-from talend_nb.runtime.actions import archives, files
-from talend_nb.runtime.confined import as_name
-from talend_nb.runtime.connectors.delimited.options import codec_of
-from talend_nb.runtime.schema import Column
+from talend_nb.runtime.engine.confined_paths import as_name
+from talend_nb.runtime.formats.delimited.options import codec_of
+from talend_nb.runtime.steps.actions import archives, files
+from talend_nb.runtime.types.schema import Column
 
 _FAMILY = "File management"
 _PATH = dict.fromkeys(("file", "filename", "source"), "path")

@@ -5,8 +5,8 @@ from typing import ClassVar
 
 from talend_nb.components.base import Output
 from talend_nb.components.options import option
-from talend_nb.runtime.plan import Sink
-from talend_nb.runtime.schema import Column
+from talend_nb.runtime.engine.plan import Sink
+from talend_nb.runtime.types.schema import Column
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,7 @@ from typing import Literal
 from talend_nb.components.files.output import FileOutput
 from talend_nb.components.inputs import FileInput
 from talend_nb.components.options import option
-from talend_nb.runtime.connectors.parquet import ReadParquet, WriteParquet
+from talend_nb.runtime.formats.parquet.files import ReadParquet, WriteParquet
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from talend_nb.components.options import option
-from talend_nb.runtime.connectors.json import records as json_records
-from talend_nb.runtime.connectors.json.talend import check_loop, is_xpath
-from talend_nb.runtime.connectors.xml import records as xml_records
+from talend_nb.runtime.formats.json import records as json_records
+from talend_nb.runtime.formats.json.talend import check_loop, is_xpath
+from talend_nb.runtime.formats.xml import records as xml_records
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,18 +12,11 @@ from talend_nb.components.options import option
 from talend_nb.components.spelling import PrintsValues, TextOutput, on_empty_option
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions.parsing import placed
-from talend_nb.model.values import Code
-from talend_nb.runtime.connectors.delimited.options import codec_of
-from talend_nb.runtime.connectors.xml.read import ReadXml
-from talend_nb.runtime.connectors.xml.records import path_of
-from talend_nb.runtime.connectors.xml.write import (
-    WriteXml,
-    WriteXmlTree,
-    element_name_of,
-    elements_of,
-    steps_of,
-    tag_of,
-)
+from talend_nb.language.model.values import Code
+from talend_nb.runtime.formats.delimited.options import codec_of
+from talend_nb.runtime.formats.xml.read import ReadXml
+from talend_nb.runtime.formats.xml.records import path_of
+from talend_nb.runtime.formats.xml.write import WriteXml, WriteXmlTree, element_name_of, elements_of, steps_of, tag_of
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -21,11 +21,11 @@ from talend_nb.expressions.scope import Scope, Value, spelt
 from talend_nb.expressions.sql import SqlExpression, computed, only_counts
 from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import type_of
-from talend_nb.flows.grouping import Grouping
-from talend_nb.flows.rows import Rows
 from talend_nb.language.bodies import NAME, plain_name
-from talend_nb.model.values import Clause, Code, Field
-from talend_nb.runtime.schema import ANY_DECIMAL, FLOATS
+from talend_nb.language.model.values import Clause, Code, Field
+from talend_nb.planner.grouping import Grouping
+from talend_nb.planner.rows import Rows
+from talend_nb.runtime.types.schema import ANY_DECIMAL, FLOATS
 
 _EXAMPLE = "by country, or total = sum(amount)"
 _PICKING = ("min", "max", "first", "last", "any_value")

@@ -12,8 +12,8 @@ from talend_nb.expressions import trees
 from talend_nb.expressions.compile import as_declared, as_text, compile_condition, compile_value
 from talend_nb.expressions.guards import Witness, fail_where
 from talend_nb.expressions.scope import Scope, Value
-from talend_nb.model.values import Clause, Code, Field
-from talend_nb.runtime.schema import TEXTS, Column, exact_digits, kind
+from talend_nb.language.model.values import Clause, Code, Field
+from talend_nb.runtime.types.schema import TEXTS, Column, exact_digits, kind
 
 
 def fields_of(site: Site, schema: str | None) -> list[Field]:

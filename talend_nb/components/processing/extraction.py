@@ -24,18 +24,18 @@ from talend_nb.expressions.parsing import placed
 from talend_nb.expressions.scope import Scope, Value
 from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import type_of
-from talend_nb.flows.frame import Flow
-from talend_nb.flows.rows import Rows
-from talend_nb.model.values import Code, Field
+from talend_nb.language.model.values import Code, Field
+from talend_nb.planner.frame import Flow
+from talend_nb.planner.rows import Rows
 from talend_nb.runtime.connectors.extract import FAULT, Extract, ExtractMatches, piece_name
-from talend_nb.runtime.connectors.json.read import ExtractJson
-from talend_nb.runtime.connectors.json.write import object_sql
-from talend_nb.runtime.connectors.lines import regex_of, widths_of
-from talend_nb.runtime.connectors.xml import records as xml_records
-from talend_nb.runtime.connectors.xml.read import ExtractXml
+from talend_nb.runtime.formats.json.read import ExtractJson
+from talend_nb.runtime.formats.json.write import object_sql
+from talend_nb.runtime.formats.lines import regex_of, widths_of
+from talend_nb.runtime.formats.xml import records as xml_records
+from talend_nb.runtime.formats.xml.read import ExtractXml
 from talend_nb.runtime.java.regex import regex
-from talend_nb.runtime.schema import Column, kind
-from talend_nb.runtime.spelling import stated_spelling
+from talend_nb.runtime.types.schema import Column, kind
+from talend_nb.runtime.types.spelling import stated_spelling
 
 
 @dataclass(frozen=True, kw_only=True)

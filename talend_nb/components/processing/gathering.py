@@ -17,15 +17,15 @@ from talend_nb.expressions.guards import Witness, fail_where
 from talend_nb.expressions.scope import Scope, Value, require_no_secret
 from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import type_of
-from talend_nb.flows.grouping import Grouping
-from talend_nb.flows.rows import Rows
 from talend_nb.language.bodies import plain_name
-from talend_nb.model.values import Clause
-from talend_nb.runtime import arrays
+from talend_nb.language.model.values import Clause
+from talend_nb.planner.grouping import Grouping
+from talend_nb.planner.rows import Rows
 from talend_nb.runtime.connectors.reader import distinct_names
-from talend_nb.runtime.convert import to_text
-from talend_nb.runtime.plan import Writer
-from talend_nb.runtime.schema import Column
+from talend_nb.runtime.engine.plan import Writer
+from talend_nb.runtime.types import arrays
+from talend_nb.runtime.types.schema import Column
+from talend_nb.runtime.values.convert import to_text
 
 _MOST_VALUES = 1000
 _NULLS = {"null": None, "'null'": "null"}

@@ -11,9 +11,9 @@ from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
 from talend_nb.expressions.compile import compile_value
 from talend_nb.expressions.scope import spelt
-from talend_nb.model.values import Clause, Code, Entry, Field, Option, Section
-from talend_nb.runtime import sql
-from talend_nb.runtime.schema import kind
+from talend_nb.language.model.values import Clause, Code, Entry, Field, Option, Section
+from talend_nb.runtime.types import sql
+from talend_nb.runtime.types.schema import kind
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,10 +12,10 @@ from talend_nb.expressions.parsing import placed
 from talend_nb.expressions.scope import Value
 from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import type_of
-from talend_nb.model.values import Code, Section
-from talend_nb.runtime.plan import Formula, Template
-from talend_nb.runtime.schema import TEXTS
-from talend_nb.runtime.state import HOLE
+from talend_nb.language.model.values import Code, Section
+from talend_nb.runtime.engine.plan import Formula, Template
+from talend_nb.runtime.engine.state import HOLE
+from talend_nb.runtime.types.schema import TEXTS
 
 _EXAMPLE = 'replace(columns="status", search="old", by="new")'
 

@@ -8,7 +8,7 @@ from talend_nb.components.columns import computed_columns, require_distinct
 from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
-from talend_nb.model.values import Clause, Field
+from talend_nb.language.model.values import Clause, Field
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ from talend_nb.components.columns import keys_by
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
 from talend_nb.expressions.compile import compile_value
-from talend_nb.runtime.schema import ANY_DECIMAL, BIG_DECIMAL
+from talend_nb.runtime.types.schema import ANY_DECIMAL, BIG_DECIMAL
 
 _KEY = re.compile(r"(?P<value>.+?)(?:\s+(?P<way>asc|desc))?(?:\s+nulls\s+(?P<nulls>first|last))?", re.I | re.S)
 _EXAMPLE = "by day desc nulls last, id"

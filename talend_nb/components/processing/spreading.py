@@ -16,10 +16,10 @@ from talend_nb.expressions.compile import as_common, as_text
 from talend_nb.expressions.scope import Scope, Value
 from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import common_column
-from talend_nb.flows.rows import Rows
-from talend_nb.model.values import Clause, Field, Section
-from talend_nb.runtime.connectors.delimited.options import unescaped
-from talend_nb.runtime.schema import Column, type_name
+from talend_nb.language.model.values import Clause, Field, Section
+from talend_nb.planner.rows import Rows
+from talend_nb.runtime.formats.delimited.options import unescaped
+from talend_nb.runtime.types.schema import Column, type_name
 
 
 def separator_tree(separator: str) -> Tree:

@@ -10,15 +10,15 @@ import duckdb
 from talend_nb.components.base import ANY_NUMBER, Component, Ports, Site
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions.queries import with_state_bound
-from talend_nb.model.values import Code
+from talend_nb.language.model.values import Code
 from talend_nb.runtime.connectors.reader import distinct_names
-from talend_nb.runtime.database import Cursor, reason
-from talend_nb.runtime.dates import common_pattern
+from talend_nb.runtime.duck.cursors import Cursor, reason
+from talend_nb.runtime.duck.parsed_query import computed_names, names_made_from, only_reads
 from talend_nb.runtime.log.reader import offer_log
-from talend_nb.runtime.parsed_query import computed_names, names_made_from, only_reads
-from talend_nb.runtime.queries import UserQuery, look_in, table_sql
-from talend_nb.runtime.schema import Column, sql_type
-from talend_nb.runtime.sql import name as quoted
+from talend_nb.runtime.steps.queries import UserQuery, look_in, table_sql
+from talend_nb.runtime.types.date_patterns import common_pattern
+from talend_nb.runtime.types.schema import Column, sql_type
+from talend_nb.runtime.types.sql import name as quoted
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,8 +12,8 @@ from talend_nb.expressions import trees
 from talend_nb.expressions.compile import as_common
 from talend_nb.expressions.scope import Scope, Table, Value, spelt
 from talend_nb.expressions.types import common_column
-from talend_nb.runtime.queries import Concatenate
-from talend_nb.runtime.schema import Column
+from talend_nb.runtime.steps.queries import Concatenate
+from talend_nb.runtime.types.schema import Column
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from talend_nb.components.base import Site
 from talend_nb.components.inputs import Input
 from talend_nb.components.options import option
-from talend_nb.runtime.connectors.frames import ReadFrame
-from talend_nb.runtime.inference import Inferred
+from talend_nb.runtime.formats.frames import ReadFrame
+from talend_nb.runtime.values.inference import Inferred
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,16 +8,16 @@ from talend_nb.components.columns import computed_columns, schema_columns
 from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError, JobError
 from talend_nb.expressions.scope import Value
-from talend_nb.flows.frame import Flow
-from talend_nb.model.values import Code, Field, Section
-from talend_nb.runtime import arrays
-from talend_nb.runtime.connectors.delimited.options import separator_of
-from talend_nb.runtime.connectors.delimited.records import grammar
-from talend_nb.runtime.connectors.fixed import FixedRows
+from talend_nb.language.model.values import Code, Field, Section
+from talend_nb.planner.frame import Flow
 from talend_nb.runtime.connectors.reader import bind, distinct_names, parse_texts
-from talend_nb.runtime.inference import infer
-from talend_nb.runtime.schema import Column
-from talend_nb.runtime.spelling import Spelling
+from talend_nb.runtime.formats.delimited.options import separator_of
+from talend_nb.runtime.formats.delimited.records import grammar
+from talend_nb.runtime.formats.fixed import FixedRows
+from talend_nb.runtime.types import arrays
+from talend_nb.runtime.types.schema import Column
+from talend_nb.runtime.types.spelling import Spelling
+from talend_nb.runtime.values.inference import infer
 
 _EXAMPLE = 'name = expression, or "rows:" with a header line and rows under it'
 

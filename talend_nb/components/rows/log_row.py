@@ -5,8 +5,8 @@ from typing import Literal
 
 from talend_nb.components.options import option
 from talend_nb.components.spelling import TextOutput
-from talend_nb.runtime.connectors.console import PrintRows
-from talend_nb.runtime.schema import Column
+from talend_nb.runtime.formats.console import PrintRows
+from talend_nb.runtime.types.schema import Column
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,15 +14,15 @@ from talend_nb.components.base import Component, Ports, Site
 from talend_nb.components.inputs import declared_schema
 from talend_nb.components.options import option
 from talend_nb.errors import JobError, NeedsRun
-from talend_nb.runtime.connectors.services.calls import ERROR_COLUMNS, AskForEachRow, AskOnce, Call, Line, passed_on
-from talend_nb.runtime.connectors.services.http import Client
-from talend_nb.runtime.connectors.services.texts import Address
-from talend_nb.runtime.inference import Inferred
-from talend_nb.runtime.passes import blame
-from talend_nb.runtime.plan import Plan, Secret, Template
-from talend_nb.runtime.schema import Column
-from talend_nb.runtime.session import Session
-from talend_nb.runtime.state import HOLE
+from talend_nb.runtime.engine.passes import blame
+from talend_nb.runtime.engine.plan import Plan, Secret, Template
+from talend_nb.runtime.engine.session import Session
+from talend_nb.runtime.engine.state import HOLE
+from talend_nb.runtime.services.calls import ERROR_COLUMNS, AskForEachRow, AskOnce, Call, Line, passed_on
+from talend_nb.runtime.services.http import Client
+from talend_nb.runtime.services.texts import Address
+from talend_nb.runtime.types.schema import Column
+from talend_nb.runtime.values.inference import Inferred
 from talend_nb.secrets import is_secret_parameter
 
 FAMILY = "Services"

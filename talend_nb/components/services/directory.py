@@ -7,10 +7,10 @@ from talend_nb.components.base import Site
 from talend_nb.components.options import option
 from talend_nb.components.services.base import Asking, Login, escaping
 from talend_nb.errors import DefinitionError
-from talend_nb.runtime.connectors.services.calls import Call
-from talend_nb.runtime.connectors.services.directory import SearchDirectory
-from talend_nb.runtime.connectors.services.texts import DirectoryFilter, DirectoryName
-from talend_nb.runtime.schema import Column
+from talend_nb.runtime.services.calls import Call
+from talend_nb.runtime.services.directory import SearchDirectory
+from talend_nb.runtime.services.texts import DirectoryFilter, DirectoryName
+from talend_nb.runtime.types.schema import Column
 
 
 @dataclass(frozen=True, kw_only=True)

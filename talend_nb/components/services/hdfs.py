@@ -15,11 +15,11 @@ from talend_nb.components.services.base import FAMILY
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
 from talend_nb.expressions.scope import spelt
-from talend_nb.runtime import sql
-from talend_nb.runtime.confined import as_path
-from talend_nb.runtime.connectors.services.hdfs import ConnectToHdfs, check_uri
-from talend_nb.runtime.path_kinds import is_hdfs, is_remote
-from talend_nb.runtime.plan import Formula, Template
+from talend_nb.runtime.engine.confined_paths import as_path
+from talend_nb.runtime.engine.plan import Formula, Template
+from talend_nb.runtime.services.hdfs import ConnectToHdfs, check_uri
+from talend_nb.runtime.system.path_kinds import is_hdfs, is_remote
+from talend_nb.runtime.types import sql
 
 _CONNECT = """
         context:

@@ -7,10 +7,10 @@ from talend_nb.components.actions import OnceOrEachRow
 from talend_nb.components.base import Site
 from talend_nb.components.options import option
 from talend_nb.components.services.base import FAMILY, Login, escaping
-from talend_nb.runtime.confined import as_path
-from talend_nb.runtime.connectors.services.mail import SendMail
-from talend_nb.runtime.connectors.services.texts import Markup
-from talend_nb.runtime.plan import Template, Wording
+from talend_nb.runtime.engine.confined_paths import as_path
+from talend_nb.runtime.engine.plan import Template, Wording
+from talend_nb.runtime.services.mail import SendMail
+from talend_nb.runtime.services.texts import Markup
 
 
 @dataclass(frozen=True, kw_only=True)

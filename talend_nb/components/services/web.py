@@ -9,14 +9,14 @@ from talend_nb.components.inputs import declared_queries
 from talend_nb.components.options import option
 from talend_nb.components.services.base import FAMILY, Asking, Web, escaping, with_secrets
 from talend_nb.errors import DefinitionError
-from talend_nb.runtime.confined import as_name
-from talend_nb.runtime.connectors.json.records import path_of
-from talend_nb.runtime.connectors.services.calls import Call
-from talend_nb.runtime.connectors.services.rest import WHOLE_COLUMNS, CallRest, Fetch
-from talend_nb.runtime.connectors.services.soap import CallSoap
-from talend_nb.runtime.connectors.services.texts import FormText, JsonText, Markup
-from talend_nb.runtime.plan import Template
-from talend_nb.runtime.schema import Column
+from talend_nb.runtime.engine.confined_paths import as_name
+from talend_nb.runtime.engine.plan import Template
+from talend_nb.runtime.formats.json.records import path_of
+from talend_nb.runtime.services.calls import Call
+from talend_nb.runtime.services.rest import WHOLE_COLUMNS, CallRest, Fetch
+from talend_nb.runtime.services.soap import CallSoap
+from talend_nb.runtime.services.texts import FormText, JsonText, Markup
+from talend_nb.runtime.types.schema import Column
 
 _BODIES: dict[str, type[Template]] = {"json": JsonText, "xml": Markup, "urlencoded": FormText}
 

@@ -13,7 +13,7 @@ from talend_nb.expressions.decimals import unscaled
 from talend_nb.expressions.java.terms import Term, constant, term
 from talend_nb.expressions.java.work import Work
 from talend_nb.runtime.java.numbers import ROUNDINGS
-from talend_nb.runtime.schema import ANY_DECIMAL, decimal_digits
+from talend_nb.runtime.types.schema import ANY_DECIMAL, decimal_digits
 
 HALF_UP, UNNECESSARY = ROUNDINGS.index("HALF_UP"), ROUNDINGS.index("UNNECESSARY")
 

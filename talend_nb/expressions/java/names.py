@@ -17,7 +17,7 @@ from talend_nb.expressions.library.calls import evaluate
 from talend_nb.expressions.library.formats import formatted
 from talend_nb.expressions.scope import Scope, spelt
 from talend_nb.runtime.java.objects import EVERY_GLOBAL
-from talend_nb.runtime.sql import variable
+from talend_nb.runtime.types.sql import variable
 
 T = TypeVar("T")
 _JOB_VALUES = {"jobName": "name", "contextStr": "context", "pid": "run_id", "rootPid": "run_id", "fatherPid": "run_id"}

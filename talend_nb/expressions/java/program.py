@@ -20,8 +20,8 @@ from talend_nb.expressions.library.calls import changes, evaluate
 from talend_nb.expressions.scope import Scope, Value, spelt
 from talend_nb.expressions.trees import Tree
 from talend_nb.runtime.java.objects import EVERY_GLOBAL
-from talend_nb.runtime.schema import Column, decimal_digits, sql_type
-from talend_nb.runtime.stateful import FILES, LOG_LEVELS, PUTS
+from talend_nb.runtime.steps.stateful import FILES, LOG_LEVELS, PUTS
+from talend_nb.runtime.types.schema import Column, decimal_digits, sql_type
 
 STATE, WRITTEN, INPUT, OUTPUT = "state ", "written ", "input ", "output "
 """How the entries of `values` that are no local variables start."""

@@ -24,8 +24,8 @@ from talend_nb.expressions.java.terms import SQL_TYPES, Term, blank, constant, t
 from talend_nb.expressions.java.work import Work
 from talend_nb.expressions.library.calls import evaluate, is_class
 from talend_nb.expressions.nested import Nested, verbatim
-from talend_nb.runtime import sql
-from talend_nb.runtime.schema import sql_type
+from talend_nb.runtime.types import sql
+from talend_nb.runtime.types.schema import sql_type
 
 EXIT, THROWN, FAILURE, RESULT = "the exit", "the exception", "the failure", "the result"
 RUNNING, BREAK, CONTINUE, RETURN, THROW = map(constant, range(5))

@@ -8,8 +8,8 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from talend_nb.errors import DefinitionError, Span
+from talend_nb.language.model.values import Code
 from talend_nb.language.outline import require_shallow, without_comments
-from talend_nb.model.values import Code
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node

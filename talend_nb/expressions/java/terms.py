@@ -10,7 +10,7 @@ from sqlglot import exp
 from talend_nb.expressions import trees
 from talend_nb.expressions.scope import Value
 from talend_nb.expressions.trees import Tree
-from talend_nb.runtime.schema import BIG_DECIMAL, MOMENTS, decimal_digits
+from talend_nb.runtime.types.schema import BIG_DECIMAL, MOMENTS, decimal_digits
 
 NUMBERS = ("byte", "short", "int", "long", "float", "double")
 """Each widens to those after it."""

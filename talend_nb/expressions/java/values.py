@@ -12,8 +12,8 @@ from talend_nb.expressions.java.syntax import parse_expression
 from talend_nb.expressions.java.terms import Term, from_value, java_type
 from talend_nb.expressions.java.work import Work
 from talend_nb.expressions.scope import CONDITION, Scope, Value
-from talend_nb.model.values import Code
-from talend_nb.runtime.schema import BIG_DECIMAL, TEXTS, kind
+from talend_nb.language.model.values import Code
+from talend_nb.runtime.types.schema import BIG_DECIMAL, TEXTS, kind
 
 
 def compile_java(code: Code, scope: Scope, wanted: str | None) -> Value:

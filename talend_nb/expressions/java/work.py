@@ -15,9 +15,9 @@ from talend_nb.expressions.guards import Witness, fail_where
 from talend_nb.expressions.java.terms import BOXES, Term, constant, sql_type_of, term, text_tree
 from talend_nb.expressions.scope import Scope, Value
 from talend_nb.expressions.trees import Tree
-from talend_nb.model.values import Code
-from talend_nb.runtime.schema import sql_type
-from talend_nb.runtime.spelling import JOB_ZONE
+from talend_nb.language.model.values import Code
+from talend_nb.runtime.types.schema import sql_type
+from talend_nb.runtime.types.spelling import JOB_ZONE
 
 Part = Term | Tree
 _CHEAP = (exp.Column, exp.Literal, exp.Null, exp.Boolean)

@@ -13,7 +13,7 @@ from talend_nb.expressions.java.terms import BOXES, Term
 from talend_nb.expressions.java.work import Work
 from talend_nb.expressions.library.table import Function, Java, Parameter, library
 from talend_nb.expressions.scope import Scope
-from talend_nb.model.values import NOWHERE, Code
+from talend_nb.language.model.values import NOWHERE, Code
 
 if TYPE_CHECKING:
     from talend_nb.expressions.java.names import Names

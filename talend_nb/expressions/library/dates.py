@@ -10,8 +10,8 @@ from talend_nb.expressions.java.terms import Term, constant, helper
 from talend_nb.expressions.java.work import Work, fixed
 from talend_nb.expressions.library.table import Class
 from talend_nb.expressions.sql import clock_sql
-from talend_nb.runtime.dates import date_pattern
 from talend_nb.runtime.java.dates import READABLE
+from talend_nb.runtime.types.date_patterns import date_pattern
 
 _WRITTEN_ALIKE = {
     "yyyy", "yy", "MMMM", "MMM", "MM", "M", "dd", "d", "HH", "H", "hh", "h", "mm", "m", "ss", "s", "SSS", "a", "aa",

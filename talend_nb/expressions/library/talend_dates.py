@@ -11,7 +11,7 @@ from talend_nb.expressions.java.work import Work, fixed
 from talend_nb.expressions.library import dates
 from talend_nb.expressions.library.calls import evaluate
 from talend_nb.expressions.library.table import Class
-from talend_nb.runtime.dates import date_pattern
+from talend_nb.runtime.types.date_patterns import date_pattern
 
 talend = Class("TalendDate", static=True)
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import duckdb
 
-from talend_nb.runtime import sql
 from talend_nb.runtime.log.reader import snapshot
+from talend_nb.runtime.types import sql
 
 Json = dict[str, Any]
 

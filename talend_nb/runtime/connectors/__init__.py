@@ -1,1 +1,1 @@
-"""Sources and sinks, one module for each format."""
+"""What sources and sinks of every kind share: columns, bad rows, and targets."""

@@ -17,11 +17,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from talend_nb.errors import DataError, suggest
-from talend_nb.runtime import arrays
 from talend_nb.runtime.connectors.file_reader import FileReader, Progress, unexpected_column
-from talend_nb.runtime.connectors.files import InputFile
 from talend_nb.runtime.connectors.reader import MOST_COLUMNS, Fault, bind, distinct_names, parse_texts, too_wide
-from talend_nb.runtime.inference import (
+from talend_nb.runtime.engine.passes import Pass
+from talend_nb.runtime.engine.plan import Batches, Task
+from talend_nb.runtime.engine.pump import Worker
+from talend_nb.runtime.storage.input_files import InputFile
+from talend_nb.runtime.types import arrays
+from talend_nb.runtime.types.schema import INTEGER_DIGITS, Column, decimal_digits, kind, name_key
+from talend_nb.runtime.types.spelling import Spelling, stated_spelling
+from talend_nb.runtime.values.inference import (
     Inferred,
     decimal_mark_of,
     infer,
@@ -29,11 +34,6 @@ from talend_nb.runtime.inference import (
     unclear_points,
     with_date_pattern,
 )
-from talend_nb.runtime.passes import Pass
-from talend_nb.runtime.plan import Batches, Task
-from talend_nb.runtime.pump import Worker
-from talend_nb.runtime.schema import INTEGER_DIGITS, Column, decimal_digits, kind, name_key
-from talend_nb.runtime.spelling import Spelling, stated_spelling
 
 CHUNK_ROWS = 20_000
 _SAMPLED_FILES = 50

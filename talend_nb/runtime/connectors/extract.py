@@ -10,13 +10,13 @@ from typing import Any
 import pyarrow as pa
 
 from talend_nb.errors import DataError
-from talend_nb.runtime import arrays
 from talend_nb.runtime.connectors.cells import Columns, case_merged, columns_of
 from talend_nb.runtime.connectors.reader import Fault
+from talend_nb.runtime.engine.plan import Batches, Transform
+from talend_nb.runtime.engine.pump import Worker
 from talend_nb.runtime.java.regex import matches
-from talend_nb.runtime.plan import Batches, Transform
-from talend_nb.runtime.pump import Worker
-from talend_nb.runtime.schema import name_key
+from talend_nb.runtime.types import arrays
+from talend_nb.runtime.types.schema import name_key
 
 FAULT = "__fault"
 TOO_DEEP = "nested too deeply: a few hundred levels are the limit"

@@ -10,16 +10,16 @@ from functools import partial
 import pyarrow as pa
 
 from talend_nb.errors import DataError
-from talend_nb.runtime import arrays
-from talend_nb.runtime.connectors.data_sets import partition_of, steps_of
-from talend_nb.runtime.connectors.files import InputFile, input_files
 from talend_nb.runtime.connectors.partitions import with_partition
 from talend_nb.runtime.connectors.reader import Parsed, Reader
-from talend_nb.runtime.inference import Inferred
-from talend_nb.runtime.passes import Pass
-from talend_nb.runtime.plan import Batches, Task
-from talend_nb.runtime.pump import Worker
-from talend_nb.runtime.schema import Column, name_key
+from talend_nb.runtime.engine.passes import Pass
+from talend_nb.runtime.engine.plan import Batches, Task
+from talend_nb.runtime.engine.pump import Worker
+from talend_nb.runtime.storage.data_sets import partition_of, steps_of
+from talend_nb.runtime.storage.input_files import InputFile, input_files
+from talend_nb.runtime.types import arrays
+from talend_nb.runtime.types.schema import Column, name_key
+from talend_nb.runtime.values.inference import Inferred
 
 
 @dataclass(frozen=True, kw_only=True)

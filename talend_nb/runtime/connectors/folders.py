@@ -8,12 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from talend_nb.errors import JobError
-from talend_nb.runtime.actions.paths import AnyPath, located, require_removable
-from talend_nb.runtime.changes import Change, ReplaceFolder, side_name
-from talend_nb.runtime.drafts import Draft, Undoable, copy_access, stand_in
-from talend_nb.runtime.passes import Pass
-from talend_nb.runtime.path_kinds import is_folder_of_parts
-from talend_nb.runtime.undo import UndoLog
+from talend_nb.runtime.connectors.paths import AnyPath, located, require_removable
+from talend_nb.runtime.durability.changes import Change, ReplaceFolder, side_name
+from talend_nb.runtime.durability.drafts import Draft, Undoable, copy_access, stand_in
+from talend_nb.runtime.durability.undo import UndoLog
+from talend_nb.runtime.engine.passes import Pass
+from talend_nb.runtime.system.path_kinds import is_folder_of_parts
 
 
 def part_name(folder: str, number: int) -> str:

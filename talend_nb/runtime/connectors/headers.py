@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from talend_nb.runtime.schema import name_key
+from talend_nb.runtime.types.schema import name_key
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _SIGN = "[$€£¥₹]"

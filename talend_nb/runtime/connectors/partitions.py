@@ -7,14 +7,14 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from talend_nb.runtime import arrays
-from talend_nb.runtime.connectors.data_sets import below, partition_of
-from talend_nb.runtime.connectors.files import InputFile
 from talend_nb.runtime.connectors.reader import Parsed, parse_texts
-from talend_nb.runtime.convert import to_text
-from talend_nb.runtime.inference import Inferred, infer
-from talend_nb.runtime.schema import Column, name_key
-from talend_nb.runtime.spelling import Spelling
+from talend_nb.runtime.storage.data_sets import below, partition_of
+from talend_nb.runtime.storage.input_files import InputFile
+from talend_nb.runtime.types import arrays
+from talend_nb.runtime.types.schema import Column, name_key
+from talend_nb.runtime.types.spelling import Spelling
+from talend_nb.runtime.values.convert import to_text
+from talend_nb.runtime.values.inference import Inferred, infer
 
 _SPELLING = Spelling(".", iso_too=True)
 

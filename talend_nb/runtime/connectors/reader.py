@@ -11,14 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from talend_nb.errors import DataError, suggest
-from talend_nb.runtime import arrays, sql
-from talend_nb.runtime.convert import from_text, misfit
-from talend_nb.runtime.passes import Pass
-from talend_nb.runtime.plan import Batches, Source, Task, ready
-from talend_nb.runtime.pump import Worker
-from talend_nb.runtime.schema import Column, name_key
-from talend_nb.runtime.spelling import Spelling, expectation
-from talend_nb.runtime.sql import ROW
+from talend_nb.runtime.engine.passes import Pass
+from talend_nb.runtime.engine.plan import Batches, Source, Task, ready
+from talend_nb.runtime.engine.pump import Worker
+from talend_nb.runtime.types import arrays, sql
+from talend_nb.runtime.types.schema import Column, name_key
+from talend_nb.runtime.types.spelling import Spelling, expectation
+from talend_nb.runtime.types.sql import ROW
+from talend_nb.runtime.values.convert import from_text, misfit
 from talend_nb.secrets import MASK
 
 REJECT_COLUMNS = (

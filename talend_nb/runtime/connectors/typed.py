@@ -8,14 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from talend_nb.errors import DataError
-from talend_nb.runtime import arrays
-from talend_nb.runtime.connectors.arrow_types import known_type, known_values
 from talend_nb.runtime.connectors.reader import Fault, Parsed, Reader, distinct_names, parse_texts
-from talend_nb.runtime.convert import to_text
-from talend_nb.runtime.database import scratch
-from talend_nb.runtime.plan import Batches
-from talend_nb.runtime.pump import Worker
-from talend_nb.runtime.schema import (
+from talend_nb.runtime.duck.cursors import scratch
+from talend_nb.runtime.engine.plan import Batches
+from talend_nb.runtime.engine.pump import Worker
+from talend_nb.runtime.types import arrays
+from talend_nb.runtime.types.schema import (
     ANY_DECIMAL,
     BIG_DECIMAL,
     FLOATS,
@@ -27,7 +25,9 @@ from talend_nb.runtime.schema import (
     kind,
     sql_type,
 )
-from talend_nb.runtime.spelling import Spelling
+from talend_nb.runtime.types.spelling import Spelling
+from talend_nb.runtime.values.arrow_types import known_type, known_values
+from talend_nb.runtime.values.convert import to_text
 
 
 def columns_of(schema: pa.Schema) -> tuple[Column, ...]:

@@ -15,8 +15,8 @@ import duckdb
 import pyarrow as pa
 
 from talend_nb.errors import JobError
-from talend_nb.runtime import arrays
 from talend_nb.runtime.java.macros import definitions
+from talend_nb.runtime.types import arrays
 
 _MODULES = {"regex": "regex", "date": "dates", "number": "numbers", "text": "texts", "user": "user", "file": "files"}
 _SQL_TYPES = {str: "varchar", int: "bigint", float: "double", bool: "boolean", datetime: "timestamp"}

@@ -8,9 +8,9 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
-from talend_nb.runtime.schema import FLOATS, INTEGER_DIGITS, decimal_digits, kind
-from talend_nb.runtime.spelling import spell
-from talend_nb.runtime.user_code import compiled, described
+from talend_nb.runtime.system.user_code import compiled, described
+from talend_nb.runtime.types.schema import FLOATS, INTEGER_DIGITS, decimal_digits, kind
+from talend_nb.runtime.types.spelling import spell
 
 _READERS: dict[str, Callable[[str], object]] = {
     "boolean": "true".__eq__, "date": date.fromisoformat, "time": time.fromisoformat,

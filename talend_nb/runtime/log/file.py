@@ -14,8 +14,9 @@ from pathlib import Path
 
 import duckdb
 
-from talend_nb.runtime import sql, temporary
-from talend_nb.runtime.database import connect
+from talend_nb.runtime.duck.cursors import connect
+from talend_nb.runtime.system import temporary
+from talend_nb.runtime.types import sql
 
 _opening = threading.Lock()
 

@@ -20,10 +20,10 @@ from typing import Any, TextIO
 import duckdb
 
 from talend_nb.errors import JobError
-from talend_nb.runtime.locks import try_lock
 from talend_nb.runtime.log import tables
 from talend_nb.runtime.log.file import open_to_write
-from talend_nb.runtime.run import Run
+from talend_nb.runtime.log.run import Run
+from talend_nb.runtime.system.locks import try_lock
 
 logger = logging.getLogger("talend_nb")
 

@@ -8,7 +8,7 @@ import sys
 from datetime import datetime
 
 from talend_nb.errors import JobError, suggest
-from talend_nb.runtime.run import Run
+from talend_nb.runtime.log.run import Run
 
 logger = logging.getLogger("talend_nb")
 

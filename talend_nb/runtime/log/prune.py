@@ -8,7 +8,7 @@ from pathlib import Path
 import duckdb
 
 from talend_nb.errors import JobError
-from talend_nb.runtime.database import reason
+from talend_nb.runtime.duck.cursors import reason
 from talend_nb.runtime.log import tables
 from talend_nb.runtime.log.journal import fold_into, journal_folder, writing
 

@@ -10,11 +10,11 @@ import duckdb
 import pyarrow as pa
 
 from talend_nb.errors import JobError
-from talend_nb.runtime.database import connect, reason
+from talend_nb.runtime.duck.cursors import connect, reason
+from talend_nb.runtime.duck.parsed_query import only_reads
 from talend_nb.runtime.log import tables
 from talend_nb.runtime.log.file import open_to_read
 from talend_nb.runtime.log.journal import database_turn, read_journals
-from talend_nb.runtime.parsed_query import only_reads
 
 RECENT_RUNS = """
 SELECT run_id, job_name, context, processing_state, start_time, end_time, rows_affected, error_msg

@@ -9,7 +9,7 @@ from collections.abc import Container, Mapping, Sequence
 import duckdb
 
 from talend_nb.errors import JobError
-from talend_nb.runtime import sql
+from talend_nb.runtime.types import sql
 
 FORMAT = 1
 """The version of the database's tables and of the journals' lines."""

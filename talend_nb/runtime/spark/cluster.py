@@ -15,9 +15,9 @@ from functools import cache
 from typing import Any
 
 from talend_nb.errors import DataError, JobError
-from talend_nb.runtime.connectors.services.libraries import library
-from talend_nb.runtime.database import scratch
-from talend_nb.runtime.stopping import StopFlag
+from talend_nb.runtime.duck.cursors import scratch
+from talend_nb.runtime.system.extras import library
+from talend_nb.runtime.system.stopping import StopFlag
 
 _MEANING = {
     "spark.sql.ansi.enabled": "true",

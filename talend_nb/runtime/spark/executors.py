@@ -10,12 +10,12 @@ import pyarrow as pa
 
 from talend_nb import __version__
 from talend_nb.errors import DataError, JobError
-from talend_nb.runtime.database import job_zone
-from talend_nb.runtime.environment import Environment
-from talend_nb.runtime.passes import Pass
-from talend_nb.runtime.plan import Plan, Step, Subjob, Writer
-from talend_nb.runtime.session import Session
-from talend_nb.runtime.zones import in_zone
+from talend_nb.runtime.config.environment import Environment
+from talend_nb.runtime.duck.cursors import job_zone
+from talend_nb.runtime.engine.passes import Pass
+from talend_nb.runtime.engine.plan import Plan, Step, Subjob, Writer
+from talend_nb.runtime.engine.session import Session
+from talend_nb.runtime.types.zones import in_zone
 
 
 @dataclass(frozen=True)

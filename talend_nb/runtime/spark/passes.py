@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 from functools import reduce
 
 from talend_nb.errors import DataError
-from talend_nb.runtime.passes import Pass, blame
-from talend_nb.runtime.plan import Action, Loop, Sink, Source, Step, Subjob
-from talend_nb.runtime.queries import Concatenate
-from talend_nb.runtime.session import Session
+from talend_nb.runtime.engine.passes import Pass, blame
+from talend_nb.runtime.engine.plan import Action, Loop, Sink, Source, Step, Subjob
+from talend_nb.runtime.engine.session import Session
 from talend_nb.runtime.spark.cluster import cancelled_by, explained, quietly, session_for
 from talend_nb.runtime.spark.executors import Briefing
 from talend_nb.runtime.spark.sql import name
 from talend_nb.runtime.spark.stages import Pipeline, Rows, Sort
-from talend_nb.runtime.sql import ROW
+from talend_nb.runtime.steps.queries import Concatenate
+from talend_nb.runtime.types.sql import ROW
 
 _BUCKET_BITS = 20
 

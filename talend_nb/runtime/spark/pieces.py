@@ -14,13 +14,13 @@ from dataclasses import MISSING, dataclass, fields, replace
 from itertools import pairwise
 from typing import IO
 
-from talend_nb.runtime.connectors.delimited.options import codec_of, keeps_ascii
-from talend_nb.runtime.connectors.delimited.read import ReadDelimited
-from talend_nb.runtime.connectors.delimited.records import count_lines
 from talend_nb.runtime.connectors.file_reader import FileReader
-from talend_nb.runtime.connectors.files import InputFile
-from talend_nb.runtime.connectors.json.read import ReadJson
-from talend_nb.runtime.connectors.parquet import ReadParquet, opened
+from talend_nb.runtime.formats.delimited.options import codec_of, keeps_ascii
+from talend_nb.runtime.formats.delimited.read import ReadDelimited
+from talend_nb.runtime.formats.delimited.records import count_lines
+from talend_nb.runtime.formats.json.read import ReadJson
+from talend_nb.runtime.formats.parquet.files import ReadParquet, opened
+from talend_nb.runtime.storage.input_files import InputFile
 
 _HEAD_BYTES, _HEAD_LINES = 512 << 10, 6000
 """More than any reader looks at to learn how a file is written."""

@@ -14,24 +14,24 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from talend_nb.errors import DataError, JobError
-from talend_nb.runtime import arrays
 from talend_nb.runtime.connectors.cells import TextReader
 from talend_nb.runtime.connectors.file_reader import FileReader
-from talend_nb.runtime.connectors.files import InputFile
-from talend_nb.runtime.connectors.fixed import FixedRows
 from talend_nb.runtime.connectors.reader import reject_columns
-from talend_nb.runtime.passes import Pass
-from talend_nb.runtime.plan import Source, Task
-from talend_nb.runtime.pump import Pump, Worker
-from talend_nb.runtime.schema import Column
+from talend_nb.runtime.engine.passes import Pass
+from talend_nb.runtime.engine.plan import Source, Task
+from talend_nb.runtime.engine.pump import Pump, Worker
+from talend_nb.runtime.engine.spool import Spool
+from talend_nb.runtime.formats.fixed import FixedRows
 from talend_nb.runtime.spark.executors import Briefing, arrow_schema, for_spark
 from talend_nb.runtime.spark.passes import Flow, SparkPass
 from talend_nb.runtime.spark.pieces import Content, Piece, Uncuttable, content_of, pieces_of, short_of_the_end
 from talend_nb.runtime.spark.sql import name, spark_type
 from talend_nb.runtime.spark.stages import Rows
 from talend_nb.runtime.spark.storage import require_reachable
-from talend_nb.runtime.spool import Spool
-from talend_nb.runtime.sql import ROW
+from talend_nb.runtime.storage.input_files import InputFile
+from talend_nb.runtime.types import arrays
+from talend_nb.runtime.types.schema import Column
+from talend_nb.runtime.types.sql import ROW
 
 _BATCHES_IN_A_PIECE = 8
 _LINE = "errorLine"

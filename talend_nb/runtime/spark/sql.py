@@ -3,8 +3,8 @@
 from functools import cache
 from typing import Any
 
-from talend_nb.runtime.database import scratch
-from talend_nb.runtime.schema import decimal_digits, sql_type, type_name
+from talend_nb.runtime.duck.cursors import scratch
+from talend_nb.runtime.types.schema import decimal_digits, sql_type, type_name
 
 _TYPES = {
     "varchar": "STRING", "boolean": "BOOLEAN", "tinyint": "TINYINT", "smallint": "SMALLINT", "int": "INT",

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import pyarrow as pa
 
-from talend_nb.runtime import arrays
-from talend_nb.runtime.database import Cursor
-from talend_nb.runtime.passes import blame
-from talend_nb.runtime.plan import Step
+from talend_nb.runtime.duck.cursors import Cursor
+from talend_nb.runtime.engine.passes import blame
+from talend_nb.runtime.engine.plan import Step
 from talend_nb.runtime.spark.executors import arrow_schema, for_spark
 from talend_nb.runtime.spark.sql import name
-from talend_nb.runtime.sql import ROW, variables_in
-from talend_nb.runtime.statements import Output
+from talend_nb.runtime.steps.statements import Output
+from talend_nb.runtime.types import arrays
+from talend_nb.runtime.types.sql import ROW, variables_in
 
 if TYPE_CHECKING:
     from talend_nb.runtime.spark.passes import SparkPass

@@ -1,7 +1,7 @@
 """Where executors can read and write."""
 
 from talend_nb.errors import JobError
-from talend_nb.runtime.path_kinds import is_hdfs, is_remote
+from talend_nb.runtime.system.path_kinds import is_hdfs, is_remote
 from talend_nb.secrets import without_passwords
 
 

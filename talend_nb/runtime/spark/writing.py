@@ -15,23 +15,24 @@ from typing import Any
 import pyarrow as pa
 
 from talend_nb.errors import DataError
-from talend_nb.runtime import arrays, database, sql
-from talend_nb.runtime.actions.paths import located
-from talend_nb.runtime.commit import Commit
-from talend_nb.runtime.connectors.console import PrintRows
-from talend_nb.runtime.connectors.delimited.write import WriteDelimited
 from talend_nb.runtime.connectors.folders import Swap, part_name
-from talend_nb.runtime.connectors.services.stores import draft_of
-from talend_nb.runtime.drafts import Draft, copy_access
-from talend_nb.runtime.passes import Pass
-from talend_nb.runtime.path_kinds import is_folder_of_parts, is_remote
-from talend_nb.runtime.plan import SerialSource
-from talend_nb.runtime.schema import carrier
+from talend_nb.runtime.connectors.paths import located
+from talend_nb.runtime.connectors.targets import draft_of
+from talend_nb.runtime.duck import cursors
+from talend_nb.runtime.durability.commit import Commit
+from talend_nb.runtime.durability.drafts import Draft, copy_access
+from talend_nb.runtime.engine.passes import Pass
+from talend_nb.runtime.engine.plan import SerialSource
+from talend_nb.runtime.formats.console import PrintRows
+from talend_nb.runtime.formats.delimited.write import WriteDelimited
 from talend_nb.runtime.spark.executors import Briefing
 from talend_nb.runtime.spark.passes import Flow, SparkPass
 from talend_nb.runtime.spark.sql import name, spark_type
 from talend_nb.runtime.spark.storage import require_reachable
-from talend_nb.runtime.sql import ROW
+from talend_nb.runtime.system.path_kinds import is_folder_of_parts, is_remote
+from talend_nb.runtime.types import arrays, sql
+from talend_nb.runtime.types.schema import carrier
+from talend_nb.runtime.types.sql import ROW
 
 _RESULT = ("task", "path", "message", "hint")
 
@@ -77,7 +78,7 @@ def write(sink: Any, flow: Flow, job: SparkPass) -> None:
 def _schema(sink: Any) -> pa.Schema:
     """Of the rows as DuckDB would hand them over."""
     listed = (f"CAST(NULL AS {carrier(column.type)}) AS {sql.name(column.name)}" for column in sink.columns)
-    return database.scratch().table(f"SELECT {', '.join(listed)}").schema
+    return cursors.scratch().table(f"SELECT {', '.join(listed)}").schema
 
 
 def _as(schema: pa.Schema, rows: Any) -> Any:

@@ -3,7 +3,7 @@
 import pytest
 
 from talend_nb import JobError
-from talend_nb.notebook.completion import complete_cell
+from talend_nb.notebook.editor.completion import complete_cell
 from tests.support import errors, job, rows, write
 
 HEAD = """job(expressions="java")

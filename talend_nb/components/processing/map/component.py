@@ -10,8 +10,8 @@ from talend_nb.components.processing.map.outputs import OutputOptions, Outputs
 from talend_nb.components.processing.map.variables import with_variables, written_by
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions.scope import Scope
-from talend_nb.model.job import Node
-from talend_nb.model.values import Clause, Entry, Field, Input, Section
+from talend_nb.language.model.job import Node
+from talend_nb.language.model.values import Clause, Entry, Field, Input, Section
 
 
 def _sections(entries: Sequence[Entry], keyword: str) -> list[Section]:

@@ -19,11 +19,11 @@ from talend_nb.expressions.java.terms import or_blank
 from talend_nb.expressions.scope import Inline, Scope, Table, Value, spelt
 from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import common_type, declared_column, type_of
-from talend_nb.flows.lookups import MATCH_HINT, Lookup
-from talend_nb.flows.rows import Rows
 from talend_nb.language.bodies import line
-from talend_nb.model.values import Clause, Code, Field, Section
-from talend_nb.runtime.schema import Column, exact_digits
+from talend_nb.language.model.values import Clause, Code, Field, Section
+from talend_nb.planner.lookups import MATCH_HINT, Lookup
+from talend_nb.planner.rows import Rows
+from talend_nb.runtime.types.schema import Column, exact_digits
 
 _EXAMPLE = "id = orders.customer_id, on orders.day >= rates.since, or where customers.active"
 

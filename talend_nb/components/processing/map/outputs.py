@@ -15,8 +15,8 @@ from talend_nb.errors import DefinitionError, suggest
 from talend_nb.expressions import trees
 from talend_nb.expressions.scope import Scope, Value, spelt
 from talend_nb.expressions.trees import Tree
-from talend_nb.flows.rows import Rows
-from talend_nb.model.values import Clause, Field, Section
+from talend_nb.language.model.values import Clause, Field, Section
+from talend_nb.planner.rows import Rows
 
 CATCHES = ("filter", "lookup", "error")
 _MESSAGE = "errorMessage"

@@ -15,8 +15,8 @@ from talend_nb.expressions.compile import compile_field
 from talend_nb.expressions.java.terms import BOXES, blank, java_type
 from talend_nb.expressions.scope import BROKEN, Scope, Value, spelt
 from talend_nb.expressions.types import declared_column
-from talend_nb.flows.rows import Rows
-from talend_nb.model.values import Field, Section
+from talend_nb.language.model.values import Field, Section
+from talend_nb.planner.rows import Rows
 
 _USE = re.compile(r"""\bVar\s*\.\s*(?:(\w+)|"([^"]+)")|'[^']*'|"(?:\\.|[^"\\])*\"""", re.IGNORECASE)
 

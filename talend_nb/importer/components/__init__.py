@@ -1,0 +1,1 @@
+"""How each of Talend's components is imported, by family."""

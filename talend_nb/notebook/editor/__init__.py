@@ -1,0 +1,1 @@
+"""The job editor: its state and edits in Python, and its canvas and forms in `static`."""

@@ -1,0 +1,36 @@
+"""The connections that the forms of database components make and edit."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from talend_nb.compiler.connections import settings_of
+from talend_nb.components.options import options_of
+from talend_nb.errors import JobError
+from talend_nb.language.model.job import ConnectionDeclaration, Node
+from talend_nb.notebook.editor.commands.settings import Typed, set_options, with_options
+from talend_nb.notebook.editor.commands.working_copy import Bench, unused
+
+
+def own_connection(bench: Bench, node: str) -> ConnectionDeclaration | None:
+    """The component's connection, unless that stands in another file or is of no known kind."""
+    name = str(bench.known(node).option("connection", "")).casefold()
+    own = bench.job.model.all(ConnectionDeclaration)
+    return next((one for one in own if one.name.casefold() == name and settings_of(one.type)), None)
+
+
+def add_connection(bench: Bench, node: str, kind: str) -> None:
+    bench.known(node)
+    taken = [*bench.job.graph.vertices, *(one.name for one in bench.job.graph.model.all(ConnectionDeclaration))]
+    name = unused("db", taken)
+    with bench.step() as draft:
+        draft.add_before(ConnectionDeclaration(name, kind), bench.joblet or bench.job.model.all(Node)[0])
+    set_options(bench, node, {"connection": name})
+
+
+def set_connection(bench: Bench, node: str, values: Mapping[str, Typed]) -> None:
+    if not (old := own_connection(bench, node)) or not (settings := settings_of(old.type)):
+        raise JobError(f"the connection of {node} is not declared in this job")
+    with bench.step() as draft:
+        draft.change(old, replace(old, options=with_options(old.options, options_of(settings), values, set())))

@@ -1,0 +1,105 @@
+"""Renaming a component, and all that refers to it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+
+from talend_nb.compiler.graph import Vertex
+from talend_nb.components.options import options_of
+from talend_nb.errors import Span
+from talend_nb.expressions.scope import spelt
+from talend_nb.language.bodies import plain_name
+from talend_nb.language.edits import Draft
+from talend_nb.language.model.job import Context, Defaults, JobletOutput, Layout, Settings, Test, Trigger
+from talend_nb.language.model.values import Input
+from talend_nb.language.outline import without_comments
+from talend_nb.notebook.editor.commands.working_copy import Bench
+from talend_nb.notebook.editor.lineage import mentions
+from talend_nb.notebook.editor.scene import Json
+
+
+def usual_name(type: str) -> str:
+    """`input` for tFileInputDelimited, `filter` for tFilterRow."""
+    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z][a-z]*", type)]
+    ends = [word for word in words if word in ("input", "output")]
+    return "_".join(ends or [word for word in words if word != "row"]) or "step"
+
+
+def rename(bench: Bench, node: str, name: str) -> Json:
+    renamed = bench.written(node)
+    if name.casefold() != node.casefold():
+        bench.require_free(name)
+    keys = renamed.component.keys if renamed.component else ()
+    with bench.step() as draft:
+        draft.replace(renamed.node.name_span, name)
+        for vertex in bench.graph.vertices.values():
+            if node.casefold() in vertex.node.span.text.casefold():
+                _follow(draft, vertex, node, name, keys, bench.is_java(vertex))
+        for statement in (bench.joblet or bench.job.model).statements:
+            for span in _plain_references(statement, node):
+                draft.replace(span, name)
+            if isinstance(statement, Trigger | Context | Defaults | Settings):
+                for span in _qualifiers(statement.span, node, keys, False, bench.graph.dialect() == "java"):
+                    draft.replace(span, name)
+    return {"select": [name]}
+
+
+def inputs_of(vertex: Vertex) -> list[Input]:
+    return [*vertex.node.inputs, *(vertex.component.lookup_inputs(vertex.entries) if vertex.component else ())]
+
+
+def ports_named(statement: object) -> list[Input]:
+    """The ports that a test, or the output of a joblet, refers to."""
+    if isinstance(statement, Test):
+        tables = (table for case in statement.cases for table in (*case.given, *case.expected))
+        return list({table.port.span: table.port for table in tables}.values())
+    return [statement.source] if isinstance(statement, JobletOutput) else []
+
+
+def _plain_references(statement: object, node: str) -> Iterator[Span]:
+    if isinstance(statement, Trigger):
+        yield from (span for span in (statement.source_span, statement.target_span) if spelt(span.text, [node]))
+    elif isinstance(statement, Test | JobletOutput):
+        named = (one for one in ports_named(statement) if spelt(one.node.partition("/")[0], [node]))
+        yield from (one.span.part(0, len(node)) for one in named)
+    elif isinstance(statement, Layout):
+        yield from (one.span.part(0, len(node)) for one in statement.positions if one.node == node)
+
+
+def _follow(draft: Draft, vertex: Vertex, old: str, new: str, keys: Collection[str], java: bool) -> None:
+    inputs, component = inputs_of(vertex), vertex.component
+    own = [one for one in inputs if spelt(one.node, [old])]
+    bare = [one for one in own if not one.alias]
+    # Code names its inputs in ways of its own, so there the old name stays as an alias.
+    verbatim = component is not None and (component.body == "verbatim" or component.verbatim_sections)
+    taken = spelt(new, [one.alias for one in vertex.links if one.source != old or one.alias != old])
+    aliased = len(bare) == 1 and bool(verbatim or taken)
+    for one in own:
+        draft.replace(one.span, new + one.span.text[len(one.node) :] + f" as {old}" * (aliased and not one.alias))
+    for option in vertex.options[len(vertex.options) - len(vertex.node.options) :]:
+        spec = options_of(component).get(option.name) if component else None
+        if spec and spec.kind in ("component", "connection") and spelt(str(vertex.option(option.name)), [old]):
+            draft.replace(option.value_span, new)
+    as_input = len(bare) == 1 and not aliased
+    places = [option.value_span for option in vertex.node.options] + (
+        [vertex.node.body.span] if vertex.node.body else []
+    )
+    for place in places:
+        for span in _qualifiers(place, old, keys, as_input, java):
+            if not any(one.span.start <= span.start < one.span.end for one in inputs):
+                draft.replace(span, new)
+
+
+def _qualifiers(place: Span, name: str, keys: Collection[str], as_input: bool, java: bool) -> Iterator[Span]:
+    """Where the name stands before one of its keys; with `as_input`, before anything."""
+    text = without_comments(place.text, java)
+    found = {
+        mention.span("first")
+        for mention in mentions(text, java)
+        if mention["second"] and spelt(plain_name(mention["first"]), [name])
+        if as_input or spelt(mention["second"], keys)
+    }
+    quoted = rf"\$\{{\s*({re.escape(name)})\.|\"({re.escape(name)})_(?:{'|'.join(keys) or '$^'})\""
+    found |= {match.span(match.lastindex or 0) for match in re.finditer(quoted, text, re.IGNORECASE)}
+    return (place.part(*span) for span in found)

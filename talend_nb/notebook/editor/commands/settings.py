@@ -1,0 +1,191 @@
+"""What the forms edit: options, bodies and schemas."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from pathlib import PurePath
+
+from talend_nb.compiler.derive import derive_schema
+from talend_nb.compiler.graph import Vertex
+from talend_nb.compiler.joblets import flattened
+from talend_nb.components.options import OptionSpec, options_of
+from talend_nb.errors import JobError
+from talend_nb.expressions.scope import spelt
+from talend_nb.language.lines import literal
+from talend_nb.language.model.job import Schema
+from talend_nb.language.model.values import Code, Field, Name, Option, Value
+from talend_nb.notebook.editor.commands.renames import rename, usual_name
+from talend_nb.notebook.editor.commands.working_copy import Bench, refusal, require_plain, unused
+from talend_nb.notebook.editor.scene import Json
+
+Typed = str | bool | Sequence[str] | None
+"""A value as a form gives it. None and empty text mean that the option is not set."""
+EMPTY = '""'
+"""How a form shows and takes empty text, since an empty field is an option that is not set."""
+NAMING_KINDS = ("schema", "component", "connection")
+
+
+def set_options(bench: Bench, node: str, values: Mapping[str, Typed]) -> Json | None:
+    vertex = bench.known(bench.written(node).node.name)
+    assert vertex.component
+    inherited = {option.name for option in vertex.options[: len(vertex.options) - len(vertex.node.options)]}
+    specs = options_of(vertex.component)
+    written = {vertex.component.spellings.get(one.name, one.name): one.name for one in vertex.node.options}
+    given = {written.get(name, name): value for name, value in values.items()}
+    options = with_options(
+        vertex.node.options, {written.get(n, n): spec for n, spec in specs.items()}, given, inherited
+    )
+    with bench.step() as draft:
+        draft.change(vertex.node, replace(vertex.node, options=options))
+    path = values.get("path")
+    if (
+        isinstance(path, str)
+        and not vertex.option("path")
+        and re.fullmatch(rf"{usual_name(vertex.node.type)}\d+", node)
+    ):
+        # A component that has not been named yet is named after its file.
+        stem = re.sub(r"\W+", "_", PurePath(path).name.partition(".")[0]).strip("_")
+        if stem.isidentifier() and "$" not in PurePath(path).name and stem != "as":
+            return rename(bench, node, unused(stem, bench.graph.vertices))
+    return None
+
+
+def with_options(
+    options: Sequence[Option], specs: Mapping[str, OptionSpec], values: Mapping[str, Typed], inherited: set[str]
+) -> tuple[Option, ...]:
+    """An option that is set to its default is left out, unless the job gives its type another default."""
+    found = {option.name: option for option in options}
+    for name, typed in values.items():
+        value = _value(specs[name], typed) if name in specs else None
+        if value is None or (value == specs[name].default and name not in inherited):
+            found.pop(name, None)
+        else:
+            found[name] = replace(found.get(name, Option(name, None)), value=value)
+    return tuple(found.values())
+
+
+def _value(spec: OptionSpec, typed: Typed) -> Value:
+    if typed is None or isinstance(typed, bool):
+        return typed
+    if not isinstance(typed, str):
+        return (typed[0] if len(typed) == 1 else tuple(typed)) if typed else None
+    if typed == EMPTY:
+        return ""
+    if formula := re.fullmatch(r"`([^`]+)`", typed.strip()):
+        return Code(formula[1])
+    if spec.kind in ("integer", "number") and re.fullmatch(r"-?\d+(\.\d+)?", typed.strip()):
+        return Decimal(typed) if "." in typed else int(typed)
+    if spec.kind == "list" and typed.lstrip().startswith("["):
+        try:
+            return literal(Code(typed))
+        except JobError as error:
+            raise refusal(error) from None
+    if spec.kind == "list":
+        return tuple(item.strip() for item in typed.split(",") if item.strip()) or None
+    return Name(typed) if spec.kind in NAMING_KINDS and typed.isidentifier() else typed or None
+
+
+def set_body(bench: Bench, node: str, text: str) -> None:
+    with bench.step() as draft:
+        draft.set_body(bench.known(node).node, text)
+
+
+def named_schema(bench: Bench, vertex: Vertex) -> Schema | None:
+    """Its schema, unless that stands in another file."""
+    own = bench.job.model.all(Schema)
+    return next((one for one in own if one.name == vertex.option("schema")), None)
+
+
+def declared_fields(bench: Bench, vertex: Vertex) -> list[Field]:
+    named = named_schema(bench, vertex)
+    return list(named.fields) if named else [entry for entry in vertex.entries if isinstance(entry, Field)]
+
+
+def change_field(bench: Bench, node: str, column: str | None, changes: Json) -> None:
+    """Sets parts of a column of the schema, such as its `type`; or with no `column`, adds one."""
+    fields = _fields_to_change(bench, node, column)
+    if any(part in changes and not changes[part].strip() for part in ("name", "type")):
+        raise JobError("a column needs a name and a type")
+    parts: Json = {part: None if value == "" else value for part, value in changes.items()}
+    added = [] if column else [Field(unused("column1", [field.name for field in fields]), "varchar")]
+    _set_fields(
+        bench, node, [*(replace(field, **parts) if field.name == column else field for field in fields), *added]
+    )
+
+
+def remove_field(bench: Bench, node: str, column: str) -> None:
+    _set_fields(bench, node, [field for field in _fields_to_change(bench, node, column) if field.name != column])
+
+
+def raise_field(bench: Bench, node: str, column: str) -> None:
+    fields = _fields_to_change(bench, node, column)
+    at = [field.name for field in fields].index(column)
+    fields.insert(max(0, at - 1), fields.pop(at))
+    _set_fields(bench, node, fields)
+
+
+def _fields_to_change(bench: Bench, node: str, column: str | None) -> list[Field]:
+    """Inferred columns are written out first."""
+    if not declared_fields(bench, bench.known(node)) and node in bench.compiled().flows:
+        infer_schema(bench, node)
+    fields = declared_fields(bench, bench.known(node))
+    if column and column not in [field.name for field in fields]:
+        raise JobError(f'there is no column "{column}" here any more')
+    return fields
+
+
+def _set_fields(bench: Bench, node: str, fields: Sequence[Field]) -> None:
+    vertex = bench.known(node)
+    if named := named_schema(bench, vertex):
+        with bench.step() as draft:
+            draft.change(named, replace(named, fields=tuple(fields)))
+    elif vertex.component and vertex.component.body == "verbatim":  # its lines are a query
+        if fields:
+            name = unused(f"{node}_schema", [schema.name for schema in bench.job.graph.model.all(Schema)])
+            with bench.step() as draft:
+                draft.add_before(Schema(name, tuple(fields)), bench.joblet or vertex.node)
+            set_options(bench, node, {"schema": name})
+    else:
+        bench.set_entries(vertex, [*fields, *(entry for entry in vertex.entries if not isinstance(entry, Field))])
+
+
+def infer_schema(bench: Bench, node: str) -> None:
+    """Writes the types that the data has now into the text."""
+    blank, vertex = bench.spare(), bench.known(node)
+    set_options(blank, node, {"schema": None, **({"filename": None} if vertex.option("filename") else {})})
+    # Columns that say where their values are found have to stay.
+    if not (getattr(vertex.component, "check_query", None) and any(f.value for f in declared_fields(bench, vertex))):
+        _set_fields(blank, node, [])
+    compiled = blank.spare().compiled()
+    if node not in compiled.flows:
+        errors = (error for error in compiled.errors if bench.local(error.node) == node)
+        raise refusal(next(errors, JobError(f"{node} is disabled, or depends on a component that has errors")))
+    columns = compiled.flows[node].columns
+    old = {field.name: field for field in declared_fields(bench, vertex)}
+    if vertex.option("schema") and not named_schema(bench, vertex):
+        set_options(bench, node, {"schema": None})
+    inferred = blank.inferences.latest.get(blank.prefix + node)
+    rules = {c.name: Field(c.name, key=c.key, nullable=c.nullable) for c in inferred.columns} if inferred else {}
+    old = rules | old
+    _set_fields(bench, node, [replace(old.get(c.name, Field(c.name)), type=c.type, pattern=c.pattern) for c in columns])
+
+
+def name_schema(bench: Bench, node: str, name: str) -> None:
+    """Makes the component's columns a schema that others can use too. A derived one has its reading options."""
+    require_plain(name)
+    if spelt(name, [schema.name for schema in bench.job.graph.model.all(Schema)]):
+        raise JobError(f'there is already a schema "{name}"')
+    vertex = bench.known(node)
+    schema = Schema(name, tuple(declared_fields(bench, vertex)))
+    if not schema.fields:
+        try:
+            schema, _ = derive_schema(flattened(bench.job.graph), bench.prefix + node, name, bench.job.environment())
+        except JobError as error:
+            raise refusal(error) from None
+    with bench.step() as draft:
+        draft.add_before(schema, bench.joblet or vertex.node)
+    _set_fields(bench, node, [])
+    set_options(bench, node, {**{option.name: None for option in schema.options}, "schema": name})

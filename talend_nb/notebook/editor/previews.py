@@ -1,0 +1,143 @@
+"""Keeps the rows of the ports that were looked at, for as long as nothing that feeds them changes."""
+
+from __future__ import annotations
+
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+
+from talend_nb.compiler.build import StandIns
+from talend_nb.compiler.graph import Graph
+from talend_nb.compiler.preview import Preview
+from talend_nb.errors import JobError
+from talend_nb.job import Job
+from talend_nb.notebook.editor.grid import Grid
+from talend_nb.notebook.editor.inference_cache import Inferences, file_stamps
+from talend_nb.runtime.config.environment import Environment
+from talend_nb.runtime.control.replay import needed_before_last
+from talend_nb.runtime.engine.plan import Action, Marker, Source, Step
+from talend_nb.runtime.engine.state import State
+from talend_nb.runtime.engine.state_keys import read_by
+from talend_nb.runtime.formats.fixed import FixedRows
+from talend_nb.runtime.steps.reload import Reload
+from talend_nb.runtime.types.schema import FLOATS
+
+_MOST_PORTS = 12
+_MOST_ROWS = 20_000_000
+
+
+@dataclass
+class _Kept:
+    grid: Grid
+    graph: Graph
+    """The last one that it is known to hold for."""
+    stamps: list[object]
+    fed: bool = False
+    """Whether other grids have been looked at for rows to start from."""
+
+
+class Previews:
+    def __init__(self, inferences: Inferences):
+        self.epoch = 0
+        """Raise it when a source that is no file may have changed, such as a data frame."""
+        self._inferences = inferences
+        self._kept: dict[str, _Kept] = {}
+        self._lock = threading.Lock()
+
+    def grid(self, job: Job, ref: str) -> Grid:
+        """Work on any other port is given up."""
+        kept = self._current(job, ref)
+        if kept.grid.total is None and not kept.fed:
+            kept.fed = True
+            if stand_ins := self._stand_ins(job, kept.grid.preview):
+                with suppress(JobError):
+                    kept.grid.feed = self._inferences.preview(job, ref, stand_ins)
+        with self._lock:
+            self.stop(but=kept.grid)
+            self._kept.pop(ref, None)
+            while self._kept and (len(self._kept) >= _MOST_PORTS or self._rows() > _MOST_ROWS):
+                del self._kept[next(iter(self._kept))]
+            self._kept[ref] = kept
+        return kept.grid
+
+    def stop(self, but: Grid | None = None) -> None:
+        for kept in list(self._kept.values()):
+            if kept.grid is not but:
+                kept.grid.stop()
+
+    def clear(self) -> None:
+        with self._lock:
+            self.stop()
+            self._kept.clear()
+            self.epoch += 1
+
+    def _current(self, job: Job, ref: str) -> _Kept:
+        """What is kept for the port if that still holds, and else a fresh grid."""
+        environment, kept = job.environment(), self._kept.get(ref)
+        if kept and kept.graph is job.graph and kept.stamps == self._stamps(kept.grid.preview, environment):
+            return kept
+        preview = self._inferences.preview(job, ref)
+        stamps, kept = self._stamps(preview, environment), self._kept.get(ref)
+        if kept and kept.stamps == stamps and _work(kept.grid.preview) == _work(preview):
+            kept.graph = job.graph
+            return kept
+        return _Kept(Grid(preview), job.graph, stamps)
+
+    def _stand_ins(self, job: Job, preview: Preview) -> StandIns:
+        """The nearest components above the port whose rows are all at hand."""
+        graph, found = job.graph, dict[str, dict[str, FixedRows]]()
+        holders = {kept.grid.preview.node for kept in list(self._kept.values()) if kept.grid.total is not None}
+        # State passes between components apart from their rows, and a sum of doubles depends on the batches.
+        stateful = _earlier(preview) or any(step.writes() for step in _steps(preview))
+        if stateful or preview.node not in graph.vertices or any(column.type in FLOATS for column in preview.columns):
+            return {}
+        for vertex in (one for one in reversed(graph.order) if one.node.name in holders):
+            name, needed = vertex.node.name, graph.upstream([preview.node], found)
+            read = {
+                k.port: k.ref
+                for other in needed - found.keys()
+                for k in graph.vertices[other].links
+                if k.source == name
+            }
+            if read and all(ref in self._kept for ref in read.values()):
+                with suppress(JobError):
+                    grids = {port: self._current(job, ref).grid for port, ref in read.items()}
+                    masked = any(
+                        column.type == "password" for grid in grids.values() for column in grid.preview.columns
+                    )
+                    if not masked and all(grid.total is not None for grid in grids.values()):
+                        found[name] = {port: grid.as_source() for port, grid in grids.items()}
+        return found
+
+    def _rows(self) -> int:
+        return sum(kept.grid.total or 0 for kept in self._kept.values())
+
+    def _stamps(self, preview: Preview, environment: Environment) -> list[object]:
+        state, steps = State(preview.plan, environment.context, environment.params), _steps(preview)
+        stamps: list[object] = [environment.workdir, environment.context, environment.params]
+        for step in steps:
+            files: list[object] = []
+            if isinstance(step, Source | Action) and isinstance(path := getattr(step, "path", None), str):
+                with suppress(JobError):
+                    files = file_stamps(environment, state.resolve(path))
+            # A step that only reworks other flows changes when they do.
+            reads = isinstance(step, Reload) or (isinstance(step, Source) and not step.needs())
+            stamps.append(files or (self.epoch if reads else None))
+        return [*stamps, self.epoch if _earlier(preview) else None]
+
+
+def _earlier(preview: Preview) -> set[str]:
+    return needed_before_last(preview.plan, read_by(preview.plan.subjobs[-1])) if preview.plan.subjobs[1:] else set()
+
+
+def _steps(preview: Preview) -> list[Step]:
+    """Those that the port's rows depend on."""
+    names = {*_earlier(preview), preview.plan.subjobs[-1].name}
+    steps = (step for subjob in preview.plan.subjobs if subjob.name in names for step in subjob.steps)
+    return [step for step in steps if not isinstance(step, Marker)]
+
+
+def _work(preview: Preview) -> object:
+    plan = preview.plan
+    triggers = plan.triggers if _earlier(preview) else ()
+    return preview.ref, preview.columns, _steps(preview), triggers, plan.variables, plan.default_context

@@ -1,0 +1,1 @@
+"""What a caller chooses about a run."""

@@ -1,0 +1,1 @@
+"""A whole run: which subjob goes when, resuming, and what is recorded."""

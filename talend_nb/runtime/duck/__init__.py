@@ -1,0 +1,1 @@
+"""The in-memory DuckDB that does the work on rows."""

@@ -1,0 +1,1 @@
+"""Changing targets whole or not at all, and going back to a checkpoint."""

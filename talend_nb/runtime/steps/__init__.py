@@ -1,0 +1,1 @@
+"""The steps between a source and a sink, and those that act with no rows."""

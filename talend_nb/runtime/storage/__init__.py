@@ -1,0 +1,1 @@
+"""Finding and opening files: local, on servers, and in archives."""

@@ -1,0 +1,1 @@
+"""What the operating system and Python offer: locks, temporary folders, signals and optional libraries."""

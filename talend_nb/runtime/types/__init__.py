@@ -1,0 +1,1 @@
+"""Columns and their types, and how SQL and text spell them."""

@@ -1,0 +1,1 @@
+"""Lowers a job's plan to Spark's SQL."""

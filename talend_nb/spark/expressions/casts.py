@@ -1,0 +1,49 @@
+"""The casts that Spark does as DuckDB does. Reading text, and writing fractions or dates, are not among them."""
+
+from talend_nb.runtime.types.schema import FLOATS, decimal_digits, exact_digits
+from talend_nb.spark.expressions.terms import WHOLE, Foreign, Term, Translator, attempted, made, twin, widens
+
+_EXACT_IN_A_DOUBLE = 15
+
+
+def cast(work: Translator, value: Term, target: str) -> Term:
+    source, plain = value.type, f"CAST({value} AS {twin(target)})"
+    if source == target or always_fits(source, target):
+        return made(plain, target, [value])
+    have, want = exact_digits(source), exact_digits(target)
+    if have and want and target != "hugeint":
+        value = work.held(value)
+        rounded = f"round({value}, 0)" if have[1] and target in WHOLE else value  # Spark would cut the fraction off
+        return attempted(work, f"try_cast({rounded} AS {twin(target)})", target, value)
+    if source in FLOATS and target in WHOLE:
+        value = work.held(value)
+        whole = f"CASE WHEN {value} < {2**63}D THEN rint({value}) END"
+        return attempted(work, f"try_cast({whole} AS {twin(target)})", target, value)
+    if have and target == "double" and have[0] <= 18:
+        return _as_double(work.held(value), have[1])
+    raise Foreign(f"a cast from {source} to {target}")
+
+
+def always_fits(source: str, target: str) -> bool:
+    have, want = exact_digits(source), decimal_digits(target)
+    if have and want and source != "hugeint":
+        return have[1] <= want[1] and have[0] - have[1] <= want[0] - want[1]
+    if target == "varchar":
+        return source in (*WHOLE, "boolean")
+    if target == "double" and have and have[0] <= _EXACT_IN_A_DOUBLE:
+        return True
+    return (
+        widens(source, target)
+        or (source in WHOLE and target in (*FLOATS, "hugeint"))
+        or (source.startswith("timestamp_") and target == "timestamp")
+        or (source == "boolean" and target in WHOLE)
+        or (source, target) in (("float", "double"), ("timestamp", "date"), ("date", "timestamp"))
+    )
+
+
+def _as_double(value: Term, scale: int) -> Term:
+    """Past 53 bits, DuckDB converts the whole part and the fraction each by itself."""
+    whole = f"({value} div 1)"
+    parts = f"CAST({whole} AS DOUBLE) + CAST(({value} % 1) * {10**scale}BD AS DOUBLE) / {10**scale}D"
+    exact = f"abs({value}) <= {2**53}E-{scale}BD"
+    return made(f"CASE WHEN {exact} THEN CAST({value} AS DOUBLE) ELSE {parts} END", "double", [value])

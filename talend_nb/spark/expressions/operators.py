@@ -1,0 +1,203 @@
+"""SQL's own syntax: arithmetic, comparisons, conditions and casts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from sqlglot import exp
+
+from talend_nb.errors import DefinitionError
+from talend_nb.expressions import trees
+from talend_nb.expressions.trees import Tree, fill
+from talend_nb.expressions.types import type_of
+from talend_nb.runtime.types.schema import FLOATS, decimal_digits, exact_digits, sql_type
+from talend_nb.spark.expressions.casts import cast
+from talend_nb.spark.expressions.terms import WHOLE, Foreign, Term, Translator, attempted, made, twin
+
+Rule = Callable[[Translator, Any], Term]
+_SIGNS: dict[type, str] = {
+    exp.EQ: "=", exp.NEQ: "<>", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">=", exp.NullSafeEQ: "<=>",
+    exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.IntDiv: "/", exp.Mod: "%", exp.And: "AND", exp.Or: "OR",
+}  # fmt: skip
+_ATTEMPTS = {"+": "try_add", "-": "try_subtract", "*": "try_multiply"}
+
+
+def alike(work: Translator, parts: Sequence[Tree]) -> list[Term]:
+    """The values, in the type in which DuckDB compares them."""
+    try:
+        type = sql_type(type_of(trees.call("coalesce", *parts)))
+    except DefinitionError:
+        raise Foreign("a comparison of unlike types") from None
+    if "<" in twin(type) or ((decimal_digits(type) or (0,))[0] == 38 and len({type_of(part) for part in parts}) > 1):
+        raise Foreign(f"a comparison as {type}")  # at 38 digits, one side may not fit
+    return [work.term(part, type) for part in parts]
+
+
+def _compared(work: Translator, node: Tree) -> Term:
+    left, right = alike(work, [node.this, node.expression])
+    return made(f"({left} {_SIGNS[type(node)]} {right})", "boolean", [left, right])
+
+
+def _among(work: Translator, node: Tree) -> Term:
+    if not node.expressions:
+        raise Foreign("IN a list")
+    value, *choices = terms = alike(work, [node.this, *node.expressions])
+    return made(f"({value} IN ({', '.join(map(str, choices))}))", "boolean", terms)
+
+
+def _is(work: Translator, node: Tree) -> Term:
+    wanted = trees.to_sql(node.expression)
+    if wanted not in ("NULL", "TRUE", "FALSE"):
+        raise Foreign(f"IS {wanted}")
+    value = work.term(node.this, None if wanted == "NULL" else "boolean")
+    return made(f"({value} IS {'NOT ' * bool(node.args.get('negate'))}{wanted})", "boolean", [value])
+
+
+def _connected(work: Translator, node: Tree) -> Term:
+    parts = [work.term(part, "boolean") for part in node.flatten()]
+    return made("(" + f" {_SIGNS[type(node)]} ".join(map(str, parts)) + ")", "boolean", parts)
+
+
+def _not(work: Translator, node: Tree) -> Term:
+    value = work.term(node.this, "boolean")
+    return made(f"(NOT {value})", "boolean", [value])
+
+
+def _like(work: Translator, node: Tree) -> Term:
+    """DuckDB has no escape character unless one is named, and Spark has the backslash."""
+    text, pattern = work.term(node.this, "varchar"), work.term(node.expression, "varchar")
+    sign = "NOT LIKE" if node.args.get("negate") else "LIKE"
+    return made(rf"({text} {sign} replace({pattern}, '\\', '\\\\'))", "boolean", [text, pattern])
+
+
+def _joined(work: Translator, node: Tree) -> Term:
+    if type_of(node) != "varchar":
+        raise Foreign("|| on lists")
+    parts = [work.term(part, "varchar") for part in (node.this, node.expression)]
+    return made(f"concat({parts[0]}, {parts[1]})", "varchar", parts)
+
+
+def _arithmetic(work: Translator, node: Tree) -> Term:
+    result, sign, sides = type_of(node), _SIGNS[type(node)], (node.this, node.expression)
+    given = [sql_type(type_of(side)) for side in sides]
+    if sign == "-" and given == ["date", "date"]:
+        later, earlier = map(work.term, sides)
+        return made(f"CAST(datediff({later}, {earlier}) AS BIGINT)", result, [later, earlier])
+    if not all(one in FLOATS or (exact_digits(one) and one != "hugeint") for one in (result, *given)):
+        raise Foreign(f"{sign} on {' and '.join(given)}")
+    if result in FLOATS:
+        if isinstance(node, exp.IntDiv):
+            raise Foreign("// on fractions")
+        return _inexact(work, sign, *(work.term(side, result) for side in sides))
+    keep_scales = sign == "*" and decimal_digits(result)
+    left, right = (
+        work.held(work.term(side, _as_decimal(own) if keep_scales else result))
+        for side, own in zip(sides, given, strict=True)
+    )
+    if sign in _ATTEMPTS:
+        sql = f"{_ATTEMPTS[sign]}({left}, {right})"
+    elif result not in WHOLE:
+        raise Foreign(f"{sign} on decimals")
+    elif sign == "%":
+        sql = f"try_mod({left}, {right})"
+    else:
+        sql = f"CASE WHEN {right} = -1 THEN try_multiply({left}, {right}) WHEN {right} <> 0 THEN {left} div {right} END"
+    return attempted(work, f"try_cast({sql} AS {twin(result)})", result, left, right)
+
+
+def _as_decimal(type: str) -> str:
+    return "decimal({},{})".format(*exact_digits(type) or ())
+
+
+def _inexact(work: Translator, sign: str, left: Term, right: Term) -> Term:
+    """Spark throws on a division by zero, where IEEE 754 gives an infinity or NaN."""
+    sql = f"{left} {sign} {right}"
+    if sign in "/%":
+        left, right = work.held(left), work.held(right)
+        by_zero = f"pow({right}, -1)" if sign == "/" else "double('NaN')"
+        sql = f"CASE WHEN {right} = 0 THEN {left} * {by_zero} ELSE {left} {sign} {right} END"
+    return made(f"CAST({sql} AS {twin(left.type)})", left.type, [left, right])
+
+
+def _negated(work: Translator, node: Tree) -> Term:
+    type = type_of(node)
+    value = work.held(work.term(node.this, type))
+    if type in WHOLE:
+        return attempted(work, f"try_subtract(CAST(0 AS {twin(type)}), {value})", type, value)
+    if type in FLOATS or decimal_digits(type):
+        return made(f"(- {value})", type, [value])
+    raise Foreign(f"- on {type}")
+
+
+def _cast(work: Translator, node: Tree) -> Term:
+    value = work.term(node.this, sql_type(type_of(node)))
+    # Java may declare a column wider than it is, and widen it again before it computes.
+    return cast(work, value, value.type) if value.sql.endswith("`") else value
+
+
+def _try_cast(work: Translator, node: Tree) -> Term:
+    value = work.term(node.this)
+    result = cast(work, Term(value.sql, value.type), sql_type(type_of(node)))
+    return Term(result.sql, result.type, value.fails)
+
+
+def _case(work: Translator, node: Tree) -> Term:
+    """A branch fails only on the rows that reach it."""
+    type, subject = sql_type(type_of(node)), node.this
+    tests = [one.this if subject is None else fill("$a = $b", a=subject, b=one.this) for one in node.args["ifs"]]
+    conditions = [work.term(test, "boolean") for test in tests]
+    values = [work.term(one.args["true"], type) for one in node.args["ifs"]]
+    last = work.term(node.args.get("default") or exp.Null(), type)
+    fails = None
+    if any(part.fails for part in (*conditions, *values, last)):
+        conditions = [work.held(condition) for condition in conditions]
+        branches = (
+            f"WHEN {condition.fails} THEN true " * bool(condition.fails)
+            + f"WHEN {condition} THEN {value.fails or False}"
+            for condition, value in zip(conditions, values, strict=True)
+        )
+        fails = f"CASE {' '.join(branches)} ELSE {last.fails or False} END"
+    choices = " ".join(f"WHEN {condition} THEN {value}" for condition, value in zip(conditions, values, strict=True))
+    return Term(f"CASE {choices} ELSE {last} END", type, fails)
+
+
+def _struct(work: Translator, node: Tree) -> Term:
+    """Only the one that tells a failure from a null."""
+    if [part.name for part in node.expressions] != ["v"]:
+        raise Foreign("a struct")
+    value = work.term(node.expressions[0].expression)
+    return made(f"named_struct('v', {value})", type_of(node), [value])
+
+
+def _rewritten(template: str, **keys: str) -> Rule:
+    def rule(work: Translator, node: Tree) -> Term:
+        if node.args.get("symmetric"):
+            raise Foreign("SYMMETRIC")
+        return work.term(fill(template, **{name: node.args.get(key) or exp.Null() for name, key in keys.items()}))
+
+    return rule
+
+
+NATIVE: dict[type, Rule] = {
+    **dict.fromkeys((exp.EQ, exp.NEQ, exp.LT, exp.LTE, exp.GT, exp.GTE, exp.NullSafeEQ), _compared),
+    **dict.fromkeys((exp.Add, exp.Sub, exp.Mul, exp.Div, exp.IntDiv, exp.Mod), _arithmetic),
+    **dict.fromkeys((exp.And, exp.Or), _connected),
+    exp.NullSafeNEQ: _rewritten("NOT ($a IS NOT DISTINCT FROM $b)", a="this", b="expression"),
+    exp.Between: _rewritten("$x >= $low AND $x <= $high", x="this", low="low", high="high"),
+    exp.If: _rewritten("CASE WHEN $c THEN $a ELSE $b END", c="this", a="true", b="false"),
+    exp.Paren: lambda work, node: work.term(node.this),
+    exp.In: _among, exp.Is: _is, exp.Not: _not, exp.Like: _like, exp.DPipe: _joined, exp.Neg: _negated,
+    exp.Cast: _cast, exp.TryCast: _try_cast, exp.Case: _case, exp.Struct: _struct,
+}  # fmt: skip
+
+DELEGATED: tuple[type, ...] = (
+    exp.ILike, exp.Escape, exp.Pow, exp.Interval, exp.Extract, exp.Array, exp.Bracket, exp.Slice, exp.Lambda,
+    exp.BitwiseAnd, exp.BitwiseOr, exp.BitwiseLeftShift, exp.BitwiseRightShift, exp.StartsWith, exp.Dot,
+    exp.RegexpLike, exp.RegexpFullMatch, exp.Trim, exp.Substring, exp.StrPosition,
+)  # fmt: skip
+"""Syntax that is allowed, and that DuckDB computes unless the table of functions has a row for it."""
+
+LEAVES: tuple[type, ...] = (
+    exp.Column, exp.Identifier, exp.Literal, exp.Null, exp.Boolean, exp.DataType, exp.DataTypeParam, exp.PropertyEQ,
+)  # fmt: skip

@@ -1,0 +1,61 @@
+"""Values in Spark's SQL, and what translating needs to make them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Protocol
+
+from talend_nb.expressions.trees import Tree
+from talend_nb.runtime.spark.sql import spark_type
+from talend_nb.runtime.types.schema import INTEGER_DIGITS
+
+WHOLE = ("tinyint", "smallint", "int", "bigint")
+
+
+class Foreign(Exception):
+    """Spark has no way to be sure of DuckDB's value for a tree."""
+
+
+@dataclass(frozen=True)
+class Term:
+    """Its SQL never throws, since Spark has no TRY. `fails` holds on the rows where DuckDB's would."""
+
+    sql: str
+    type: str
+    fails: str | None = None
+
+    def __str__(self) -> str:
+        return self.sql
+
+
+class Translator(Protocol):
+    def term(self, tree: Tree, type: str | None = None) -> Term:
+        """The tree's value, cast to `type` if that is given."""
+
+    def held(self, term: Term) -> Term:
+        """The same value, to be written more than once."""
+
+
+def twin(type: str) -> str:
+    if (found := spark_type(type)) is None:
+        raise Foreign(type)
+    return found
+
+
+def made(sql: str, type: str, parts: Iterable[Term] = (), fails: str | None = None) -> Term:
+    """A value that fails where any of its parts does."""
+    causes = list(dict.fromkeys(cause for cause in (*(part.fails for part in parts), fails) if cause))
+    return Term(sql, type, f"({' OR '.join(causes)})" if causes else None)
+
+
+def attempted(work: Translator, sql: str, type: str, *parts: Term) -> Term:
+    """The value of SQL that gives null where DuckDB throws. The parts must be held."""
+    value = work.held(Term(sql, type))
+    given = (f"{part} IS NOT NULL" for part in parts if not re.match(r"CAST\([-\d']", part.sql) or "`" in part.sql)
+    return made(value.sql, type, parts, " AND ".join([f"{value} IS NULL", *given]))
+
+
+def widens(source: str, target: str) -> bool:
+    return source in WHOLE and target in WHOLE and INTEGER_DIGITS[source] <= INTEGER_DIGITS[target]

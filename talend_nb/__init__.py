@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 __version__ = "0.3.0"
 __all__ = ["DataError", "DefinitionError", "Job", "JobError", "Run", "Settings", "load", "runs"]
 
-_HOMES = {
+_MODULES = {
     "Job": "job",
     "load": "job",
     "runs": "results",
@@ -30,6 +30,6 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module 'talend_nb' has no attribute {name!r}")
-    return getattr(import_module(f"talend_nb.{_HOMES[name]}"), name)
+    return getattr(import_module(f"talend_nb.{_MODULES[name]}"), name)

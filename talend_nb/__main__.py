@@ -1,8 +1,8 @@
-from talend_nb.runtime.control.startup import hurry
+from talend_nb.runtime.control.startup import tune_garbage_collection
 
 
 def main() -> int:
-    hurry()
+    tune_garbage_collection()
     from talend_nb import cli
 
     return cli.main()

@@ -25,7 +25,7 @@ from talend_nb.planner.wiring import Wiring
 from talend_nb.runtime.config.environment import Environment
 from talend_nb.runtime.control.replay import needed_before_last, replay
 from talend_nb.runtime.control.runner import watch
-from talend_nb.runtime.engine.plan import Marker, Plan, Subjob, Trigger, Unfinished, Writer
+from talend_nb.runtime.engine.plan import Marker, Plan, Subjob, SubjobTrigger, Unfinished, Writer
 from talend_nb.runtime.engine.session import Session
 from talend_nb.runtime.engine.state import State
 from talend_nb.runtime.engine.state_keys import is_steady, read_by, reads_back
@@ -175,7 +175,7 @@ class _Builder:
                 with problems.attempt():
                     scope = self._scope(self._graph.vertices[one.source]).after(one.source)
                     condition = compile_test(one.condition, scope) if one.condition else None
-                    triggers.append(Trigger(one.kind, one.source, one.target, condition, one.checkpoint))
+                    triggers.append(SubjobTrigger(one.kind, one.source, one.target, condition, one.checkpoint))
         return replace(self._result.plan, subjobs=tuple(subjobs), triggers=tuple(triggers))
 
     def _foresee(self, value: Any) -> Any:

@@ -23,7 +23,7 @@ class _Any:
 
 
 @dataclass(frozen=True, kw_only=True)
-class _File(_Any):
+class _FileConnection(_Any):
     path: str = option("The database's file", kind="path")
     timeout: int = option("How many seconds to wait for a lock", 30)
 
@@ -44,7 +44,13 @@ class _Url(_Any):
     password: str | None = option("The password, if the URL has none", None, kind="password")
 
 
-KINDS: dict[str, type] = {"duckdb": _File, "sqlite": _File, "postgres": _Server, "mysql": _Server, "sqlalchemy": _Url}
+KINDS: dict[str, type] = {
+    "duckdb": _FileConnection,
+    "sqlite": _FileConnection,
+    "postgres": _Server,
+    "mysql": _Server,
+    "sqlalchemy": _Url,
+}
 _SAME = {"postgresql": "postgres", "mariadb": "mysql", "url": "sqlalchemy"}
 
 

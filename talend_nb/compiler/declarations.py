@@ -18,7 +18,7 @@ from talend_nb.expressions.compile import compile_formula
 from talend_nb.expressions.scope import Inline, Scope, spelt
 from talend_nb.expressions.types import declared_column
 from talend_nb.language.lines import literal
-from talend_nb.language.model.job import ConnectionDeclaration, Context, Routine, Schema, Settings
+from talend_nb.language.model.job import ConnectionDeclaration, Context, JobSettings, Routine, Schema
 from talend_nb.language.model.values import NOWHERE, Code, Field, Name, Value
 from talend_nb.runtime.engine.plan import DEFAULT_CONTEXT, Variable
 from talend_nb.runtime.engine.state import HOLE
@@ -80,13 +80,13 @@ class Declarations:
             self._variables[name] = replace(self._variables[name], type="password")
         self.options = JobOptions()
         with problems.attempt():
-            self.options = self._read_options(model.all(Settings))
+            self.options = self._read_options(model.all(JobSettings))
 
     @property
     def variables(self) -> tuple[Variable, ...]:
         return tuple(Variable(column, self._values[name]) for name, column in self._variables.items())
 
-    def _read_options(self, statements: list[Settings]) -> JobOptions:
+    def _read_options(self, statements: list[JobSettings]) -> JobOptions:
         given = [one for statement in statements for one in statement.options]
         options = configure(JobOptions, "job", given, self.scope, NOWHERE)
         if options.context not in self.contexts:

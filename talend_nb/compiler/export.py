@@ -150,8 +150,8 @@ class _Printer:
         self.imports[kind.__module__].add(kind.__name__)
         return kind.__name__
 
-    def _name(self, wish: str) -> str:
-        return self._names.new(re.sub(r"\W|^(?=\d)", "_", wish, flags=re.ASCII)).replace(" ", "_")
+    def _name(self, preferred: str) -> str:
+        return self._names.new(re.sub(r"\W|^(?=\d)", "_", preferred, flags=re.ASCII)).replace(" ", "_")
 
 
 def _verb(step: Step) -> str:

@@ -17,8 +17,8 @@ from talend_nb.components.joblets import JobletInput, joblet_use
 from talend_nb.errors import Collector, DefinitionError, JobError, suggest
 from talend_nb.expressions.scope import spelt
 from talend_nb.language.bodies import entries
-from talend_nb.language.library import Library, at_home, stamp
-from talend_nb.language.model.job import Defaults, Joblet, JobModel, Link, Node, Settings
+from talend_nb.language.library import Library, stamp, with_its_defaults
+from talend_nb.language.model.job import Defaults, Joblet, JobModel, JobSettings, Link, Node
 from talend_nb.language.model.values import Entry, Input, Name, Option, Value
 from talend_nb.language.parser import UNREADABLE
 from talend_nb.runtime.control.order import Order
@@ -81,7 +81,7 @@ class Graph:
         self.schemas = Schemas(model, self.schema_problems)
         self.joblets = self._read_joblets()
         self._defaults = self._read_defaults()
-        self._settings = {option.name: option.value for s in model.all(Settings) for option in s.options}
+        self._settings = {option.name: option.value for s in model.all(JobSettings) for option in s.options}
         taken = set(RESERVED)
         for node in nodes:
             if node.name.casefold() in taken:
@@ -116,7 +116,7 @@ class Graph:
         """The graph of a joblet's components, with one of the type INPUT for each of its inputs."""
         places: dict[str, Any] = dict.fromkeys(("span", "header_span", "name_span", "type_span"), joblet.header_span)
         inputs = (Node(name, JobletInput.talend_name, **places) for name in joblet.inputs)
-        statements = (*(joblet.home or ()), *inputs, *joblet.statements)
+        statements = (*(joblet.defaults or ()), *inputs, *joblet.statements)
         return Graph(JobModel(statements, joblet.span.document, tuple(self.joblets.values())), folder=self.folder)
 
     @property
@@ -171,7 +171,7 @@ class Graph:
         for name, group in groups.items():
             ports = dict.fromkeys((vertex.node.name for vertex in group), "")
             outlines.append(Subjob(name, (), ports, phase=phase_of(group)))
-        wires = [plan.Trigger(t.kind, t.source, t.target) for t in self.triggers]
+        wires = [plan.SubjobTrigger(t.kind, t.source, t.target) for t in self.triggers]
         everything = Order(Plan("", tuple(outlines), triggers=tuple(wires)))
         phases = sorted({outline.phase for outline in outlines}, key=lambda p: (p != "prejob", p != "main", p))
         roots = [root for phase in phases for root in everything.roots(phase)]
@@ -182,7 +182,7 @@ class Graph:
             vertex.active &= name in alive
         return [active for group in reached if (active := [vertex for vertex in group if vertex.active])]
 
-    def _passes_on(self, trigger: plan.Trigger) -> bool:
+    def _passes_on(self, trigger: plan.SubjobTrigger) -> bool:
         return self.vertices[trigger.source].active and self.vertices[trigger.target].active
 
     def upstream(self, names: Iterable[str], ends: Container[str] = ()) -> set[str]:
@@ -202,7 +202,7 @@ class Graph:
                 message = f'"{joblet.name}" is already the name of a {kind}'
                 self.errors.append(DefinitionError(message, joblet.header_span, "Choose another name."))
             else:
-                joblets[joblet.name] = at_home(joblet, self.model) if joblet.home is None else joblet
+                joblets[joblet.name] = with_its_defaults(joblet, self.model) if joblet.defaults is None else joblet
         return joblets
 
     def _component(self, node: Node) -> type[Component] | None:

@@ -31,7 +31,7 @@ def declare_routines(
     routines: Sequence[Routine], known: dict[str, list[Any]], scope: Scope, problems: Collector
 ) -> None:
     """Each body is compiled once here, so that a mistake in it shows even if nothing calls it."""
-    from talend_nb.expressions.java.names import Printing
+    from talend_nb.expressions.java.names import PrintingNames
     from talend_nb.expressions.java.work import Work
     from talend_nb.expressions.routines import UserRoutine, call
 
@@ -55,7 +55,7 @@ def declare_routines(
             before = len(problems.errors)
             with problems.attempt():
                 work = Work(replace(scope, binder=Nested()))
-                call(work, one, [Value(exp.Null(), "null")] * len(one.parameters), Printing(work))
+                call(work, one, [Value(exp.Null(), "null")] * len(one.parameters), PrintingNames(work))
             overloads[place] = replace(one, broken=len(problems.errors) > before)
     owners = {owner for one in every for owner in re.findall(r"(\w+)\s*\.", one.body.text)}
     broken = any(one.broken for overloads in known.values() for one in overloads)

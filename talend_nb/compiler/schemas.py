@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from talend_nb.components import registry
-from talend_nb.components.inputs import Input
+from talend_nb.components.inputs import InputComponent
 from talend_nb.components.options import options_of
 from talend_nb.errors import Collector, DefinitionError, Unusable, suggest
 from talend_nb.expressions.scope import spelt
@@ -32,7 +32,7 @@ class Schemas:
     def reading_options(self, name: object, component: type) -> tuple[Option, ...]:
         """Those of the schema's options that the component has, if it reads data."""
         schema = self.by_name.get(name.text if isinstance(name, Name) else str(name))
-        if not schema or not issubclass(component, Input):
+        if not schema or not issubclass(component, InputComponent):
             return ()
         return tuple(option for option in schema.options if option.name in options_of(component))
 
@@ -90,7 +90,7 @@ def _named(option: Option, base: Schema) -> list[Field]:
 
 
 def _known(option: Option) -> Option:
-    readers = [component for component in registry.all_components().values() if issubclass(component, Input)]
+    readers = [component for component in registry.all_components().values() if issubclass(component, InputComponent)]
     known = {name for reader in readers for name in options_of(reader)} - {"schema", "label", "expressions", "enabled"}
     if option.name not in known:
         hint = suggest(option.name, [*_OWN, *sorted(known)], "options")

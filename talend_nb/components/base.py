@@ -288,7 +288,7 @@ class Component(ABC):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Output(Component):
+class OutputComponent(Component):
     """A component that writes its rows somewhere, and passes them on."""
 
     @abstractmethod

@@ -67,7 +67,7 @@ def declared_queries(site: Site, check: Callable[[str], object]) -> dict[str, st
 
 
 @dataclass(frozen=True, kw_only=True)
-class Input(Component):
+class InputComponent(Component):
     input_count = (0, 0)
     ports = ("main", "reject")
     body: ClassVar[Literal["none", "lines", "verbatim"]] = "lines"
@@ -126,7 +126,7 @@ class Input(Component):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FileInput(Input):
+class FileInput(InputComponent):
     family = "Files"
     icon = "file-in"
     suffixes: ClassVar[tuple[str, ...]] = ()

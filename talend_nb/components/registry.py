@@ -50,7 +50,7 @@ def all_components() -> dict[str, type[Component]]:
 
 
 @cache
-def _homes() -> dict[str, str]:
+def _modules() -> dict[str, str]:
     """The module of each of our components, read from the source: importing them all takes longer than a small job."""
     package = Path(components.__file__).parent
     return {
@@ -61,11 +61,13 @@ def _homes() -> dict[str, str]:
 
 
 @cache
-def _in_its_home(name: str) -> type[Component] | None:
-    import_module(_homes()[name])
+def _from_its_module(name: str) -> type[Component] | None:
+    import_module(_modules()[name])
     return _by_name().get(name)
 
 
 def find(name: str) -> type[Component] | None:
     """Only an alias, or a name that is not ours, makes it look everywhere."""
-    return (_in_its_home(name) if name in _homes() else None) or _built_in().get(name) or all_components().get(name)
+    return (
+        (_from_its_module(name) if name in _modules() else None) or _built_in().get(name) or all_components().get(name)
+    )

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from talend_nb.components.base import Output, Ports, Site
+from talend_nb.components.base import OutputComponent, Ports, Site
 from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError, suggest
 from talend_nb.runtime.types.schema import FLOATS, Column, kind
@@ -58,7 +58,7 @@ class PrintsValues(RoundsValues):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TextOutput(PrintsValues, Output):
+class TextOutput(PrintsValues, OutputComponent):
     def build(self, site: Site) -> Ports:
         self.check_scales(site, site.input.columns)
         return super().build(site)

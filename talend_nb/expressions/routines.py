@@ -13,7 +13,7 @@ from talend_nb.errors import DefinitionError, Span, Unusable
 from talend_nb.expressions import trees
 from talend_nb.expressions.compile import as_declared, compile_value
 from talend_nb.expressions.java import conversions, decimals
-from talend_nb.expressions.java.names import PRINTED, Names, Printing
+from talend_nb.expressions.java.names import PRINTED, JavaNames, PrintingNames
 from talend_nb.expressions.java.statements import RESULT, Statements
 from talend_nb.expressions.java.syntax import parse_expression, parse_statements
 from talend_nb.expressions.java.terms import BOXES, PRIMITIVES, Term, constant, from_value, java_type, sql_type_of
@@ -89,7 +89,7 @@ def _loosened(work: Work, value: Term, type: str) -> Term:
 
 
 def call_from_java(
-    work: Work, routines: Sequence[UserRoutine], arguments: Sequence[Term], caller: Names | None
+    work: Work, routines: Sequence[UserRoutine], arguments: Sequence[Term], caller: JavaNames | None
 ) -> Term:
     routine = _chosen(routines, [one.column_type for one in arguments])
     values = [as_value(work, value, one.type) for value, one in zip(arguments, routine.parameters, strict=True)]
@@ -108,7 +108,7 @@ def _chosen(routines: Sequence[UserRoutine], types: Sequence[str]) -> UserRoutin
     raise DefinitionError(f"{routines[0].name} cannot take ({', '.join(types)})", hint=hint)
 
 
-def call(work: Work, routine: UserRoutine, values: Sequence[Value], caller: Names | None = None) -> Value:
+def call(work: Work, routine: UserRoutine, values: Sequence[Value], caller: JavaNames | None = None) -> Value:
     """The body is compiled in the place of each call, and sees only its parameters and the job's state.
 
     What it prints goes to the `caller`, if that can print.
@@ -140,9 +140,9 @@ def _sql_body(routine: UserRoutine, arguments: dict[str, Value], scope: Scope) -
     return compile_value(code, scope.with_table(routine.name, arguments))
 
 
-def _java_body(routine: UserRoutine, arguments: dict[str, Value], scope: Scope, caller: Names | None) -> Value:
-    work, home = Work(scope), routine.name.rpartition(".")[0]
-    names = Printing(work, {name: from_value(value) for name, value in arguments.items()}, home)
+def _java_body(routine: UserRoutine, arguments: dict[str, Value], scope: Scope, caller: JavaNames | None) -> Value:
+    work, in_class = Work(scope), routine.name.rpartition(".")[0]
+    names = PrintingNames(work, {name: from_value(value) for name, value in arguments.items()}, in_class)
     type = str(routine.result.type)
     statements = Statements(work, names, returns=java_type(type, routine.result.nullable))
     if re.search(r"\breturn\b", without_comments(routine.body.text, java=True)):
@@ -154,7 +154,7 @@ def _java_body(routine: UserRoutine, arguments: dict[str, Value], scope: Scope, 
     work.read = dict(arguments)
     work.report(routine.body.part(0))
     for channel, text in names.entries(PRINTED).items():
-        if isinstance(caller, Printing):
+        if isinstance(caller, PrintingNames):
             caller.print(channel, text)
         else:
             scope.binder.say(channel, text.tree, scope.when)

@@ -9,7 +9,7 @@ from datetime import datetime
 
 from talend_nb.importer.studio.columns import TYPES
 from talend_nb.importer.studio.draft import identifier
-from talend_nb.importer.studio.items import Contexts, Variable
+from talend_nb.importer.studio.items import Contexts, TalendVariable
 from talend_nb.importer.studio.java import PathMap, literal_text, quoted
 from talend_nb.importer.studio.secrets import from_environment, holds_secret, is_secret
 from talend_nb.language.model.job import Context
@@ -56,14 +56,14 @@ def password(name: str) -> Setting:
 
 
 def settings_of(contexts: Contexts, paths: PathMap) -> dict[str, Setting]:
-    found: dict[str, dict[str, Variable]] = {}
+    found: dict[str, dict[str, TalendVariable]] = {}
     for context, variables in contexts.items():
         for variable in variables:
             found.setdefault(variable.name, {})[identifier(context)] = variable
     return {name: _setting(variables, paths) for name, variables in found.items() if name}
 
 
-def _setting(variables: Mapping[str, Variable], paths: PathMap) -> Setting:
+def _setting(variables: Mapping[str, TalendVariable], paths: PathMap) -> Setting:
     first = next(iter(variables.values()))
     type, values = _TYPES.get(first.type, "varchar"), [one.value for one in variables.values()]
     hidden = (is_secret(first.name) and any(value.strip('"') for value in values)) or any(map(holds_secret, values))

@@ -15,10 +15,10 @@ from talend_nb.compiler.graph import NOT_IMPORTED
 from talend_nb.components import registry
 from talend_nb.importer import components
 from talend_nb.importer.flow import as_passage, clears_the_way
-from talend_nb.importer.studio.draft import Draft, Feed, identifier
-from talend_nb.importer.studio.items import Node
+from talend_nb.importer.studio.draft import Feed, JobDraft, identifier
+from talend_nb.importer.studio.items import TalendNode
 from talend_nb.importer.studio.part import IMPORTERS, Importer, Part
-from talend_nb.importer.studio.secrets import WITHHELD, is_secret, scrubbed
+from talend_nb.importer.studio.secrets import REDACTED, is_secret, scrubbed
 from talend_nb.language.model.values import Input, Option
 
 _UNWANTED = ("", '""', "false")
@@ -33,7 +33,7 @@ def importers() -> dict[str, Importer]:
     return IMPORTERS
 
 
-def imported(node: Node, draft: Draft, importer: Importer | None = None) -> Part:
+def imported(node: TalendNode, draft: JobDraft, importer: Importer | None = None) -> Part:
     if not node.active:
         part = Part(as_passage(node, bool(draft.into(node.name, "main"))), draft)
         part.remarks.append(f"A deactivated {node.type}, which only passes on what comes to it.")
@@ -100,7 +100,7 @@ def _stored(blob: object, path: str) -> Iterator[str]:
     """Newer components keep all their settings in one JSON document."""
     if isinstance(blob, dict):
         if isinstance(value := blob.get("storedValue"), str | int) and value not in (*_UNWANTED, False):
-            text = WITHHELD if is_secret(path) or re.search("ENCRYPT", str(blob.get("flags"))) else scrubbed(str(value))
+            text = REDACTED if is_secret(path) or re.search("ENCRYPT", str(blob.get("flags"))) else scrubbed(str(value))
             yield f"{path.lstrip('.')} = {' '.join(text.split())}"
         for key, inner in blob.items():
             yield from _stored(inner, f"{path}.{key}") if not key.startswith("@") and key != "storedValue" else ()

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from talend_nb.importer.studio.draft import Draft
-from talend_nb.importer.studio.items import Node, Process, Wire
+from talend_nb.importer.studio.draft import JobDraft
+from talend_nb.importer.studio.items import Process, TalendNode, Wire
 
 _TURNS = {"tPrejob": 0, "tCreateTable": 3, "tPostjob": 4}
 """Subjobs that nothing triggers run in the order in which they were made, but for these. The others' turn is 2."""
@@ -18,14 +18,14 @@ _NEEDS_ROWS = """
 """
 
 
-def _needs_rows(node: Node) -> bool:
+def _needs_rows(node: TalendNode) -> bool:
     """Talend starts no subjob at such a component, so one that nothing feeds is never run."""
     writes = "Output" in node.type and not node.type.startswith("tELT")
     writes = writes or node.type.endswith("SCD")
     return writes or node.type.startswith(("tExtract", "tWrite")) or node.type in _NEEDS_ROWS.split()
 
 
-def working_parts(process: Process) -> tuple[dict[str, Node], list[Wire]]:
+def working_parts(process: Process) -> tuple[dict[str, TalendNode], list[Wire]]:
     """A component that is deactivated in the middle of a chain still passes on what comes to it."""
     known = {node.name: node for node in process.nodes}
     wires = [wire for wire in process.wires if wire.active and wire.source in known and wire.target in known]
@@ -46,7 +46,7 @@ def working_parts(process: Process) -> tuple[dict[str, Node], list[Wire]]:
         known, wires = nodes, kept
 
 
-def _as_triggers(nodes: dict[str, Node], wires: list[Wire]) -> list[Wire]:
+def _as_triggers(nodes: dict[str, TalendNode], wires: list[Wire]) -> list[Wire]:
     """People chain child jobs and statements by row links that have no columns. One row passes, so each runs once."""
     watched = {wire.source for wire in wires if wire.role.endswith("Error")}
     fed = {wire.target for wire in wires if wire.role == "main"}
@@ -61,13 +61,13 @@ def _as_triggers(nodes: dict[str, Node], wires: list[Wire]) -> list[Wire]:
     return found
 
 
-def _acts_once(node: Node) -> bool:
+def _acts_once(node: TalendNode) -> bool:
     is_statement = node.type.endswith(("Row", "Commit")) and "CONNECTION" in node.parameters
     is_child = node.type == "tRunJob" and node.text("PROPAGATE_CHILD_RESULT") != "true"
     return (is_statement or is_child) and not any(table.columns for table in node.tables if table.connector == "FLOW")
 
 
-def in_running_order(draft: Draft) -> Iterator[list[Node]]:
+def in_running_order(draft: JobDraft) -> Iterator[list[TalendNode]]:
     """Each subjob's components, every one after those that feed it."""
     leader = {name: name for name in draft.nodes}
 
@@ -103,7 +103,7 @@ def in_running_order(draft: Draft) -> Iterator[list[Node]]:
             pending += reversed(following[group])
 
 
-def clears_the_way(draft: Draft, name: str) -> bool:
+def clears_the_way(draft: JobDraft, name: str) -> bool:
     """Whether it is a tFileDelete, linked to nothing, of a file that the job writes and does not read.
 
     Talend promises no order for such a subjob. Before the writer it harms nothing; after it, the result is lost.
@@ -118,8 +118,8 @@ def clears_the_way(draft: Draft, name: str) -> bool:
     return bool(others) and all("Output" in type for type in others)
 
 
-def _fed_first(draft: Draft, names: list[str]) -> list[Node]:
-    done: dict[str, Node] = {}
+def _fed_first(draft: JobDraft, names: list[str]) -> list[TalendNode]:
+    done: dict[str, TalendNode] = {}
     pending, entered = list(reversed(names)), set()
     while pending:
         name = pending[-1]
@@ -133,14 +133,14 @@ def _fed_first(draft: Draft, names: list[str]) -> list[Node]:
     return list(done.values())
 
 
-def triggers_of(draft: Draft) -> list[Wire]:
+def triggers_of(draft: JobDraft) -> list[Wire]:
     """In the order in which those of one component fire."""
     ranks = {"Iterate": 0, "OnComponentOk": 1, "RunIf": 1, "OnSubjobOk": 2}
     found = (wire for wire in draft.wires if not wire.carries_rows)
     return sorted(found, key=lambda wire: (ranks.get(wire.role, 3), wire.order))
 
 
-def as_passage(node: Node, has_rows: bool) -> Node:
+def as_passage(node: TalendNode, has_rows: bool) -> TalendNode:
     """What stands for a deactivated component that passes rows or a trigger on."""
     kept = {name: one for name, one in node.parameters.items() if name == "UNIQUE_NAME"}
     return replace(node, type="tReplicate" if has_rows else "tJava", parameters=kept, tables=())

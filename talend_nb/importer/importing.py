@@ -13,13 +13,13 @@ from talend_nb.compiler.build import compile_job, in_text_order
 from talend_nb.compiler.graph import Graph
 from talend_nb.errors import Document, JobError
 from talend_nb.importer.jobs import job_text
-from talend_nb.importer.report import Outcome, Problem, Report, problem_of
+from talend_nb.importer.report import ImportOutcome, ImportReport, Problem, problem_of
 from talend_nb.importer.repository import Alone, Shared
 from talend_nb.importer.studio.java import PathMap
 from talend_nb.importer.studio.workspace import Item, Workspace
 from talend_nb.language.parser import parse
 from talend_nb.runtime.config.environment import Environment
-from talend_nb.runtime.control.startup import hurry
+from talend_nb.runtime.control.startup import tune_garbage_collection
 from talend_nb.runtime.engine.passes import blame
 
 _JOBS_FOR_A_PROCESS = 25
@@ -37,7 +37,9 @@ def translated(path: Path) -> dict[str, Document]:
     return found
 
 
-def import_jobs(source: Path, folder: Path, paths: Sequence[tuple[str, str]] = (), overwrite: bool = False) -> Report:
+def import_jobs(
+    source: Path, folder: Path, paths: Sequence[tuple[str, str]] = (), overwrite: bool = False
+) -> ImportReport:
     """Writes each job as a `.tjob` file, and checks it without its data or servers."""
     if source.suffix.lower() == ".item":
         workspace, first = Workspace.around(source)
@@ -55,14 +57,16 @@ def import_jobs(source: Path, folder: Path, paths: Sequence[tuple[str, str]] = (
         repository.everything()
     files = {repository.place(item): text for item, text in texts.items() if isinstance(text, str)} | repository.files
     _write(files, folder, overwrite)
-    report, written = Report(folder), [item for item, text in texts.items() if isinstance(text, str)]
+    report, written = ImportReport(folder), [item for item, text in texts.items() if isinstance(text, str)]
     checked = dict(zip(written, _check_all([folder / repository.place(item) for item in written]), strict=True))
     for item, text in texts.items():
         origin = os.path.relpath(item.path, top).replace(os.sep, "/")
         if isinstance(text, JobError):
-            report.jobs.append(Outcome(origin, None, (Problem("an item that cannot be read", origin, text.message),)))
+            report.jobs.append(
+                ImportOutcome(origin, None, (Problem("an item that cannot be read", origin, text.message),))
+            )
         else:
-            report.jobs.append(Outcome(origin, str(repository.place(item)), checked[item]))
+            report.jobs.append(ImportOutcome(origin, str(repository.place(item)), checked[item]))
     for text in files.values():
         report.secrets.update(re.findall(r"""(?:`env\('|getenv\("(?=\w+_SECRET_\d))(\w+)""", text))
         roots = _WINDOWS_ROOT.findall(text) if os.name != "nt" else ()
@@ -104,7 +108,7 @@ def _check_all(paths: Sequence[Path]) -> list[tuple[Problem, ...]]:
         return _check_some(paths)
     # Neighbours run the same children, so they are checked together.
     shares = [paths[start : start + _JOBS_FOR_A_PROCESS] for start in range(0, len(paths), _JOBS_FOR_A_PROCESS)]
-    with ProcessPoolExecutor(workers, get_context("spawn"), initializer=hurry) as pool:
+    with ProcessPoolExecutor(workers, get_context("spawn"), initializer=tune_garbage_collection) as pool:
         return [problems for share in pool.map(_check_some, shares) for problems in share]
 
 

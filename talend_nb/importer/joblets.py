@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING
 
 from talend_nb.errors import JobError
 from talend_nb.importer.studio.draft import Feed, identifier
-from talend_nb.importer.studio.items import Node
+from talend_nb.importer.studio.items import TalendNode
 from talend_nb.importer.studio.part import IMPORTERS, Importer, Part
 from talend_nb.importer.studio.workspace import Item
-from talend_nb.language.model.job import Joblet, JobletOutput, Statement
+from talend_nb.language.model.job import Joblet, JobletOutput, JobStatement
 from talend_nb.language.model.values import Input
 
 if TYPE_CHECKING:
-    from talend_nb.importer.jobs import Writer
+    from talend_nb.importer.jobs import JobTranslator
 
 _EDGES = ("INPUT", "OUTPUT", "TRIGGER_INPUT", "TRIGGER_OUTPUT")
 _DEEPEST = 32
 
 
-def joblet_importer(node: Node, writer: Writer) -> Importer | None:
+def joblet_importer(node: TalendNode, writer: JobTranslator) -> Importer | None:
     if node.type in _EDGES:
         return _edge
     known = node.type in IMPORTERS or len(writer.outer) >= _DEEPEST
@@ -38,7 +38,7 @@ def _edge(part: Part) -> None:
         part.fit()
 
 
-def _use(item: Item, writer: Writer, part: Part) -> None:
+def _use(item: Item, writer: JobTranslator, part: Part) -> None:
     try:
         inner = writer.joblet(item)
     except JobError as error:
@@ -58,10 +58,10 @@ def _use(item: Item, writer: Writer, part: Part) -> None:
         part.gives(one.input.fields, one.node.name if len(edges["OUTPUT"]) > 1 else "", one.name)
 
 
-def _definition(item: Item, inner: Writer, edges: dict[str, list[Part]]) -> Joblet:
+def _definition(item: Item, inner: JobTranslator, edges: dict[str, list[Part]]) -> Joblet:
     """Its subjobs run in turn where it is triggered, so the links from its way in and to its way out are not needed."""
     ends = {one.name for kind in ("TRIGGER_INPUT", "TRIGGER_OUTPUT") for one in edges[kind]}
     triggers = [one for one in inner.triggers() if not (one.kind.endswith("Ok") and {one.source, one.target} & ends)]
-    statements: list[Statement] = [node for part in inner.parts.values() for node in part.statements]
+    statements: list[JobStatement] = [node for part in inner.parts.values() for node in part.statements]
     statements += [JobletOutput(one.name, replace(one.input.ref, alias=None)) for one in edges["OUTPUT"]]
     return Joblet(identifier(item.label), tuple(one.name for one in edges["INPUT"]), (*statements, *triggers))

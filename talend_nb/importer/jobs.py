@@ -18,7 +18,7 @@ from talend_nb.importer.dispatch import imported
 from talend_nb.importer.flow import in_running_order, triggers_of, working_parts
 from talend_nb.importer.joblets import joblet_importer
 from talend_nb.importer.project import Implicit
-from talend_nb.importer.studio.draft import Draft, Shelf, identifier
+from talend_nb.importer.studio.draft import JobDraft, Shelf, identifier
 from talend_nb.importer.studio.part import Part
 from talend_nb.importer.studio.secrets import scrubbed
 from talend_nb.importer.studio.workspace import Item
@@ -41,14 +41,14 @@ class Repository(Shelf, Protocol):
     def context_group(self, user: Item, id: str) -> tuple[str, dict[str, contexts.Setting]]:
         """The path of a shared file, and its variables."""
 
-    def joblet(self, user: Item, item: Item, statements: Sequence[model.Statement]) -> str:
+    def joblet(self, user: Item, item: Item, statements: Sequence[model.JobStatement]) -> str:
         """Keeps a joblet's statements in a shared file, and gives its path. It is empty if nothing is shared."""
 
     def routines(self, user: Item, text: str) -> tuple[list[str], list[model.Routine]]:
         """The shared files with the routines that some text calls, and those of them that are in none."""
 
 
-class Writer:
+class JobTranslator:
     """Translates the components of a job or a joblet."""
 
     def __init__(self, item: Item, repository: Repository, outer: tuple[Item, ...] = ()):
@@ -60,7 +60,7 @@ class Writer:
         process = replace(process, nodes=as_vendors(process.nodes))
         self.settings = contexts.settings_of(process.contexts, repository.paths)
         nodes, wires = working_parts(process)
-        self.draft = Draft(item, process, repository, nodes=nodes, wires=wires)
+        self.draft = JobDraft(item, process, repository, nodes=nodes, wires=wires)
         self.draft.variables = {name: str(one.field.type) for name, one in self.settings.items()}
         self.draft.values = {name: set(one.texts.values()) for name, one in self.settings.items()}
         self.subjobs = [
@@ -69,10 +69,10 @@ class Writer:
         ]
         self.parts = {part.node.name: part for parts in self.subjobs for part in parts}
 
-    def joblet(self, item: Item) -> Writer:
-        return Writer(item, self.repository, self.outer)
+    def joblet(self, item: Item) -> JobTranslator:
+        return JobTranslator(item, self.repository, self.outer)
 
-    def adopt(self, inner: Writer, joblet: model.Joblet) -> None:
+    def adopt(self, inner: JobTranslator, joblet: model.Joblet) -> None:
         """Makes a joblet known here, with what it declares. Its variables are this job's too."""
         statements = [*map(model.Use, inner.draft.uses), *inner.draft.declarations, joblet]
         if path := self.repository.joblet(self.draft.item, inner.draft.item, statements):
@@ -121,7 +121,7 @@ class Writer:
 
 
 def job_text(item: Item, repository: Repository) -> str:
-    writer = Writer(item, repository)
+    writer = JobTranslator(item, repository)
     draft, process, implicit = writer.draft, writer.draft.process, Implicit(writer.draft)
     nodes = [*implicit.first, *(node for part in writer.parts.values() for node in part.statements), *implicit.last]
     defaults, shortened = _shortened(nodes)
@@ -142,7 +142,13 @@ def job_text(item: Item, repository: Repository) -> str:
     )
     settings |= {"JOB_TYPE": process.kind} if process.kind.lower() not in ("standard", "joblet") else {}
     options = (*(Option(name, value) for name, value in settings.items()), *implicit.refused)
-    head = [*map(model.Use, [*draft.uses, *files]), model.Settings(options), *variables, *draft.declarations, *routines]
+    head = [
+        *map(model.Use, [*draft.uses, *files]),
+        model.JobSettings(options),
+        *variables,
+        *draft.declarations,
+        *routines,
+    ]
     about = comment("\n".join([item.about, *notes[""]]))
     ending = [_left_out(draft), print_statement(writer.layout()) if writer.parts else ""]
     return "\n\n".join(filter(None, [about, _statements([*head, *defaults]), *blocks, *ending])) + "\n"
@@ -154,7 +160,7 @@ def comment(text: str) -> str:
     return "\n".join(f"# {line}".rstrip() for line in lines)
 
 
-def _statements(statements: Iterable[model.Statement]) -> str:
+def _statements(statements: Iterable[model.JobStatement]) -> str:
     return print_job(model.JobModel(tuple(statements))).rstrip("\n")
 
 
@@ -172,7 +178,7 @@ def _commented(part: Part, notes: Sequence[str], shortened: dict[str, model.Node
     return _joined([remarks, _nodes(shortened[node.name] for node in part.statements)])
 
 
-def _notes_by_component(writer: Writer) -> defaultdict[str, list[str]]:
+def _notes_by_component(writer: JobTranslator) -> defaultdict[str, list[str]]:
     """Each note stands above the component that it was nearest to."""
     found = defaultdict(list)
     for note in writer.draft.process.notes:
@@ -184,12 +190,12 @@ def _notes_by_component(writer: Writer) -> defaultdict[str, list[str]]:
     return found
 
 
-def _left_out(draft: Draft) -> str:
+def _left_out(draft: JobDraft) -> str:
     names = [node.name for node in draft.process.nodes if node.name not in draft.nodes]
     return comment(f"Left out, since they are deactivated or nothing feeds them: {', '.join(names)}") if names else ""
 
 
-def _contexts(writer: Writer) -> list[model.Context]:
+def _contexts(writer: JobTranslator) -> list[model.Context]:
     """A group of the repository is used if the job's copy of it is up to date."""
     draft, own = writer.draft, dict(writer.settings)
     for id in dict.fromkeys(one.group for one in writer.settings.values() if one.group not in ("", "built-in")):

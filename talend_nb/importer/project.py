@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 
-from talend_nb.importer.studio.draft import Draft, unused
-from talend_nb.importer.studio.items import Parameter
-from talend_nb.importer.studio.settings import Settings, joined
+from talend_nb.importer.studio.draft import JobDraft, unused
+from talend_nb.importer.studio.items import TalendParameter
+from talend_nb.importer.studio.settings import TalendSettings, joined
 from talend_nb.language.model.job import Node, Trigger
 from talend_nb.language.model.values import Input, Option, Value
 
@@ -20,24 +20,24 @@ _CAUGHT = {"java_exception": "RUNTIME_ERRORS", "tdie": "USER_ERRORS", "twarn": "
 
 
 class Implicit:
-    def __init__(self, draft: Draft):
+    def __init__(self, draft: JobDraft):
         self._draft = draft
         self.refused: list[Option] = []
         self.first = list(self._loading(self._settings("IMPLICITCONTEXT", "implicitContextSettings")))
         self.last = list(self._logs(self._settings("STATANDLOG", "statAndLogsSettings")))
 
-    def _settings(self, name: str, section: str) -> Settings:
+    def _settings(self, name: str, section: str) -> TalendSettings:
         draft = self._draft
-        own: Mapping[str, Parameter] = draft.process.parameters
-        follows = own.get(f"{name}_USE_PROJECT_SETTINGS", Parameter("true")).value == "true"
+        own: Mapping[str, TalendParameter] = draft.process.parameters
+        follows = own.get(f"{name}_USE_PROJECT_SETTINGS", TalendParameter("true")).value == "true"
         project = draft.shelf.workspace.project_settings(draft.item, section) if follows else {}
-        return Settings({**project, **own}, draft.shelf.paths)
+        return TalendSettings({**project, **own}, draft.shelf.paths)
 
     def _node(self, name: str, type: str, input: Node | None = None, /, **options: Value) -> Node:
         given = tuple(Option(key, value) for key, value in options.items() if value is not None)
         return Node(unused(name, self._draft.taken), type, (Input(input.name),) if input else (), given)
 
-    def _loading(self, settings: Settings) -> Iterator[Node]:
+    def _loading(self, settings: TalendSettings) -> Iterator[Node]:
         sources = [settings.flag(f"FROM_{kind}_FLAG_IMPLICIT_CONTEXT") for kind in ("FILE", "DATABASE")]
         if not settings.flag("IMPLICIT_TCONTEXTLOAD") or not any(sources):
             return
@@ -51,7 +51,7 @@ class Implicit:
         yield (load := self._node("implicit_context", "tContextLoad", path=path, separator=separator, **forgiving))
         self._draft.triggers.append(Trigger("OnComponentOk", start.name, load.name))
 
-    def _logs(self, settings: Settings) -> Iterator[Node]:
+    def _logs(self, settings: TalendSettings) -> Iterator[Node]:
         for flag, (type, file) in _LOGS.items():
             if not settings.flag(flag):
                 continue

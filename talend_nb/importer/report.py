@@ -23,7 +23,7 @@ class Problem:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ImportOutcome:
     source: str
     file: str | None
     problems: tuple[Problem, ...] = ()
@@ -41,9 +41,9 @@ def problem_of(error: JobError, job: str) -> Problem:
 
 
 @dataclass
-class Report:
+class ImportReport:
     folder: Path
-    jobs: list[Outcome] = field(default_factory=list)
+    jobs: list[ImportOutcome] = field(default_factory=list)
     secrets: set[str] = field(default_factory=set)
     """The environment variables that stand for passwords."""
     roots: Counter[str] = field(default_factory=Counter)

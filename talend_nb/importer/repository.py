@@ -19,10 +19,10 @@ from talend_nb.importer.jobs import comment
 from talend_nb.importer.routines import has_plain_types, routines_of
 from talend_nb.importer.studio import items
 from talend_nb.importer.studio.draft import identifier, unused, values_in
-from talend_nb.importer.studio.items import Column, Element, Parameter, Process, attribute, name_of
+from talend_nb.importer.studio.items import Element, Process, TalendColumn, TalendParameter, attribute, name_of
 from talend_nb.importer.studio.java import PathMap, quoted
 from talend_nb.importer.studio.secrets import environment_name, without_secrets
-from talend_nb.importer.studio.settings import Settings
+from talend_nb.importer.studio.settings import TalendSettings
 from talend_nb.importer.studio.workspace import Item, Workspace, shared_depth
 from talend_nb.language.model import job as model
 from talend_nb.language.printer import print_statement
@@ -30,7 +30,7 @@ from talend_nb.language.printer import print_statement
 _PRODUCTS = {"MYSQL": "Mysql", "POSTGRESQL": "Postgresql", "SQLITE": "SQLite", "MSSQL": "MSSql", "SQL_SERVER": "MSSql"}
 _PRODUCTS |= {"ORACLE": "Oracle", "IBM_DB2": "DB2", "REDSHIFT": "Redshift", "TERADATA": "Teradata"}
 _SERVER = {"HOST": "ServerName", "PORT": "Port", "DBNAME": "SID", "USER": "Username", "PROPERTIES": "AdditionalParams"}
-_SHELVES: dict[type[model.Statement], str] = {
+_SHELVES: dict[type[model.JobStatement], str] = {
     model.Context: "contexts",
     model.Schema: "schemas",
     model.ConnectionDeclaration: "connections",
@@ -54,7 +54,9 @@ class Alone:
     def process(self, item: Item) -> Process:
         return self._process(item)
 
-    def shared(self, user: Item, item: Item, kind: type[model.Statement]) -> tuple[str, Sequence[model.Statement]]:
+    def shared(
+        self, user: Item, item: Item, kind: type[model.JobStatement]
+    ) -> tuple[str, Sequence[model.JobStatement]]:
         return "", ()
 
     def context_group(self, user: Item, id: str) -> tuple[str, dict[str, contexts.Setting]]:
@@ -65,7 +67,7 @@ class Alone:
         self.children[name := name or unused(item.label, self._names)] = item
         return name
 
-    def joblet(self, user: Item, item: Item, statements: Sequence[model.Statement]) -> str:
+    def joblet(self, user: Item, item: Item, statements: Sequence[model.JobStatement]) -> str:
         return ""
 
     def routines(self, user: Item, text: str) -> tuple[list[str], list[model.Routine]]:
@@ -98,7 +100,7 @@ class Shared(Alone):
         self._is_sound = is_sound
         self._taken: set[str] = set()
         self._declared: dict[PurePosixPath, set[str]] = {}
-        self._shelved: dict[object, tuple[PurePosixPath, Sequence[model.Statement]]] = {}
+        self._shelved: dict[object, tuple[PurePosixPath, Sequence[model.JobStatement]]] = {}
         self._groups: dict[Item, dict[str, contexts.Setting]] = {}
         self._top = shared_depth(item.project for item in workspace.current if item.kind == "job")
 
@@ -125,7 +127,7 @@ class Shared(Alone):
 
     def everything(self) -> None:
         """Shelves the items that no job uses, too."""
-        kinds: dict[str, list[type[model.Statement]]] = {
+        kinds: dict[str, list[type[model.JobStatement]]] = {
             "context": [model.Context],
             "metadata": [model.Schema, model.ConnectionDeclaration],
             "routine": [model.Routine],
@@ -134,7 +136,9 @@ class Shared(Alone):
             for kind in kinds.get(item.kind, ()):
                 self._shelf(item, kind)
 
-    def shared(self, user: Item, item: Item, kind: type[model.Statement]) -> tuple[str, Sequence[model.Statement]]:
+    def shared(
+        self, user: Item, item: Item, kind: type[model.JobStatement]
+    ) -> tuple[str, Sequence[model.JobStatement]]:
         path, statements = self._shelf(item, kind)
         return (self._from(user, path), statements) if statements else ("", ())
 
@@ -142,26 +146,28 @@ class Shared(Alone):
         item = self.workspace.find(user, "context", id)
         return (self.shared(user, item, model.Context)[0], self._groups.get(item, {})) if item else ("", {})
 
-    def joblet(self, user: Item, item: Item, statements: Sequence[model.Statement]) -> str:
+    def joblet(self, user: Item, item: Item, statements: Sequence[model.JobStatement]) -> str:
         if (item, model.Joblet) not in self._shelved:
             self._store(item, model.Joblet, statements, ())
         return self._from(user, self._shelved[item, model.Joblet][0])
 
-    def _shelf(self, item: Item, kind: type[model.Statement]) -> tuple[PurePosixPath, Sequence[model.Statement]]:
+    def _shelf(self, item: Item, kind: type[model.JobStatement]) -> tuple[PurePosixPath, Sequence[model.JobStatement]]:
         if (item, kind) not in self._shelved:
-            found: Sequence[model.Statement] = ()
+            found: Sequence[model.JobStatement] = ()
             with suppress(JobError):
                 found = self._routines(item) if kind is model.Routine else list(self._read(item, kind))
             sound = found if kind is model.ConnectionDeclaration or self._all_sound(found) else self._sound(found, kind)
             self._store(item, kind, sound, [one for one in found if one not in sound])
         return self._shelved[item, kind]
 
-    def _all_sound(self, statements: Sequence[model.Statement]) -> bool:
+    def _all_sound(self, statements: Sequence[model.JobStatement]) -> bool:
         return not statements or self._is_sound(JAVA + "\n".join(map(print_statement, statements)))
 
-    def _sound(self, statements: Sequence[model.Statement], kind: type[model.Statement]) -> list[model.Statement]:
+    def _sound(
+        self, statements: Sequence[model.JobStatement], kind: type[model.JobStatement]
+    ) -> list[model.JobStatement]:
         """A routine may call one that stands later, so those that fail are tried again while others are gained."""
-        kept: list[model.Statement] = []
+        kept: list[model.JobStatement] = []
         if kind is not model.Routine:
             return [one for one in statements if kind is model.Schema and self._all_sound([one])]
         while gained := [one for one in statements if one not in kept and self._all_sound([*kept, one])]:
@@ -171,9 +177,9 @@ class Shared(Alone):
     def _store(
         self,
         item: Item,
-        kind: type[model.Statement],
-        sound: Sequence[model.Statement],
-        others: Sequence[model.Statement],
+        kind: type[model.JobStatement],
+        sound: Sequence[model.JobStatement],
+        others: Sequence[model.JobStatement],
     ) -> None:
         path = PurePosixPath()
         if sound or others:
@@ -183,7 +189,7 @@ class Shared(Alone):
             self.files[path] = "\n\n".join(filter(None, texts)) + "\n"
         self._shelved[item, kind] = path, sound
 
-    def _read(self, item: Item, kind: type[model.Statement]) -> Iterator[model.Statement]:
+    def _read(self, item: Item, kind: type[model.JobStatement]) -> Iterator[model.JobStatement]:
         root = items.parse_xml(item.read(), item.path.name)
         taken = self._declared.setdefault(item.project, set())
         if kind is model.Context:
@@ -204,26 +210,30 @@ class Shared(Alone):
             for server in (one for one in (root, *root) if name_of(one) == "DatabaseConnection"):
                 yield from self._connection(item, server)
 
-    def _connection(self, item: Item, server: Element) -> Iterator[model.Statement]:
+    def _connection(self, item: Item, server: Element) -> Iterator[model.JobStatement]:
         vendor = _PRODUCTS.get(attribute(server, "ProductId").upper())
         if vendor not in VENDORS:
             return
         names = _SERVER | ({"DBNAME": "FileFieldName"} if vendor == "SQLite" else {})
         texts = {ours: attribute(server, theirs) for ours, theirs in names.items()}
-        parameters = {k: Parameter(text if text.startswith("context.") else quoted(text)) for k, text in texts.items()}
+        parameters = {
+            k: TalendParameter(text if text.startswith("context.") else quoted(text)) for k, text in texts.items()
+        }
         by_service = "service" in attribute(server, "DatabaseType").lower()
-        parameters["CONNECTION_TYPE"] = Parameter("ORACLE_SERVICE_NAME" if by_service else "")
+        parameters["CONNECTION_TYPE"] = TalendParameter("ORACLE_SERVICE_NAME" if by_service else "")
         if group := self.workspace.find(item, "context", attribute(server, "ContextId")):
             self._shelf(group, model.Context)
         values = {name: set(one.texts.values()) for name, one in self._groups.get(group or item, {}).items()}
-        made = declaration(vendor, settings := Settings(parameters, self.paths), lambda text: values_in(text, values))
+        made = declaration(
+            vendor, settings := TalendSettings(parameters, self.paths), lambda text: values_in(text, values)
+        )
         if not settings.leftovers():
             yield replace(made, name=unused(identifier(item.label), self._declared[item.project]))
 
 
-def _columns(table: Element) -> list[Column]:
+def _columns(table: Element) -> list[TalendColumn]:
     return [
-        Column(
+        TalendColumn(
             attribute(one, "label"),
             attribute(one, "talendType", "id_String").removeprefix("id_"),
             one.get("nullable") != "false",

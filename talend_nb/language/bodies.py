@@ -9,7 +9,7 @@ from typing import Any
 from talend_nb.errors import Collector, DefinitionError, suggest
 from talend_nb.language.lines import Line, unquote
 from talend_nb.language.model.values import Clause, Code, Entry, Field, Section
-from talend_nb.language.outline import Item, outline, require_shallow
+from talend_nb.language.outline import OutlineItem, outline, require_shallow
 
 NAME = r'[^\W\d]\w*|"(?:[^"\n]|"")+"'
 CLAUSES = ("where", "on", "by")
@@ -52,7 +52,7 @@ def plain_name(text: str) -> str:
     return unquote(text) if text.startswith('"') else text
 
 
-def _section(item: Item, problems: Collector, sections: Collection[str], java: bool, verbatim: bool) -> Entry:
+def _section(item: OutlineItem, problems: Collector, sections: Collection[str], java: bool, verbatim: bool) -> Entry:
     keyword = next(iter(item.header.text.split("(")[0].split()), "")
     if keyword not in sections:
         hint = suggest(keyword, sections, "sections") if item.body else "Put the column's type after the colon."

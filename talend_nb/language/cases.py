@@ -8,9 +8,9 @@ from dataclasses import replace
 from talend_nb.errors import Collector, DefinitionError
 from talend_nb.language.bodies import fields
 from talend_nb.language.lines import literal
-from talend_nb.language.model.cases import Case, Table
+from talend_nb.language.model.cases import Case, CaseTable
 from talend_nb.language.model.values import Code, Input
-from talend_nb.language.outline import Item, outline
+from talend_nb.language.outline import OutlineItem, outline
 
 _EXAMPLE = (
     'A test has lines such as given orders: with rows under it, expect totals = "file.csv", or expect error "text".'
@@ -24,7 +24,7 @@ _ERROR = re.compile(r"""expect\s+error\s*(?P<text>["'].*)?""", re.S)
 _ROWS = re.compile(r"^[ \t]*rows:[ \t\r]*(?:\n|\Z)", re.M)
 
 
-def read_cases(name: str, block: Item, problems: Collector) -> tuple[Case, ...]:
+def read_cases(name: str, block: OutlineItem, problems: Collector) -> tuple[Case, ...]:
     """One case for each instance, which starts from what the test says outside them; or just one."""
     items = outline(block.body) if block.body else []
     named = [(re.fullmatch(r"instance\s+(\w+)", item.header.text), item) for item in items]
@@ -39,14 +39,14 @@ def read_cases(name: str, block: Item, problems: Collector) -> tuple[Case, ...]:
     return tuple(cases.values()) or (common,)
 
 
-def _case(case: Case, items: list[Item], problems: Collector) -> Case:
+def _case(case: Case, items: list[OutlineItem], problems: Collector) -> Case:
     for item in items:
         with problems.attempt():
             case = _with(case, item, problems)
     return case
 
 
-def _with(case: Case, item: Item, problems: Collector) -> Case:
+def _with(case: Case, item: OutlineItem, problems: Collector) -> Case:
     header = item.header
     if context := re.fullmatch(r"context(?:\s+(\w+))?", header.text):
         return replace(case, context=context[1] or case.context, values=(*case.values, *fields(item.body, problems)))
@@ -55,7 +55,7 @@ def _with(case: Case, item: Item, problems: Collector) -> Case:
     match = _TABLE.fullmatch(header.text)
     if not match or item.opens == (match["file"] is not None):
         raise DefinitionError("a test cannot use this line", header.span, _EXAMPLE)
-    table = Table(
+    table = CaseTable(
         Input(match["node"], match["port"], span=header.span.part(*match.span("ref"))),
         file=None if item.opens else _text(header.part(match.start("file"))),
         rows=item.body,

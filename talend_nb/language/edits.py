@@ -19,11 +19,11 @@ from talend_nb.language.model.job import (
     Joblet,
     JobletOutput,
     JobModel,
+    JobStatement,
     Layout,
     Node,
     Position,
     Schema,
-    Statement,
 )
 from talend_nb.language.model.values import Clause, Entry, Field, Input, Located, Option, Section
 from talend_nb.language.outline import without_comments
@@ -43,7 +43,7 @@ Line = Entry | Position
 Argument = Input | Option
 
 
-class Draft:
+class TextEdits:
     """Changes to one text, all of them in terms of its spans. `text` gives the result."""
 
     def __init__(self, model: JobModel, joblet: Joblet | None = None):
@@ -66,10 +66,10 @@ class Draft:
         if text != span.text:
             self._splices.append((span.start, span.end, text))
 
-    def add(self, statement: Statement, after: Statement | None = None) -> None:
+    def add(self, statement: JobStatement, after: JobStatement | None = None) -> None:
         self.add_text(print_statement(statement), after)
 
-    def add_text(self, text: str, after: Statement | None = None) -> None:
+    def add_text(self, text: str, after: JobStatement | None = None) -> None:
         """Statements go after another, or else at the end, though before the layout. Blocks are set apart."""
         statements = self._statements
         layout = statements[-1] if statements and isinstance(statements[-1], Layout) else None
@@ -90,7 +90,7 @@ class Draft:
             crowded = "\n" in text and re.match(r"\r?\n[ \t]*\S", rest)
             self._insert(at, "\n" * (1 + apart) + text + "\n" * bool(crowded or not rest))
 
-    def _add_inside(self, joblet: Joblet, text: str, after: Statement | None) -> None:
+    def _add_inside(self, joblet: Joblet, text: str, after: JobStatement | None) -> None:
         earlier = [one for one in joblet.statements if not isinstance(one, Layout)]
         if not re.match(r"(output\s+\w|layout:)", text):
             earlier = [one for one in earlier if not isinstance(one, JobletOutput)]
@@ -101,11 +101,11 @@ class Draft:
             self._line_end((last.span if last else joblet.header_span).end), f"\n{textwrap.indent(text, indent)}"
         )
 
-    def add_before(self, statement: Statement, following: Statement) -> None:
+    def add_before(self, statement: JobStatement, following: JobStatement) -> None:
         """It goes above any comment that leads into the following statement."""
         self._insert(self._above(following), f"{print_statement(statement)}\n\n")
 
-    def remove(self, *statements: Statement) -> None:
+    def remove(self, *statements: JobStatement) -> None:
         """Their lines go, and with them a blank line that would be left beside another."""
         stretches: list[tuple[int, int]] = []
         for span in sorted((statement.span for statement in statements), key=lambda span: span.start):
@@ -127,7 +127,7 @@ class Draft:
             start -= len(above[1]) if above and end == len(self._source) else 0
         self._splices.append((start, end, ""))
 
-    def change(self, old: Statement, new: Statement) -> None:
+    def change(self, old: JobStatement, new: JobStatement) -> None:
         if isinstance(old, Node) and isinstance(new, Node):
             self.replace(old.name_span, new.name)
             if old.type != new.type:
@@ -156,7 +156,7 @@ class Draft:
         elif lines:
             self._insert(self._line_end(node.header_span.end), f"\n{lines}")
 
-    def change_lines(self, owner: Statement | Section, old: Sequence[Line], new: Sequence[Line]) -> None:
+    def change_lines(self, owner: JobStatement | Section, old: Sequence[Line], new: Sequence[Line]) -> None:
         """Makes the lines under a statement or a section into the new ones."""
         inside = re.search(r"\n([ \t]+)[^\s#]", self._source[owner.header_span.end : owner.span.end])
         indent = inside[1] if inside else self._indent(owner.span.start) + INDENT
@@ -266,7 +266,7 @@ class Draft:
                 pairs += [*((one, None) for one in old[start:end]), *((None, one) for one in new[first:last])]
         return pairs
 
-    def _set_colon(self, owner: Statement | Section, wanted: bool) -> None:
+    def _set_colon(self, owner: JobStatement | Section, wanted: bool) -> None:
         end = owner.header_span.end
         colon = re.compile(r"[ \t]*:").match(self._source, end)
         if wanted and not colon:
@@ -281,7 +281,7 @@ class Draft:
     def _insert(self, at: int, text: str) -> None:
         self._splices.append((at, at, text))
 
-    def _above(self, statement: Statement) -> int:
+    def _above(self, statement: JobStatement) -> int:
         start = self._line_start(statement.span.start)
         while start and self._source[self._line_start(start - 1)] == "#":
             start = self._line_start(start - 1)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from talend_nb.errors import Collector, DefinitionError, JobError
 from talend_nb.language.files import read_jobs
-from talend_nb.language.model.job import Defaults, Joblet, JobModel, Settings, Statement, Use
+from talend_nb.language.model.job import Defaults, Joblet, JobModel, JobSettings, JobStatement, Use
 from talend_nb.language.parser import parse_shared
 
 _DEEPEST = 32
@@ -31,14 +31,14 @@ class Library:
     def joined(self, model: JobModel, folder: Path) -> JobModel:
         return replace(model, shared=(*model.shared, *self._used(model, folder, 0)))
 
-    def _used(self, model: JobModel, folder: Path, depth: int) -> list[Statement]:
+    def _used(self, model: JobModel, folder: Path, depth: int) -> list[JobStatement]:
         found = []
         for use in model.all(Use):
             with self._problems.attempt():
                 found += self._read(use, folder / Path(use.path).expanduser(), depth)
         return found
 
-    def _read(self, use: Use, path: Path, depth: int) -> list[Statement]:
+    def _read(self, use: Use, path: Path, depth: int) -> list[JobStatement]:
         if depth >= _DEEPEST:
             raise DefinitionError(f"files use each other more than {_DEEPEST} deep, which is the limit", use.span)
         if "\0" in use.path or (path := path.resolve()) in self.stamps:
@@ -54,10 +54,10 @@ class Library:
             model, errors = parse_shared(one.document if one.in_notebook else replace(one.document, name=path.name))
             self._problems.errors += errors
             found += self._used(model, path.parent, depth + 1)
-            found += [at_home(s, model) if isinstance(s, Joblet) else s for s in model.statements if s.shared]
+            found += [with_its_defaults(s, model) if isinstance(s, Joblet) else s for s in model.statements if s.shared]
         return found
 
 
-def at_home(joblet: Joblet, model: JobModel) -> Joblet:
+def with_its_defaults(joblet: Joblet, model: JobModel) -> Joblet:
     """The joblet with the dialect and the defaults of the file that defines it, wherever it is used."""
-    return replace(joblet, home=(*model.all(Settings), *model.all(Defaults)))
+    return replace(joblet, defaults=(*model.all(JobSettings), *model.all(Defaults)))

@@ -18,7 +18,7 @@ _JAVA = re.compile(
 
 
 @dataclass(frozen=True)
-class Item:
+class OutlineItem:
     """A logical line without its closing colon, and the lines that are indented under that colon."""
 
     header: Code
@@ -48,7 +48,7 @@ def require_shallow(code: Code, java: bool = False) -> None:
         raise DefinitionError(f"brackets are nested more than {DEEPEST_NESTING} deep, which is the limit", code.span)
 
 
-def outline(code: Code, java: bool = False) -> list[Item]:
+def outline(code: Code, java: bool = False) -> list[OutlineItem]:
     """The items of a text whose lines still have their indentation."""
     lines = [line for line in _LINE.finditer(code.text) if line["text"]]
     items, index = [], 0
@@ -76,7 +76,7 @@ def outline(code: Code, java: bool = False) -> list[Item]:
             if deeper := [line for line in lines[inside:index] if _indent(line) > _indent(first)]:
                 top, end = deeper[0].start(), deeper[-1].end("text")
                 body = Code(code.text[top:end], span=code.span.part(top, end))
-        items.append(Item(header, opens, body, code.span.part(start, end)))
+        items.append(OutlineItem(header, opens, body, code.span.part(start, end)))
     return items
 
 

@@ -17,18 +17,18 @@ from talend_nb.language.model.job import (
     Joblet,
     JobletOutput,
     JobModel,
+    JobSettings,
+    JobStatement,
     Layout,
     Node,
     Position,
     Schema,
-    Settings,
-    Statement,
     Test,
     Trigger,
     Use,
 )
 from talend_nb.language.model.values import Code, Input
-from talend_nb.language.outline import Item, outline
+from talend_nb.language.outline import OutlineItem, outline
 from talend_nb.language.routines import is_routine, read_routine
 from talend_nb.language.triggers import TRIGGER_EXAMPLE, read_trigger
 
@@ -60,7 +60,7 @@ def _sound(document: Document) -> JobModel | None:
     return None if errors else model
 
 
-def read_statements(code: Code, problems: Collector, in_joblet: bool = False) -> tuple[Statement, ...]:
+def read_statements(code: Code, problems: Collector, in_joblet: bool = False) -> tuple[JobStatement, ...]:
     statements = []
     for item in outline(code):
         try:
@@ -75,7 +75,7 @@ def read_statements(code: Code, problems: Collector, in_joblet: bool = False) ->
     return tuple(statements)
 
 
-def _in_its_place(item: Item, problems: Collector, in_joblet: bool) -> Statement:
+def _in_its_place(item: OutlineItem, problems: Collector, in_joblet: bool) -> JobStatement:
     misplaced = DefinitionError(
         "this cannot stand inside a joblet", item.header.span, "Move it out, to the left margin."
     )
@@ -89,7 +89,7 @@ def _in_its_place(item: Item, problems: Collector, in_joblet: bool) -> Statement
     return statement
 
 
-def _joblet(line: Line, item: Item, problems: Collector) -> Joblet:
+def _joblet(line: Line, item: OutlineItem, problems: Collector) -> Joblet:
     parts: list[Any] = line.tree.children
     inputs, options = line.arguments(parts[2])
     if odd := [*options, *(one for one in inputs if one.port or one.alias)]:
@@ -104,7 +104,7 @@ def _joblet(line: Line, item: Item, problems: Collector) -> Joblet:
     return Joblet(str(parts[1]), names, statements, item.body, span=item.span, header_span=item.header.span)
 
 
-def _statement(item: Item, problems: Collector) -> Statement:
+def _statement(item: OutlineItem, problems: Collector) -> JobStatement:
     if is_routine(item):
         return read_routine(item)
     is_trigger = re.match(r"(?i)(On(Subjob|Component)\w*|RunIf|Iterate)\s+\w", item.header.text)
@@ -138,7 +138,7 @@ def _statement(item: Item, problems: Collector) -> Statement:
         source = line.input(parts[2]) if parts[2] else Input(str(parts[1]), span=line.span(parts[1]))
         return JobletOutput(str(parts[1]), source, **places)
     if line.tree.data == "settings":
-        return Settings(line.options(parts[1]), **places)
+        return JobSettings(line.options(parts[1]), **places)
     return Defaults(str(parts[1]), line.options(parts[2]), type_span=line.span(parts[1]), **places)
 
 

@@ -15,13 +15,13 @@ from talend_nb.language.model.job import (
     Joblet,
     JobletOutput,
     JobModel,
+    JobSettings,
+    JobStatement,
     Layout,
     Node,
     Position,
     Routine,
     Schema,
-    Settings,
-    Statement,
     Test,
     Trigger,
     Use,
@@ -43,7 +43,7 @@ def print_job(model: JobModel) -> str:
     return text
 
 
-def print_statement(statement: Statement) -> str:
+def print_statement(statement: JobStatement) -> str:
     match statement:
         case Node():
             header = _call(f"{statement.name} = {statement.type}", statement.inputs, statement.options)
@@ -76,7 +76,7 @@ def print_statement(statement: Statement) -> str:
             return comment + block(header, [body])
         case ConnectionDeclaration():
             return _call(f"connection {statement.name} = {statement.type}", (), statement.options)
-        case Settings():
+        case JobSettings():
             return _call("job", (), statement.options)
         case Defaults():
             return _call(f"defaults {statement.type}", (), statement.options)

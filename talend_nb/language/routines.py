@@ -10,7 +10,7 @@ from talend_nb.language.bodies import comma_separated, fields
 from talend_nb.language.lines import Line
 from talend_nb.language.model.job import Routine
 from talend_nb.language.model.values import Code, Field
-from talend_nb.language.outline import Item
+from talend_nb.language.outline import OutlineItem
 
 _EXAMPLE = 'A routine starts like this: routine Money.net(amount: double) -> double (language="python"):'
 _HEADER = re.compile(
@@ -20,11 +20,11 @@ _HEADER = re.compile(
 )
 
 
-def is_routine(item: Item) -> bool:
+def is_routine(item: OutlineItem) -> bool:
     return bool(re.match(r"routine\s+[^\W\d]", item.header.text))
 
 
-def read_routine(item: Item) -> Routine:
+def read_routine(item: OutlineItem) -> Routine:
     """Its options may stand in brackets of their own, before or after the result, or among the parameters."""
     header, match = item.header, _HEADER.fullmatch(item.header.text)
     if not match:
@@ -57,7 +57,7 @@ def _field(code: Code) -> Field:
     return found[0]
 
 
-def _comment(item: Item) -> str:
+def _comment(item: OutlineItem) -> str:
     """The comment lines just above it; or else the comment after its header, or those that open its body."""
     text, header = item.span.document.text, item.header.span
     above = text[: header.start].split("\n")[-2::-1]

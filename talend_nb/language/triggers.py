@@ -8,7 +8,7 @@ from typing import Any
 from talend_nb.errors import DefinitionError, suggest
 from talend_nb.language.lines import Line
 from talend_nb.language.model.job import TRIGGER_KINDS, Trigger
-from talend_nb.language.outline import Item
+from talend_nb.language.outline import OutlineItem
 
 TRIGGER_EXAMPLE = "A trigger is written like this: OnSubjobOk a -> b, or RunIf a -> b when a.NB_LINE > 0"
 
@@ -18,7 +18,7 @@ _TAIL = re.compile(
 )
 
 
-def read_trigger(line: Line, item: Item) -> Trigger:
+def read_trigger(line: Line, item: OutlineItem) -> Trigger:
     parts: list[Any] = line.tree.children
     word, source, target, tail = parts
     kind = _KINDS.get(word.lower().replace("_", "").removeprefix("on"))

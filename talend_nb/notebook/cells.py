@@ -14,7 +14,7 @@ from talend_nb.errors import Document, JobError
 from talend_nb.job import Job
 from talend_nb.notebook.editor.editor import Editor
 from talend_nb.notebook.editor.scene import Json
-from talend_nb.notebook.editor.snapshot import Still
+from talend_nb.notebook.editor.snapshot import Snapshot
 from talend_nb.notebook.editor.text_sources import Cell, File
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ _PATIENCE = 1.0
 _STILL_ROWS = 5
 
 
-class Cells:
+class CellEditors:
     """The editors of one shell."""
 
     def __init__(self, shell: InteractiveShell):
@@ -34,9 +34,11 @@ class Cells:
         shell.events.register("post_run_cell", self._executed)
 
     def open_cell(self, line: str, name: str, text: str, choices: Mapping[str, Any], run: bool) -> None:
-        home = Cell(self._cell_id(), text)
-        text = self._with_held_edits(line, self.views.get(home.id or name), home)
-        self._show(Editor(Job(Document(name, text, first_line=2), **choices), home), home.id or name, name, run)
+        stored_in = Cell(self._cell_id(), text)
+        text = self._with_held_edits(line, self.views.get(stored_in.id or name), stored_in)
+        self._show(
+            Editor(Job(Document(name, text, first_line=2), **choices), stored_in), stored_in.id or name, name, run
+        )
 
     def open_file(self, job: Job, name: str, run: bool) -> None:
         assert job.path
@@ -49,32 +51,32 @@ class Cells:
             editor.history = old.editor.history.changed(old.editor.job.text, editor.job.text, typed=True)
             old.retire()
         self.shell.user_ns[name] = editor.job
-        view, still = None, Still(editor)
+        view, snapshot = None, Snapshot(editor)
         if "text/html" in self.shell.display_formatter.active_types:
             from talend_nb.notebook.editor.widget import EditorView
 
-            view = self.views[key] = EditorView(editor, name, still)
+            view = self.views[key] = EditorView(editor, name, snapshot)
             display(view)
         ended = editor.run() if run else None
         rows = _glimpse(editor) if view and not (ended and ended.error) else None
         if view and rows:
             view.companion.setup = {**view.companion.setup, "first": rows["ref"]}
-        still.show(rows, errors=not run)  # those of a run are raised
+        snapshot.show(rows, errors=not run)  # those of a run are raised
         if ended and ended.error:
             ended.error.run = ended
             raise ended.error
 
-    def _with_held_edits(self, line: str, view: EditorView | None, home: Cell) -> str:
+    def _with_held_edits(self, line: str, view: EditorView | None, stored_in: Cell) -> str:
         """Edits that could not be written into the cell go into it now, unless it has been typed in since."""
-        if view is None or not isinstance(before := view.editor.home, Cell) or not view.editor.held:
-            return home.text
+        if view is None or not isinstance(before := view.editor.stored_in, Cell) or not view.editor.held:
+            return stored_in.text
         held = view.editor.job.text
-        if home.text.strip() == before.text.strip():
+        if stored_in.text.strip() == before.text.strip():
             self.shell.set_next_input(f"%%tjob {line.strip()}\n{held}", replace=True)
-            home.text = held
-        elif home.text.strip() != held.strip():
+            stored_in.text = held
+        elif stored_in.text.strip() != held.strip():
             print(f"The cell and the canvas were both changed. The cell is kept; the canvas had this:\n\n{held}")
-        return home.text
+        return stored_in.text
 
     def _cell_id(self) -> str | None:
         kernel = getattr(self.shell, "kernel", None)
@@ -88,7 +90,7 @@ class Cells:
 
 def _glimpse(editor: Editor) -> Json | None:
     """The first rows of the job's first result, if they come quickly."""
-    graph, refs = editor.job.graph, editor.bench().compiled().flows
+    graph, refs = editor.job.graph, editor.work().compiled().flows
     feeding = {link.source for link in graph.links}
     ends = [ref for ref in refs if ref.partition(".")[0] in graph.vertices.keys() - feeding]
     ends.sort(key=lambda ref: not graph.vertices[ref.partition(".")[0]].links)

@@ -17,7 +17,7 @@ from talend_nb.errors import JobError, suggest
 
 if TYPE_CHECKING:
     from talend_nb.job import Job
-    from talend_nb.notebook.cells import Cells
+    from talend_nb.notebook.cells import CellEditors
 
 _CELL = re.compile(r"\s*%%tjob\b")
 _COMMANDS = ("export", "load", "log", "monitor")
@@ -43,10 +43,10 @@ class JobMagics(Magics):
     shell: InteractiveShell
 
     @cached_property
-    def cells(self) -> Cells:
-        from talend_nb.notebook.cells import Cells
+    def cells(self) -> CellEditors:
+        from talend_nb.notebook.cells import CellEditors
 
-        return Cells(self.shell)
+        return CellEditors(self.shell)
 
     @cell_magic("tjob")
     @no_var_expand  # the line is expanded later, so that it can go back into the cell as it was written

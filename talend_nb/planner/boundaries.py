@@ -20,7 +20,7 @@ from talend_nb.runtime.types.sql import ROW
 
 
 @dataclass(eq=False)
-class Cut:
+class Boundary:
     """Hands the rows over as they are, to start a new statement."""
 
     parent: Frame
@@ -32,7 +32,7 @@ class Cut:
 
 
 @dataclass(eq=False)
-class Whole(Cut):
+class Whole(Boundary):
     """Computes window functions over all rows, or sorts them."""
 
     windows: dict[str, Tree] = field(default_factory=dict)
@@ -50,7 +50,7 @@ class Whole(Cut):
 
 
 @dataclass(eq=False)
-class Unnesting(Cut):
+class Unnesting(Boundary):
     """Gives each row once for every item of a list."""
 
     items: Tree
@@ -64,7 +64,7 @@ class Unnesting(Cut):
 
 
 @dataclass(eq=False)
-class Expansion(Cut):
+class Expansion(Boundary):
     """Gives each row once for every match in a lookup, in the lookup's order, or once if it has none."""
 
     lookup: Lookup
@@ -85,7 +85,7 @@ class Expansion(Cut):
 
 
 @dataclass(eq=False)
-class Reloading(Cut):
+class Reloading(Boundary):
     """Joins each row to a load of the lookup that is made for it."""
 
     lookup: Lookup

@@ -18,8 +18,8 @@ from talend_nb.runtime.types.schema import Column, carrier, sql_type
 from talend_nb.runtime.types.sql import ROW
 
 if TYPE_CHECKING:
-    from talend_nb.planner.boundaries import Cut
-    from talend_nb.planner.lookups import Join
+    from talend_nb.planner.boundaries import Boundary
+    from talend_nb.planner.lookups import LookupJoin
     from talend_nb.planner.wiring import Wiring
 
 ROW_NUMBER = trees.reference(ROW, "bigint")
@@ -31,8 +31,12 @@ class Names:
     def __init__(self, taken: Iterable[str] = ()):
         self._taken = {name.casefold() for name in (ROW, *taken)}
 
-    def new(self, wish: str) -> str:
-        name = next(n for n in (wish if i == 1 else f"{wish} {i}" for i in count(1)) if n.casefold() not in self._taken)
+    def new(self, preferred: str) -> str:
+        name = next(
+            n
+            for n in (preferred if i == 1 else f"{preferred} {i}" for i in count(1))
+            if n.casefold() not in self._taken
+        )
         self._taken.add(name.casefold())
         return name
 
@@ -46,12 +50,12 @@ class Frame:
     names: Names
     given: tuple[str, ...] = ()
     """The columns of that flow, for a frame that has no parent."""
-    cut: Cut | None = None
+    boundary: Boundary | None = None
     upstream: list[Frame] = field(default_factory=list)
     lets: dict[str, Tree] = field(default_factory=dict)
     types: dict[str, str] = field(default_factory=dict)
     """Of the names that were bound."""
-    joins: list[Join] = field(default_factory=list)
+    joins: list[LookupJoin] = field(default_factory=list)
     levels: dict[str, int] = field(default_factory=dict)
     """For each name defined here, the first nested SELECT that can use it."""
     outputs: dict[str, Output] = field(default_factory=dict)
@@ -60,7 +64,7 @@ class Frame:
 
     @property
     def root(self) -> Frame:
-        return self.cut.parent.root if self.cut else self
+        return self.boundary.parent.root if self.boundary else self
 
     def level_for(self, names: Iterable[str]) -> int:
         return max((self.levels.get(name, 0) for name in names), default=0)

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from talend_nb.expressions.trees import Tree, fill, names_in, referenced_name, replace, to_sql
 from talend_nb.planner.frame import Flow, Frame
 from talend_nb.planner.layout import chain, select, stage_name
-from talend_nb.planner.lookups import Join
+from talend_nb.planner.lookups import LookupJoin
 from talend_nb.runtime.types import sql
 from talend_nb.runtime.types.sql import ROW
 
 
 @dataclass(frozen=True)
 class Fused:
-    selects: list[tuple[list[str], dict[str, Tree], list[Join]]]
+    selects: list[tuple[list[str], dict[str, Tree], list[LookupJoin]]]
     """For each nested SELECT: the names that it passes on, what it computes, and its joins."""
     reads: set[str]
     """The columns that it needs from its input."""
@@ -38,9 +38,9 @@ class Fused:
         return stages
 
 
-def direct_joins(frame: Frame) -> dict[Join, str | None]:
+def direct_joins(frame: Frame) -> dict[LookupJoin, str | None]:
     """The joins that a Probe can do ahead of the statement, each with the column that its rows must have."""
-    direct: dict[Join, str | None] = {}
+    direct: dict[LookupJoin, str | None] = {}
     for join in frame.joins:
         gate = None if join.when is None else frame.lets.get(referenced_name(join.when) or "")
         earlier = [other.lookup.key_names[0] for other in direct if other.lookup.found == gate]
@@ -50,19 +50,21 @@ def direct_joins(frame: Frame) -> dict[Join, str | None]:
     return direct
 
 
-def fuse(frame: Frame, wanted: Collection[str], done: Collection[Join] = (), known: Collection[str] = ()) -> Fused:
+def fuse(
+    frame: Frame, wanted: Collection[str], done: Collection[LookupJoin] = (), known: Collection[str] = ()
+) -> Fused:
     """Nested SELECTs that give the wanted names. They are written last to first, so each knows what is needed of it.
 
     The joins that are `done` and the names that are `known` are found in the input.
     """
     needed, depth = set(wanted), frame.level_for(wanted) + 1
-    bodies: list[tuple[list[str], dict[str, Tree], list[Join]]] = []
+    bodies: list[tuple[list[str], dict[str, Tree], list[LookupJoin]]] = []
     for level in reversed(range(depth)):
         lets = {name: tree for name, tree in frame.lets.items() if name in needed and frame.levels[name] == level + 1}
         lets = {name: tree for name, tree in lets.items() if name not in known}
         passed = sorted(needed - lets.keys() - {ROW})
         needed = (needed - lets.keys()) | names_in(*lets.values())
-        joins: list[Join] = []
+        joins: list[LookupJoin] = []
         for join in reversed(frame.joins):
             if join.level == level and join not in done and needed.intersection(join.offers):
                 joins.insert(0, join)

@@ -128,7 +128,7 @@ def _where(tests: Sequence[str]) -> str:
 
 
 @dataclass(eq=False)
-class Join:
+class LookupJoin:
     """A left join that gives each row one match at most."""
 
     lookup: Lookup

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
 from talend_nb.expressions.trees import Tree, names_in, to_sql
-from talend_nb.planner.boundaries import Cut, Whole
+from talend_nb.planner.boundaries import Boundary, Whole
 from talend_nb.planner.frame import Frame
 from talend_nb.planner.layout import indent, select
 from talend_nb.runtime.engine.plan import Step
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(eq=False)
-class _Drawing(Cut):
+class _Drawing(Boundary):
     draws: list[Draw] = field(default_factory=list)
 
     def step(self, child: Frame, input: str, wanted: set[str]) -> tuple[Step | None, set[str]]:
@@ -34,7 +34,7 @@ class _Drawing(Cut):
 
 
 @dataclass(eq=False)
-class _Remembering(Cut):
+class _Remembering(Boundary):
     effects: Effects
 
     def step(self, child: Frame, input: str, wanted: set[str]) -> tuple[Step | None, set[str]]:
@@ -43,7 +43,7 @@ class _Remembering(Cut):
 
 
 @dataclass(eq=False)
-class _Carrying(Cut):
+class _Carrying(Boundary):
     """By column name: each value for the first row, and how a row's leads to the next row's."""
 
     first: dict[str, Tree] = field(default_factory=dict)
@@ -85,51 +85,55 @@ class _Carrying(Cut):
 def _lineage(frame: Frame) -> Iterator[Frame]:
     """The frame and those before it, back to where rows last waited for all the others."""
     yield frame
-    while frame.cut and not isinstance(frame.cut, Whole):
-        yield (frame := frame.cut.parent)
+    while frame.boundary and not isinstance(frame.boundary, Whole):
+        yield (frame := frame.boundary.parent)
 
 
 def _stream(frame: Frame) -> Frame:
     return list(_lineage(frame))[-1]
 
 
-def _frames_since(cut: Cut, frame: Frame) -> list[Frame] | None:
+def _frames_since(boundary: Boundary, frame: Frame) -> list[Frame] | None:
     """From the cut's child down to the frame; None if the cut is not on the frame's way."""
     frames = list(_lineage(frame))
-    return next((frames[index::-1] for index, one in enumerate(frames) if one.cut is cut), None)
+    return next((frames[index::-1] for index, one in enumerate(frames) if one.boundary is boundary), None)
 
 
-def _hoist(cut: Cut, frames: list[Frame], names: set[str], carried: Iterable[str] = ()) -> dict[str, Tree] | None:
+def _hoist(
+    boundary: Boundary, frames: list[Frame], names: set[str], carried: Iterable[str] = ()
+) -> dict[str, Tree] | None:
     """Moves what the names need to before the cut, and gives what must stay because it uses a carried value.
 
     None if they need something that no plain SQL in these frames gives, such as a lookup's column.
     """
-    if any(type(frame.cut) not in (Cut, _Drawing, _Carrying, _Remembering) for frame in frames):
+    if any(type(frame.boundary) not in (Boundary, _Drawing, _Carrying, _Remembering) for frame in frames):
         return None
-    homes = {name: frame for frame in frames for name in frame.lets}
-    later = {name for frame in frames for name in (*frame.levels, *_given_by(frame.cut))} - homes.keys() - {*carried}
+    owners = {name: frame for frame in frames for name in frame.lets}
+    later = (
+        {name for frame in frames for name in (*frame.levels, *_given_by(frame.boundary))} - owners.keys() - {*carried}
+    )
     later |= {name for frame in frames[1:] for name, tree in frame.lets.items() if ROW in names_in(tree)}
     needed, pending = set(), set(names)
     while pending:
         if (name := pending.pop()) in later:
             return None
-        if name in homes and name not in needed:
+        if name in owners and name not in needed:
             needed.add(name)
-            pending |= names_in(homes[name].lets[name])
+            pending |= names_in(owners[name].lets[name])
     staying: dict[str, Tree] = {}
-    for name, home in homes.items():
-        if name in needed and names_in(home.lets[name]) & {*carried, *staying}:
-            staying[name] = home.lets[name]
+    for name, owner in owners.items():
+        if name in needed and names_in(owner.lets[name]) & {*carried, *staying}:
+            staying[name] = owner.lets[name]
         elif name in needed:
-            cut.parent.define(name, home.lets.pop(name))
-            del home.levels[name]
+            boundary.parent.define(name, owner.lets.pop(name))
+            del owner.levels[name]
     return staying
 
 
-def _given_by(cut: Cut | None) -> Iterable[str]:
-    if isinstance(cut, _Drawing):
-        return [draw.column for draw in cut.draws]
-    return cut.first if isinstance(cut, _Carrying) else ()
+def _given_by(boundary: Boundary | None) -> Iterable[str]:
+    if isinstance(boundary, _Drawing):
+        return [draw.column for draw in boundary.draws]
+    return boundary.first if isinstance(boundary, _Carrying) else ()
 
 
 class Memory:
@@ -162,13 +166,15 @@ class Memory:
 
     def carry(self, rows: Rows, key: str, type: str, first: Tree | None = None) -> Tree:
         """The value that the row before left. The first row sees `first`, or else the job's state."""
-        own = (frame.cut for frame in _lineage(rows.frame) if frame.node == rows.node)
-        cut = next((cut for cut in own if isinstance(cut, _Carrying)), None) or _Carrying(rows.frame, None)
-        if not cut.first:
-            rows.follow(cut)
+        own = (frame.boundary for frame in _lineage(rows.frame) if frame.node == rows.node)
+        boundary = next((boundary for boundary in own if isinstance(boundary, _Carrying)), None) or _Carrying(
+            rows.frame, None
+        )
+        if not boundary.first:
+            rows.follow(boundary)
         name = rows.frame.names.new(f"{key} before")
-        cut.first[name], cut.types[name] = trees.state(key, type) if first is None else first, sql_type(type)
-        self._carried[key], self._current[key] = (cut, name), (rows.frame, trees.reference(name, type))
+        boundary.first[name], boundary.types[name] = trees.state(key, type) if first is None else first, sql_type(type)
+        self._carried[key], self._current[key] = (boundary, name), (rows.frame, trees.reference(name, type))
         return self._current[key][1]
 
     def write(self, rows: Rows, values: Mapping[str, Tree]) -> None:
@@ -183,17 +189,17 @@ class Memory:
             self._current[key] = rows.frame, tree
 
     def _pass_on(self, key: str, frame: Frame, tree: Tree) -> None:
-        cut, name = self._carried[key]
-        frames = _frames_since(cut, frame) or []
-        if (reached := trees.all_of(*(one.cut.condition for one in frames if one.cut))) is not None:
-            before = cut.following.get(name, trees.reference(name, cut.types[name]))
+        boundary, name = self._carried[key]
+        frames = _frames_since(boundary, frame) or []
+        if (reached := trees.all_of(*(one.boundary.condition for one in frames if one.boundary))) is not None:
+            before = boundary.following.get(name, trees.reference(name, boundary.types[name]))
             tree = trees.fill("CASE WHEN $c THEN $a ELSE $b END", c=reached, a=tree, b=before)
-        if not frames or (lets := _hoist(cut, frames, names_in(tree), cut.first)) is None:
+        if not frames or (lets := _hoist(boundary, frames, names_in(tree), boundary.first)) is None:
             hint = "Put the lookup or the sequence in an earlier component than the first one that reads it."
             raise DefinitionError(f"{key} passes from row to row by way of a lookup or a sequence", hint=hint)
-        every = cut.lets | lets
-        cut.lets = {name: every[name] for one in frames for name in one.lets if name in every}
-        cut.following[name] = tree
+        every = boundary.lets | lets
+        boundary.lets = {name: every[name] for one in frames for name in one.lets if name in every}
+        boundary.following[name] = tree
 
     def remember(self, rows: Rows, effects: Effects) -> None:
         rows.follow(_Remembering(rows.frame, None, effects))
@@ -203,20 +209,20 @@ class Memory:
         types = ("varchar", "int", "int")
         names = [rows.frame.name_of(tree, type, "sequence") for tree, type in zip(arguments, types, strict=True)]
         place = _stream(rows.frame), to_sql(arguments[0])
-        cut = self._drawn.get(place) or rows.frame.cut
-        frames = _frames_since(cut, rows.frame) if isinstance(cut, _Drawing) else None
-        counts = trees.all_of(*(one.cut.condition for one in frames or () if one.cut), when)
+        boundary = self._drawn.get(place) or rows.frame.boundary
+        frames = _frames_since(boundary, rows.frame) if isinstance(boundary, _Drawing) else None
+        counts = trees.all_of(*(one.boundary.condition for one in frames or () if one.boundary), when)
         flag = [] if counts is None else [rows.frame.name_of(trees.fill("$x IS TRUE", x=counts), "boolean", "drawn?")]
-        if not isinstance(cut, _Drawing) or not frames or _hoist(cut, frames, {*names, *flag}) is None:
+        if not isinstance(boundary, _Drawing) or not frames or _hoist(boundary, frames, {*names, *flag}) is None:
             if place in self._drawn:
                 hint = "Give each use its own name, or draw the number once and pass it on."
                 raise DefinitionError(
                     "this sequence is also drawn from in another branch, or before a lookup", hint=hint
                 )
-            rows.follow(cut := _Drawing(rows.frame, None))
-        self._drawn[place] = cut
-        cut.draws.append(Draw(rows.frame.names.new("sequence"), *names, *flag))
-        return trees.reference(cut.draws[-1].column, "int")
+            rows.follow(boundary := _Drawing(rows.frame, None))
+        self._drawn[place] = boundary
+        boundary.draws.append(Draw(rows.frame.names.new("sequence"), *names, *flag))
+        return trees.reference(boundary.draws[-1].column, "int")
 
 
 def _tangled(key: str) -> DefinitionError:

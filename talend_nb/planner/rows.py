@@ -11,9 +11,9 @@ from talend_nb.errors import Span
 from talend_nb.expressions import ties, trees
 from talend_nb.expressions.scope import Value
 from talend_nb.expressions.trees import Tree
-from talend_nb.planner.boundaries import Cut, Expansion, Reloading, Unnesting, Whole
+from talend_nb.planner.boundaries import Boundary, Expansion, Reloading, Unnesting, Whole
 from talend_nb.planner.frame import ROW_NUMBER, Flow
-from talend_nb.planner.lookups import Join, Lookup
+from talend_nb.planner.lookups import Lookup, LookupJoin
 from talend_nb.runtime.steps.stateful import Effects
 from talend_nb.runtime.types.schema import FLOATS, Column, carrier, sql_type
 
@@ -52,7 +52,7 @@ class Rows:
         self._errors: list[Tree] = []
         self._windows: Whole | None = None
         if self.frame.level_for(self.frame.lets) > _DEEPEST_FUSION:
-            self._move(Cut(self.frame, self.condition))
+            self._move(Boundary(self.frame, self.condition))
 
     def at(self, span: Span) -> None:
         self.frame.wiring.at(span)
@@ -73,7 +73,9 @@ class Rows:
     def row_words(self) -> list[Tree]:
         root = self.frame.root
         # Every frame numbers its own rows, so a child needs the root's numbers under another name.
-        number = root.bind(trees.cast(ROW_NUMBER, "bigint"), "bigint", "row number") if self.frame.cut else ROW_NUMBER
+        number = (
+            root.bind(trees.cast(ROW_NUMBER, "bigint"), "bigint", "row number") if self.frame.boundary else ROW_NUMBER
+        )
         return [trees.text(" on row "), number, trees.text(f" of {root.input}")]
 
     def error(self) -> Tree | None:
@@ -113,7 +115,7 @@ class Rows:
         tree = ties.in_input_order(tree, ROW_NUMBER)
         if (counted := self.flag(self.unfailed(when), f"{label} counts")) is not None:
             tree.set("partition_by", [counted.copy(), *(tree.args.get("partition_by") or ())])
-        if self._windows is None or self.frame.cut is not self._windows or not self._lift(trees.names_in(tree)):
+        if self._windows is None or self.frame.boundary is not self._windows or not self._lift(trees.names_in(tree)):
             self._windows = Whole(self.frame, self.condition)
             self._move(self._windows)
         name = self.frame.names.new(label)
@@ -150,14 +152,14 @@ class Rows:
         error = self.error() if self.catches else None
         return when if error is None else trees.all_of(when, trees.fill("$x IS NULL", x=error))
 
-    def follow(self, cut: Cut) -> None:
+    def follow(self, boundary: Boundary) -> None:
         """Moves on to a frame that has the same rows."""
-        self.frame = self.frame.wiring.child(cut, self.node)
+        self.frame = self.frame.wiring.child(boundary, self.node)
 
     def narrow(self) -> None:
         """Moves on to a frame that has only the rows that count."""
         if self.condition is not None:
-            self._move(Cut(self.frame, self.condition))
+            self._move(Boundary(self.frame, self.condition))
 
     def sort(self, order: Sequence[Tree]) -> None:
         """Equal rows keep their order."""
@@ -174,7 +176,7 @@ class Rows:
     def join(self, lookup: Lookup, keys: Sequence[tuple[str, Value]], on: Tree | None, when: Tree | None) -> Joined:
         """Left-joins the lookup to the rows for which `when` holds. `keys` pair its columns with values of the rows."""
         if lookup.flow.frame.depends_on(self.frame):  # these rows have to wait until the lookup is complete
-            self._move(Cut(self.frame, self.condition))
+            self._move(Boundary(self.frame, self.condition))
         lookup.keys, lookup.has_condition = list(dict.fromkeys(name for name, _ in keys)), on is not None
         plain_key, gate = _plain_key(lookup, keys), when
         if keys and not lookup.nulls_match and on is None:  # a null key keeps it a plain hash join
@@ -202,7 +204,7 @@ class Rows:
         else:
             count = self.frame.names.new(f"{lookup.alias} matches") if on is not None else None
             level = self.frame.level_for(trees.names_in(condition)) + (on is not None)
-            self.frame.joins.append(join := Join(lookup, condition, level, count, plain_key, gate))
+            self.frame.joins.append(join := LookupJoin(lookup, condition, level, count, plain_key, gate))
             self.frame.levels |= dict.fromkeys(join.offers, level)
         self.frame.upstream.append(lookup.flow.frame)
         return Joined(lookup.found, trees.reference(count, "bigint") if count else None)
@@ -211,8 +213,8 @@ class Rows:
         test = "$a IS NOT DISTINCT FROM $b" if lookup.nulls_match else "$a = $b"
         return trees.fill(test, a=self.bind(value.tree, value.type, f"{lookup.alias} key"), b=lookup.table[name].tree)
 
-    def _move(self, cut: Cut) -> None:
-        self.frame, self.condition = self.frame.wiring.child(cut, self.node), None
+    def _move(self, boundary: Boundary) -> None:
+        self.frame, self.condition = self.frame.wiring.child(boundary, self.node), None
 
     def _lift(self, names: set[str]) -> bool:
         """Moves values to before the latest windows, so that one pass over the rows serves the next window too."""

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 from talend_nb.errors import DefinitionError, Span
 from talend_nb.expressions import trees
 from talend_nb.expressions.trees import Tree
-from talend_nb.planner.boundaries import Cut
+from talend_nb.planner.boundaries import Boundary
 from talend_nb.planner.frame import Flow, Frame, Names
 from talend_nb.planner.fusion import direct_joins, fuse
 from talend_nb.planner.layout import chain
-from talend_nb.planner.lookups import Join, Lookup
+from talend_nb.planner.lookups import Lookup, LookupJoin
 from talend_nb.planner.memory import Memory
 from talend_nb.planner.per_value import per_value
 from talend_nb.runtime.engine.plan import Sink, Source, Step, Subjob, Transform
@@ -64,15 +64,17 @@ class Wiring:
         self._upstream[name] = [frame]
         return Flow(frame, tuple(columns), tuple(trees.reference(column.name, column.type) for column in columns))
 
-    def child(self, cut: Cut, node: str) -> Frame:
+    def child(self, boundary: Boundary, node: str) -> Frame:
         name = self.names.new(f"{node} rows")
-        self._frames.append(Frame(self, node, name, cut.parent.names, cut=cut, upstream=[cut.parent]))
+        self._frames.append(
+            Frame(self, node, name, boundary.parent.names, boundary=boundary, upstream=[boundary.parent])
+        )
         return self._frames[-1]
 
     def add_lookup(self, lookup: Lookup) -> None:
         self._lookups.append((lookup, self.tap(lookup.flow)))
 
-    def tap(self, flow: Flow, wish: str = "rows") -> str:
+    def tap(self, flow: Flow, preferred: str = "rows") -> str:
         """The name of a flow of real batches with these rows, for a step to read."""
         if flow not in self._taps:
             frame, pairs = flow.frame, zip(flow.columns, flow.trees, strict=True)
@@ -80,12 +82,12 @@ class Wiring:
             if flow.condition is None and frame.given == tuple(columns) == tuple(columns.values()):
                 self._taps[flow] = frame.input
             else:
-                port = next((port for port, known in self.ports.items() if known is flow), wish)
+                port = next((port for port, known in self.ports.items() if known is flow), preferred)
                 self._taps[flow] = self.output(frame, port, columns, flow.condition)
         return self._taps[flow]
 
-    def output(self, frame: Frame, wish: str, columns: Mapping[str, str], condition: Tree | None) -> str:
-        name = self.names.new(wish)
+    def output(self, frame: Frame, preferred: str, columns: Mapping[str, str], condition: Tree | None) -> str:
+        name = self.names.new(preferred)
         frame.output(name, columns, condition)
         self._upstream[name] = [frame]
         return name
@@ -131,11 +133,11 @@ class Wiring:
                 rows = more
             sql = chain(fused.stages(rows)) if fused.selects else ""
             steps.append(Statement(node, rows, sql, fused.lookups, frame.outputs, frame.errors))
-        if frame.cut:
+        if frame.boundary:
             input = self.names.new(f"{frame.node} input")
-            step, needed = frame.cut.step(frame, input, reads)
+            step, needed = frame.boundary.step(frame, input, reads)
             columns = {name: name for name in sorted(needed - {ROW})}
-            frame.cut.parent.output(input if step else frame.input, columns, frame.cut.condition)
+            frame.boundary.parent.output(input if step else frame.input, columns, frame.boundary.condition)
             steps += [step] if step else []
         return steps
 
@@ -147,9 +149,11 @@ class Wiring:
         """The names that are computed ahead of the statement, each with the one column that it needs."""
         return per_value(frame, offered)
 
-    def _probes(self, frame: Frame, joins: dict[Join, str | None], reads: set[str]) -> tuple[list[Probe], set[str]]:
+    def _probes(
+        self, frame: Frame, joins: dict[LookupJoin, str | None], reads: set[str]
+    ) -> tuple[list[Probe], set[str]]:
         """The steps for those of the joins that are used, and what is then needed of the frame's input."""
-        used: list[Join] = []
+        used: list[LookupJoin] = []
         for join in reversed(joins):
             if reads.intersection(join.offers):
                 used.insert(0, join)

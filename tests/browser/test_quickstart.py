@@ -31,7 +31,7 @@ def test_the_quickstart_runs_and_shows_the_rows_of_what_is_clicked(server, folde
         editor.tab("SQL")
         expect(editor.root.locator(".tj-sql")).to_contain_text("JOIN")
 
-        still = notebook.page.locator('[class^="tj-still"] img')
+        still = notebook.page.locator('[class^="tj-snapshot"] img')
         expect(still).to_be_hidden()
         assert not [out for cell in notebook.save().cells for out in cell.get("outputs", []) if "ename" in out]
         notebook.restart()

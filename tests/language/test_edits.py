@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from talend_nb.errors import Collector, Document
 from talend_nb.language.bodies import entries
-from talend_nb.language.edits import Draft
+from talend_nb.language.edits import TextEdits
 from talend_nb.language.model.job import Layout, Node, Position
 from talend_nb.language.model.values import Clause, Code, Field, Input, Name, Option, Section
 from talend_nb.language.parser import parse
@@ -53,7 +53,7 @@ def lines_of(node):
 
 def edited(text, name, **changes):
     model = model_of(text)
-    draft, node = Draft(model), model.node(name)
+    draft, node = TextEdits(model), model.node(name)
     draft.change(node, replace(node, **{key: change(getattr(node, key)) for key, change in changes.items()}))
     return draft.text()
 
@@ -80,7 +80,7 @@ def test_an_input_goes_before_the_options():
 
 def test_a_new_line_takes_the_indentation_of_its_neighbours():
     model = model_of(TEXT)
-    draft, old = Draft(model), lines_of(model.node("m"))
+    draft, old = TextEdits(model), lines_of(model.node("m"))
     lookup = replace(old[0], entries=(*old[0].entries, Clause("where", Code("b.ok"))))
     draft.change_lines(model.node("m"), old, (lookup, *old[1:]))
     assert draft.text() == TEXT.replace("# key\n", "# key\n    where b.ok\n")
@@ -88,11 +88,11 @@ def test_a_new_line_takes_the_indentation_of_its_neighbours():
 
 def test_statements_come_and_go_without_a_trace():
     text = "a = t()\n\nlayout:\n    a = 1, 2\n"
-    draft = Draft(model_of(text))
+    draft = TextEdits(model_of(text))
     draft.add(Node("b", "t", body=Code("    by x")))
     assert draft.text() == "a = t()\n\nb = t():\n    by x\n\nlayout:\n    a = 1, 2\n"
     model = model_of(draft.text())
-    draft = Draft(model)
+    draft = TextEdits(model)
     draft.remove(model.node("b"))
     assert draft.text() == text
 
@@ -158,7 +158,7 @@ def test_any_sequence_of_edits_parses_to_the_edited_model(data, text):
     comments = [line for line in text.splitlines() if line.startswith("#")]
     for step in range(data.draw(st.integers(1, 6))):
         model = model_of(text)
-        draft, wanted, nodes, lines = Draft(model), list(model.statements), model.all(Node), None
+        draft, wanted, nodes, lines = TextEdits(model), list(model.statements), model.all(Node), None
         action = data.draw(
             st.sampled_from(["add", "layout", *["remove", "header", "header", "lines", "lines"] * bool(nodes)])
         )

@@ -19,12 +19,12 @@ from talend_nb.compiler.testing.tables import Texts, converted, plain, read_text
 from talend_nb.components.columns import schema_columns
 from talend_nb.errors import Collector, DataError, DefinitionError, JobError, NeedsRun, each, suggest
 from talend_nb.language.lines import literal
-from talend_nb.language.model.cases import Case, Table
+from talend_nb.language.model.cases import Case, CaseTable
 from talend_nb.language.model.job import port_ref
 from talend_nb.language.model.values import Code, Field, Name
 from talend_nb.runtime.config.environment import Environment
 from talend_nb.runtime.control.replay import Watching
-from talend_nb.runtime.control.runner import Collector as RowCollector
+from talend_nb.runtime.control.runner import OutputCollector as RowCollector
 from talend_nb.runtime.engine.plan import Writer
 from talend_nb.runtime.engine.session import Session
 from talend_nb.runtime.engine.stores import no_rows
@@ -159,7 +159,7 @@ def _stand_ins(case: Case, graph: Graph, environment: Environment) -> dict[str, 
     return stand_ins
 
 
-def _fixed(node: str, ref: str, table: Table, texts: Texts, known: Sequence[Column], guessed: bool) -> FixedRows:
+def _fixed(node: str, ref: str, table: CaseTable, texts: Texts, known: Sequence[Column], guessed: bool) -> FixedRows:
     """Columns that are left out are null. Types that were only `guessed` from a file give way to the test's rows."""
     problems = Collector()
     stated = {name_key(column.name): column for column in schema_columns(table.fields, "java", problems)}

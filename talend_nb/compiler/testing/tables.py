@@ -11,7 +11,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from talend_nb.errors import DefinitionError, JobError, Span
-from talend_nb.language.model.cases import Table
+from talend_nb.language.model.cases import CaseTable
 from talend_nb.runtime.connectors.reader import distinct_names
 from talend_nb.runtime.connectors.typed import columns_of
 from talend_nb.runtime.engine.passes import blame
@@ -36,7 +36,7 @@ class Texts:
         return len(self.columns[0]) if self.columns else 0
 
 
-def read_texts(table: Table, folders: Sequence[Path]) -> Texts:
+def read_texts(table: CaseTable, folders: Sequence[Path]) -> Texts:
     """A file is looked for in each folder in turn."""
     if table.file is None:
         return _parsed(textwrap.dedent(table.rows.text) if table.rows else "", table.span, comments=True)

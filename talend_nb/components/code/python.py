@@ -74,7 +74,7 @@ class Python(Once):
 
     def action(self, site: Site) -> Action:
         source, line, keys = _source(site)
-        return code.Python(site.name, source=source, line=line, sets=keys)
+        return code.RunPython(site.name, source=source, line=line, sets=keys)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -21,7 +21,7 @@ from talend_nb.expressions.parsing import placed
 from talend_nb.expressions.scope import Scope
 from talend_nb.expressions.trees import Tree
 from talend_nb.language.model.values import Code
-from talend_nb.runtime.steps.actions.code import Line, Script
+from talend_nb.runtime.steps.actions.code import JavaStatement, Script
 from talend_nb.runtime.steps.stateful import Effects, Write
 from talend_nb.runtime.types.schema import Column
 
@@ -37,7 +37,7 @@ def script(site: Site, code: Code | None) -> Script:
     return Script(site.name, tuple(lines))
 
 
-def _line(site: Site, node: Syntax, scope: Scope) -> list[Line]:
+def _line(site: Site, node: Syntax, scope: Scope) -> list[JavaStatement]:
     binder = Nested()
     work = Work(replace(scope, binder=binder))
     program = Program(work, site.declare_global)
@@ -60,7 +60,7 @@ def _line(site: Site, node: Syntax, scope: Scope) -> list[Line]:
             writes += [] if value.is_helper else [Write(scope.key(site.name, name), column(name, value))]
     printed = {channel: column(channel, text) for channel, text in program.entries(PRINTED).items()}
     failure = None if program.values[FAILURE] == blank("String") else column("failure", program.values[FAILURE])
-    return [Line(binder.select(columns), Effects(tuple(writes), printed), failure)] if columns else []
+    return [JavaStatement(binder.select(columns), Effects(tuple(writes), printed), failure)] if columns else []
 
 
 def _declare(site: Site, name: str, value: Term) -> None:

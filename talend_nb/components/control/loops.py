@@ -117,7 +117,7 @@ class WaitForFile(Repeater):
     once: bool = option("Whether it ends after the first file", True)
 
     def build(self, site: Site) -> Ports:
-        site.wiring.add(self.as_step(watch.WaitForFile, node=site.name))
+        site.wiring.add(self.as_step(watch.WatchFolder, node=site.name))
         return {}
 
 

@@ -42,8 +42,8 @@ class Warn(OnceOrEachRow):
     code: int = option("A number of your choice, for the log", 42)
     priority: str = option(_PRIORITY, "warning", check=priority_of, fixed=True)
 
-    def action(self, site: Site) -> messages.Warn:
-        return messages.Warn(
+    def action(self, site: Site) -> messages.LogWarning:
+        return messages.LogWarning(
             site.name, message=_worded(self.message), code=self.code, priority=priority_of(self.priority)
         )
 
@@ -65,8 +65,8 @@ class Die(OnceOrEachRow):
     code: int = option("The exit code", 4)
     priority: str = option(_PRIORITY, "error", check=priority_of, fixed=True)
 
-    def action(self, site: Site) -> messages.Die:
-        return messages.Die(
+    def action(self, site: Site) -> messages.RaiseDeath:
+        return messages.RaiseDeath(
             site.name, message=_worded(self.message), code=self.code, priority=priority_of(self.priority)
         )
 
@@ -88,7 +88,7 @@ class Assert(OnceOrEachRow):
     description: str | None = option("What it means; the condition itself if not given", None)
     die: bool = option("Whether the job fails if it does not hold", False)
 
-    def action(self, site: Site) -> messages.Assert:
+    def action(self, site: Site) -> messages.CheckAssertion:
         written = site.node.option("condition")
         description = self.description or (written.text if isinstance(written, Code) else str(written))
-        return messages.Assert(site.name, holds=self.condition, description=_worded(description), die=self.die)
+        return messages.CheckAssertion(site.name, holds=self.condition, description=_worded(description), die=self.die)

@@ -61,8 +61,8 @@ class Sleep(OnceOrEachRow):
 
     seconds: float = option("How long", 1.0)
 
-    def action(self, site: Site) -> system.Sleep:
-        return system.Sleep(site.name, seconds=self.seconds)
+    def action(self, site: Site) -> system.Pause:
+        return system.Pause(site.name, seconds=self.seconds)
 
 
 @dataclass(frozen=True, kw_only=True)

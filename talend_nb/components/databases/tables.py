@@ -18,7 +18,7 @@ from talend_nb.components.databases.base import (
     statements_of,
     vendor_names,
 )
-from talend_nb.components.inputs import Input, declared_schema
+from talend_nb.components.inputs import InputComponent, declared_schema
 from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError, JobError
 from talend_nb.runtime.connectors.reader import Reader
@@ -52,7 +52,7 @@ _SAME = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class DBInput(Input):
+class DBInput(InputComponent):
     """Read the rows of a query, or of a whole table.
 
     The body is SQL in the database's own dialect. `:context.x` and `:node.KEY` are bound as parameters. An Iterate
@@ -65,7 +65,7 @@ class DBInput(Input):
     icon = "database-in"
     body = "verbatim"
     reader = ReadDatabase
-    keys = {**Input.keys, "QUERY": "varchar", "CURRENT_ITERATION": "int"}
+    keys = {**InputComponent.keys, "QUERY": "varchar", "CURRENT_ITERATION": "int"}
     iterates = True
     example = """
         context:

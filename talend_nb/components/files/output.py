@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from talend_nb.components.base import Output
+from talend_nb.components.base import OutputComponent
 from talend_nb.components.options import option
 from talend_nb.runtime.engine.plan import Sink
 from talend_nb.runtime.types.schema import Column
 
 
 @dataclass(frozen=True, kw_only=True)
-class FileOutput(Output):
+class FileOutput(OutputComponent):
     family = "Files"
     icon = "file-out"
     writer: ClassVar[type[Sink]]

@@ -18,7 +18,7 @@ from talend_nb.runtime.engine.passes import blame
 from talend_nb.runtime.engine.plan import Plan, Secret, Template
 from talend_nb.runtime.engine.session import Session
 from talend_nb.runtime.engine.state import HOLE
-from talend_nb.runtime.services.calls import ERROR_COLUMNS, AskForEachRow, AskOnce, Call, Line, passed_on
+from talend_nb.runtime.services.calls import ERROR_COLUMNS, AskForEachRow, AskOnce, Channel, ServiceCall, passed_on
 from talend_nb.runtime.services.http import Client
 from talend_nb.runtime.services.texts import Address
 from talend_nb.runtime.types.schema import Column
@@ -85,26 +85,26 @@ class Asking(Component):
     on_error: Literal["fail", "skip"] = option("What a failed call does, if error is not linked", "fail")
 
     @abstractmethod
-    def call(self, site: Site, columns: tuple[Column, ...]) -> Call:
+    def call(self, site: Site, columns: tuple[Column, ...]) -> ServiceCall:
         """`columns` are those that are declared."""
 
-    def undeclared(self, site: Site, call: Call) -> tuple[Column, ...]:
+    def undeclared(self, site: Site, call: ServiceCall) -> tuple[Column, ...]:
         inferred = site.job.inferred[site.name] = site.job.inferred.get(site.name) or self._look(site, call)
         for notice in inferred.notices:
             site.notice(notice)
         return inferred.columns
 
-    def to_look_at(self, call: Call) -> Call:
+    def to_look_at(self, call: ServiceCall) -> ServiceCall:
         """The call without what inferring its columns does not need."""
         return call
 
-    def _look(self, site: Site, call: Call) -> Inferred:
+    def _look(self, site: Site, call: ServiceCall) -> Inferred:
         environment = replace(site.job.environment, dry=True, context=None, params={})
         with closing(Session(Plan(site.name, ()), environment)) as session, ExitStack() as cleanup:
             session.state.secrets = site.job.state.secrets
             try:
                 with blame(site.name):
-                    return site.now(self.to_look_at(call)).infer(Line(session, cleanup))
+                    return site.now(self.to_look_at(call)).infer(Channel(session, cleanup))
             except JobError as error:
                 kind = NeedsRun if isinstance(error, NeedsRun) else JobError
                 message = session.state.redact(f"the columns of {site.name} are not known: {error.message}")

@@ -7,7 +7,7 @@ from talend_nb.components.base import Site
 from talend_nb.components.options import option
 from talend_nb.components.services.base import Asking, Login, escaping
 from talend_nb.errors import DefinitionError
-from talend_nb.runtime.services.calls import Call
+from talend_nb.runtime.services.calls import ServiceCall
 from talend_nb.runtime.services.directory import SearchDirectory
 from talend_nb.runtime.services.texts import DirectoryFilter, DirectoryName
 from talend_nb.runtime.types.schema import Column
@@ -42,7 +42,7 @@ class LdapInput(Asking, Login):
     )
     page_size: int = option("The entries to ask for at a time", 500)
 
-    def call(self, site: Site, columns: tuple[Column, ...]) -> Call:
+    def call(self, site: Site, columns: tuple[Column, ...]) -> ServiceCall:
         if site.inputs and not columns:
             raise DefinitionError("columns are inferred only where there is no input", hint="Declare them.")
         return self.as_step(

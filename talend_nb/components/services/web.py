@@ -12,7 +12,7 @@ from talend_nb.errors import DefinitionError
 from talend_nb.runtime.engine.confined_paths import as_name
 from talend_nb.runtime.engine.plan import Template
 from talend_nb.runtime.formats.json.records import path_of
-from talend_nb.runtime.services.calls import Call
+from talend_nb.runtime.services.calls import ServiceCall
 from talend_nb.runtime.services.rest import WHOLE_COLUMNS, CallRest, Fetch
 from talend_nb.runtime.services.soap import CallSoap
 from talend_nb.runtime.services.texts import FormText, JsonText, Markup
@@ -56,7 +56,7 @@ class RestClient(Asking, Web):
     max_pages: int | None = option("The most pages to ask for", None)
     any_status: bool = option("With no columns: whether an answer such as 404 is a row, and no failure", False)
 
-    def call(self, site: Site, columns: tuple[Column, ...]) -> Call:
+    def call(self, site: Site, columns: tuple[Column, ...]) -> ServiceCall:
         if self.paging == "cursor" and not self.next:
             raise DefinitionError("the cursor's place is not given", site.span_of("paging"), 'Add next="$.cursor".')
         if self.form and self.content is not None:
@@ -74,7 +74,7 @@ class RestClient(Asking, Web):
             names=tuple(column.name for column in columns),
         )
 
-    def undeclared(self, site: Site, call: Call) -> tuple[Column, ...]:
+    def undeclared(self, site: Site, call: ServiceCall) -> tuple[Column, ...]:
         if not self.loop:
             return WHOLE_COLUMNS
         if site.inputs or not call.harmless():
@@ -106,11 +106,11 @@ class Soap(Asking, Web):
     arguments: tuple[str, ...] = option('Its arguments, such as ["id=${orders.id}", "address.city=Paris"]', ())
     endpoint: str | None = option("The URL to call, if not the one in the WSDL", None)
 
-    def call(self, site: Site, columns: tuple[Column, ...]) -> Call:
+    def call(self, site: Site, columns: tuple[Column, ...]) -> ServiceCall:
         client = self.client(self.wsdl)
         return self.as_step(CallSoap, node=site.name, client=client, arguments=with_secrets(self.arguments))
 
-    def to_look_at(self, call: Any) -> Call:
+    def to_look_at(self, call: Any) -> ServiceCall:
         return replace(call, arguments=(), endpoint=None)
 
 

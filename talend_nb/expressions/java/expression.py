@@ -12,7 +12,7 @@ from talend_nb.errors import DefinitionError, JobError, suggest
 from talend_nb.expressions import trees
 from talend_nb.expressions.java import conversions, operators
 from talend_nb.expressions.java.conversions import assigned, cast
-from talend_nb.expressions.java.names import Names
+from talend_nb.expressions.java.names import JavaNames
 from talend_nb.expressions.java.syntax import Syntax, name_of, short_name, unescaped
 from talend_nb.expressions.java.terms import BOXES, NULL, SQL_TYPES, Term, constant
 from talend_nb.expressions.java.work import Work
@@ -40,7 +40,7 @@ def type_named(node: Syntax) -> str:
 
 
 class Expression:
-    def __init__(self, work: Work, names: Names):
+    def __init__(self, work: Work, names: JavaNames):
         self.work = work
         self.names = names
 
@@ -113,9 +113,9 @@ class Expression:
             hint = "Java calls a method on a value or a class, such as row1.name.trim() or Math.abs(x)."
             if name.text in self.work.scope.routines:
                 return calls.call(self.work, "", name.text, None, self._arguments(node), name.span)
-            if not self.names.home:
+            if not self.names.in_class:
                 raise DefinitionError(f"there is no function {name.text}", name.span, hint)
-            return calls.call(self.work, self.names.home, name.text, None, self._arguments(node), name.span)
+            return calls.call(self.work, self.names.in_class, name.text, None, self._arguments(node), name.span)
         if owner.text in self.names.SERVICES:
             return self.names.service(owner.text, name, self._arguments(node))
         if class_name := self._class_named(owner):

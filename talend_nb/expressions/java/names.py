@@ -43,15 +43,15 @@ def _key_to_read(scope: Scope, name: str) -> str:
     return key
 
 
-class Names:
+class JavaNames:
     """For an expression, which can change only its local variables. `sealed` code sees nothing else."""
 
     SERVICES = ("globalMap", "context", "System.out", "System.err", "log")
 
-    def __init__(self, work: Work, values: dict[str, Term] | None = None, home: str = "", sealed: bool = False):
+    def __init__(self, work: Work, values: dict[str, Term] | None = None, in_class: str = "", sealed: bool = False):
         self.work = work
         self.values = values or {}
-        self.home = home
+        self.in_class = in_class
         """The class of methods that are called without one."""
         self._sealed = sealed
 
@@ -176,7 +176,7 @@ PRINTED = "printed "
 """How the entries of `values` start that hold what has been printed."""
 
 
-class Printing(Names):
+class PrintingNames(JavaNames):
     """For statements, which can print."""
 
     def before(self, name: str, like: Term) -> Term | None:

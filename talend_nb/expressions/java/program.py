@@ -11,7 +11,7 @@ from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
 from talend_nb.expressions.java import conversions, decimals
 from talend_nb.expressions.java.conversions import assigned, cast, joined
-from talend_nb.expressions.java.names import FALSE, PRINTED, TRUE, Names, Printing, global_key
+from talend_nb.expressions.java.names import FALSE, PRINTED, TRUE, JavaNames, PrintingNames, global_key
 from talend_nb.expressions.java.syntax import Syntax, name_of, unescaped
 from talend_nb.expressions.java.terms import BOXES, VOID, Term, blank, constant, from_value, java_type, term
 from talend_nb.expressions.java.work import Work, fixed
@@ -60,7 +60,7 @@ def written_keys(code: Syntax, scope: Scope) -> set[str]:
     return keys | {f"context.{spelt(name, scope.state['context'])}" for name in names}
 
 
-class Program(Printing):
+class Program(PrintingNames):
     """`declare` is told the column that SQL sees for each global that is put."""
 
     def __init__(self, work: Work, declare: Callable[[Column], object], outputs: dict[str, Column] | None = None):
@@ -222,7 +222,7 @@ class Program(Printing):
 
     def global_value(self, key: str) -> Term:
         self._require_settled()
-        self._readers[STATE + key] = lambda: Names.global_value(self, key)
+        self._readers[STATE + key] = lambda: JavaNames.global_value(self, key)
         return self.values.get(STATE + key) or super().global_value(key)
 
     def service(self, owner: str, name: Syntax, arguments: Sequence[Term]) -> Term:
@@ -247,7 +247,7 @@ class Program(Printing):
             raise DefinitionError(f"{name} is set by its component", hint="Choose another key.")
         if value and value.type != "null" and not value.is_helper:
             self._declare(Column(name, value.column_type))
-        self._readers[STATE + key] = lambda: Names.global_value(self, key)
+        self._readers[STATE + key] = lambda: JavaNames.global_value(self, key)
         in_variable = self.outputs is None and self.work.scope.binder.per_row  # elsewhere the old value is seldom used
         previous = self.global_value(key) if in_variable else VOID
         self._write(STATE + key, cast(self.work, value, "Object") if value else blank("Object"))

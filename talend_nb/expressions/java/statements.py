@@ -17,7 +17,7 @@ from talend_nb.expressions.guards import Witness
 from talend_nb.expressions.java import operators
 from talend_nb.expressions.java.conversions import cast, joined
 from talend_nb.expressions.java.expression import Expression, type_named, unsupported
-from talend_nb.expressions.java.names import TRUE, Names
+from talend_nb.expressions.java.names import TRUE, JavaNames
 from talend_nb.expressions.java.program import loaded, stored
 from talend_nb.expressions.java.syntax import Syntax
 from talend_nb.expressions.java.terms import SQL_TYPES, Term, blank, constant, term
@@ -44,7 +44,7 @@ class Statements(Expression):
     def __init__(
         self,
         work: Work,
-        names: Names,
+        names: JavaNames,
         keeps_exceptions: bool = False,
         returns: str | None = None,
         exits: Sequence[Term] = (),
@@ -308,7 +308,7 @@ def _catches(parameter: Syntax) -> str:
     return " OR ".join([*tests, *[unchecked] * ("RuntimeException" in caught)])
 
 
-def _repeat(work: Work, names: Names, one_round: Callable[[], None], node: Syntax) -> None:
+def _repeat(work: Work, names: JavaNames, one_round: Callable[[], None], node: Syntax) -> None:
     """The round is compiled again until it changes no value but those that go from round to round."""
     outer, start, first = work.scope, dict(names.values), {EXIT: RUNNING}
     while True:

@@ -7,7 +7,7 @@ from talend_nb.expressions import trees
 from talend_nb.expressions.java import decimals
 from talend_nb.expressions.java.conversions import cast, printed
 from talend_nb.expressions.java.expression import Expression
-from talend_nb.expressions.java.names import Names
+from talend_nb.expressions.java.names import JavaNames
 from talend_nb.expressions.java.syntax import parse_expression
 from talend_nb.expressions.java.terms import Term, from_value, java_type
 from talend_nb.expressions.java.work import Work
@@ -20,7 +20,7 @@ def compile_java(code: Code, scope: Scope, wanted: str | None) -> Value:
     """`wanted` is the type that the value will be given, if that is known."""
     scope.binder.at(code.span)
     work = Work(scope)
-    result = Expression(work, Names(work)).value(parse_expression(code))
+    result = Expression(work, JavaNames(work)).value(parse_expression(code))
     if wanted == CONDITION and result.primitive in ("boolean", "Object"):
         result = cast(work, result, "boolean")
     same = [value for value in work.read.values() if from_value(value).tree == result.tree]

@@ -11,12 +11,12 @@ from talend_nb.expressions.java import conversions
 from talend_nb.expressions.java.syntax import parse_expression
 from talend_nb.expressions.java.terms import BOXES, Term
 from talend_nb.expressions.java.work import Work
-from talend_nb.expressions.library.table import Function, Java, Parameter, library
+from talend_nb.expressions.library.table import Function, JavaBody, Parameter, library
 from talend_nb.expressions.scope import Scope
 from talend_nb.language.model.values import NOWHERE, Code
 
 if TYPE_CHECKING:
-    from talend_nb.expressions.java.names import Names
+    from talend_nb.expressions.java.names import JavaNames
 
 _CHANGING = {
     "StringBuilder": ("append", "setLength", "reverse"),
@@ -47,7 +47,7 @@ def call(
     this: Term | None,
     arguments: Sequence[Term] | None,
     span: Span,
-    names: Names | None = None,
+    names: JavaNames | None = None,
 ) -> Term:
     """With no `arguments`, it reads a field."""
     if this is None and arguments is not None:
@@ -118,7 +118,7 @@ def invoke(work: Work, function: Function, this: Term | None, arguments: Sequenc
     if callable(function.body):
         return function.body(work, *values)
     parts = dict(zip(["this"] * bool(this) + [one.name for one in parameters], values, strict=True))
-    if isinstance(function.body, Java):
+    if isinstance(function.body, JavaBody):
         result = evaluate(work, function.body.text, function.owner, **parts)
         result = conversions.cast(work, result, function.result)
         return replace(result, nullable=result.nullable and function.nullable)
@@ -127,12 +127,14 @@ def invoke(work: Work, function: Function, this: Term | None, arguments: Sequenc
     return replace(work.sql(function.body, function.result, **parts), nullable=function.nullable)
 
 
-def evaluate(work: Work, text: str, home: str = "", /, **values: Term) -> Term:
-    """Compiles Java of our own. `it` stands for `this`, and a call with no class is one of `home`."""
+def evaluate(work: Work, text: str, in_class: str = "", /, **values: Term) -> Term:
+    """Compiles Java of our own. `it` stands for `this`, and a call with no class is one of `in_class`."""
     from talend_nb.expressions.java.expression import Expression
-    from talend_nb.expressions.java.names import Names
+    from talend_nb.expressions.java.names import JavaNames
 
-    names = Names(work, {"it" if name == "this" else name: value for name, value in values.items()}, home, sealed=True)
+    names = JavaNames(
+        work, {"it" if name == "this" else name: value for name, value in values.items()}, in_class, sealed=True
+    )
     try:
         return Expression(work, names).value(parse_expression(Code(text, span=NOWHERE)))
     except JobError as error:

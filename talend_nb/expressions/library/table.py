@@ -36,7 +36,7 @@ class Parameter:
 
 
 @dataclass(frozen=True)
-class Java:
+class JavaBody:
     """A body that is a Java expression of the parameters."""
 
     text: str
@@ -51,7 +51,7 @@ class Function:
     result: str
     nullable: bool
     static: bool
-    body: str | Java | Callable[..., Any]
+    body: str | JavaBody | Callable[..., Any]
     """SQL of `$this` and the parameters; or Java; or a function of the Work and the values, `this` first."""
     help: str
     throws: Mapping[str, str]
@@ -99,7 +99,7 @@ class Class:
         )
 
     def java(self, signature: str, text: str, help: str = "") -> None:
-        self.add(signature, Java(text), help)
+        self.add(signature, JavaBody(text), help)
 
     def __call__(self, signature: str, help: str = "") -> Callable[[F], F]:
         def declare(body: F) -> F:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from talend_nb.errors import JobError
-from talend_nb.importer.studio.items import Column
+from talend_nb.importer.studio.items import TalendColumn
 from talend_nb.importer.studio.java import literal_text
 from talend_nb.language.model.values import Clause, Code, Field
 from talend_nb.runtime.types.date_patterns import date_pattern
@@ -28,7 +28,7 @@ _USUAL_PATTERN = "dd-MM-yyyy"
 Fields = tuple[Field, ...]
 
 
-def field_of(column: Column) -> Field:
+def field_of(column: TalendColumn) -> Field:
     """Only Java's primitives cannot be null, whatever a schema says. A type that we lack keeps its name."""
     type = TYPES.get(column.type, column.type)
     if column.type == "Object":  # it can only be passed on or printed, since a cast of it fails the check
@@ -39,7 +39,7 @@ def field_of(column: Column) -> Field:
     return Field(column.name, type, pattern, nullable=column.nullable or type not in BLANKS)
 
 
-def fields_of(columns: Sequence[Column]) -> Fields:
+def fields_of(columns: Sequence[TalendColumn]) -> Fields:
     return tuple(map(field_of, columns))
 
 

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from talend_nb.importer.studio.columns import Fields
-from talend_nb.importer.studio.items import Column, Node, Process, Wire, attribute, children
+from talend_nb.importer.studio.items import Process, TalendColumn, TalendNode, Wire, attribute, children
 from talend_nb.importer.studio.java import PathMap
 from talend_nb.importer.studio.workspace import Item, Workspace
-from talend_nb.language.model.job import ConnectionDeclaration, Schema, Statement, Trigger
+from talend_nb.language.model.job import ConnectionDeclaration, JobStatement, Schema, Trigger
 from talend_nb.language.model.values import Input, Name, Value
 
 Declaration = Schema | ConnectionDeclaration
@@ -47,7 +47,7 @@ class Shelf(Protocol):
     workspace: Workspace
     paths: PathMap
 
-    def shared(self, user: Item, item: Item, kind: type[Statement]) -> tuple[str, Sequence[Statement]]:
+    def shared(self, user: Item, item: Item, kind: type[JobStatement]) -> tuple[str, Sequence[JobStatement]]:
         """The path of a file that holds an item's statements of one kind, and those. None, if nothing is shared."""
 
     def child(self, user: Item, item: Item) -> str:
@@ -71,7 +71,7 @@ class Feed:
 
 
 @dataclass
-class Draft:
+class JobDraft:
     item: Item
     process: Process
     shelf: Shelf
@@ -79,11 +79,11 @@ class Draft:
     """The types of the context's."""
     values: dict[str, set[str | None]] = field(default_factory=dict)
     """Their texts, in all contexts."""
-    nodes: dict[str, Node] = field(default_factory=dict)
+    nodes: dict[str, TalendNode] = field(default_factory=dict)
     wires: list[Wire] = field(default_factory=list)
     feeds: dict[Wire, Feed] = field(default_factory=dict)
     uses: dict[str, None] = field(default_factory=dict)
-    declarations: list[Statement] = field(default_factory=list)
+    declarations: list[JobStatement] = field(default_factory=list)
     triggers: list[Trigger] = field(default_factory=list)
     """Those that Talend has no link for. They fire before its own."""
     starts: dict[str, str] = field(default_factory=dict)
@@ -137,7 +137,7 @@ class Draft:
             seen.add(name := wires[0].target)
         return name
 
-    def columns_of(self, wire: Wire) -> tuple[Column, ...]:
+    def columns_of(self, wire: Wire) -> tuple[TalendColumn, ...]:
         tables = self.nodes[wire.source].tables
         by_connector = [table for table in tables if table.connector == wire.connector]
         by_name = [table for table in by_connector or tables if table.name == wire.table]

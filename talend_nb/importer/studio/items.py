@@ -54,7 +54,7 @@ def whole_number(text: str | None, default: int = 0) -> int:
 
 
 @dataclass(frozen=True)
-class Parameter:
+class TalendParameter:
     """A setting. `kind` is its sort of field, such as CHECK or PASSWORD, and a TABLE has `rows`."""
 
     value: str
@@ -63,12 +63,12 @@ class Parameter:
     rows: tuple[Row, ...] = ()
 
 
-Parameters = Mapping[str, Parameter]
+Parameters = Mapping[str, TalendParameter]
 
 
-def parameters_of(element: Element) -> dict[str, Parameter]:
+def parameters_of(element: Element) -> dict[str, TalendParameter]:
     return {
-        attribute(one, "name"): Parameter(
+        attribute(one, "name"): TalendParameter(
             attribute(one, "value"), attribute(one, "field"), one.get("show") != "false", tuple(_rows(one))
         )
         for one in children(element, "elementParameter")
@@ -91,7 +91,7 @@ def _rows(table: Element) -> Iterator[Row]:
 
 
 @dataclass(frozen=True)
-class Column:
+class TalendColumn:
     """`type` is Java's, such as Integer. `pattern` and `default` are Java text."""
 
     name: str
@@ -106,8 +106,8 @@ class Column:
     db_type: str = ""
 
 
-def _column(element: Element) -> Column:
-    return Column(
+def _column(element: Element) -> TalendColumn:
+    return TalendColumn(
         attribute(element, "name"),
         attribute(element, "type", "id_String").removeprefix("id_"),
         is_set(element, "nullable"),
@@ -122,20 +122,20 @@ def _column(element: Element) -> Column:
 
 
 @dataclass(frozen=True)
-class Table:
+class TalendTable:
     """The columns that leave by one connector. A tMap's are told apart by `name`."""
 
     connector: str
     name: str
-    columns: tuple[Column, ...]
+    columns: tuple[TalendColumn, ...]
 
 
 @dataclass(frozen=True)
-class Node:
+class TalendNode:
     name: str
     type: str
     parameters: Parameters
-    tables: tuple[Table, ...] = ()
+    tables: tuple[TalendTable, ...] = ()
     place: tuple[int, int] = (0, 0)
     data: Element = field(default=None, compare=False)
     """What a mapper keeps beside its settings."""
@@ -204,7 +204,7 @@ def _wire(element: Element) -> Wire:
 
 
 @dataclass(frozen=True)
-class Variable:
+class TalendVariable:
     """`group` is the id of the repository's context that it was copied from."""
 
     name: str
@@ -213,13 +213,13 @@ class Variable:
     group: str = ""
 
 
-Contexts = Mapping[str, tuple[Variable, ...]]
+Contexts = Mapping[str, tuple[TalendVariable, ...]]
 
 
-def contexts_of(elements: list[Element]) -> dict[str, tuple[Variable, ...]]:
+def contexts_of(elements: list[Element]) -> dict[str, tuple[TalendVariable, ...]]:
     return {
         attribute(context, "name"): tuple(
-            Variable(
+            TalendVariable(
                 attribute(one, "name"),
                 attribute(one, "type", "id_String").removeprefix("id_"),
                 attribute(one, "value"),
@@ -239,7 +239,7 @@ class Note:
 
 @dataclass(frozen=True)
 class Process:
-    nodes: tuple[Node, ...]
+    nodes: tuple[TalendNode, ...]
     wires: tuple[Wire, ...]
     contexts: Contexts
     default_context: str
@@ -252,14 +252,16 @@ def _place(element: Element) -> tuple[int, int]:
     return whole_number(element.get("posX")), whole_number(element.get("posY"))
 
 
-def _node(element: Element) -> Node:
+def _node(element: Element) -> TalendNode:
     parameters, type = parameters_of(element), attribute(element, "componentName")
     tables = tuple(
-        Table(attribute(one, "connector", "FLOW"), attribute(one, "name"), tuple(map(_column, children(one, "column"))))
+        TalendTable(
+            attribute(one, "connector", "FLOW"), attribute(one, "name"), tuple(map(_column, children(one, "column")))
+        )
         for one in children(element, "metadata")
     )
     name = parameters["UNIQUE_NAME"].value if "UNIQUE_NAME" in parameters else type
-    return Node(name, type, parameters, tables, _place(element), next(iter(children(element, "nodeData")), None))
+    return TalendNode(name, type, parameters, tables, _place(element), next(iter(children(element, "nodeData")), None))
 
 
 def process_in(root: Element) -> Element | None:

@@ -10,11 +10,11 @@ from dataclasses import replace
 from functools import cached_property
 
 from talend_nb.importer.studio.columns import BLANKS, Fields, assignment, blank, fields_of, is_decimal, lax
-from talend_nb.importer.studio.draft import Draft, Feed, identifier, unused
-from talend_nb.importer.studio.items import Column, Node, Wire
+from talend_nb.importer.studio.draft import Feed, JobDraft, identifier, unused
+from talend_nb.importer.studio.items import TalendColumn, TalendNode, Wire
 from talend_nb.importer.studio.java import Computed, operand, with_link, with_names
 from talend_nb.importer.studio.secrets import is_secret, scrubbed, without_secrets
-from talend_nb.importer.studio.settings import Settings
+from talend_nb.importer.studio.settings import TalendSettings
 from talend_nb.language.model import job as model
 from talend_nb.language.model.values import Clause, Code, Entry, Field, Input, Name, Option, Value
 from talend_nb.language.printer import print_body
@@ -55,13 +55,13 @@ def key_of(type: str, key: str) -> Callable[[Reading], Reading]:
     return register
 
 
-class Part(Settings):
+class Part(TalendSettings):
     """The function reads settings, and calls `write`. A box that is ticked and never read keeps the job from ready.
 
     Unless it calls `gives`, the component passes its input's columns on by its first port.
     """
 
-    def __init__(self, node: Node, draft: Draft):
+    def __init__(self, node: TalendNode, draft: JobDraft):
         super().__init__(node.parameters, draft.shelf.paths)
         self.node = node
         self.name = identifier(node.name)
@@ -101,7 +101,7 @@ class Part(Settings):
         text = " ".join(scrubbed(html.unescape(text)).replace("${", "").split())
         return "" if text == self.node.name or not text.isprintable() else text
 
-    def columns(self, connector: str = "") -> tuple[Column, ...]:
+    def columns(self, connector: str = "") -> tuple[TalendColumn, ...]:
         """Those of its own schema, or of one connector's."""
         tables = [table for table in self.node.tables if table.connector == (connector or "FLOW")]
         return next((table.columns for table in tables or (() if connector else self.node.tables)), ())
@@ -270,13 +270,13 @@ class Part(Settings):
     def expression(self, java: str) -> str:
         return super().expression(self._with_constants(java))
 
-    def withheld(self, secret: str, what: str = "secret") -> str:
+    def secret_variable(self, secret: str, what: str = "secret") -> str:
         """Java that stands for a password."""
         return self.draft.password(secret, f"{self.name}_{what}")
 
     def _with_constants(self, java: str) -> str:
         """Talend compiles these names into each job. Passwords are taken out."""
-        item, java = self.draft.item, _KEY.sub(self._key, without_secrets(java, self.withheld))
+        item, java = self.draft.item, _KEY.sub(self._key, without_secrets(java, self.secret_variable))
         java = with_link(java, self._earlier_links, self.input.link) if self._earlier_links else java
         known = {"projectName": item.project.name.upper(), "jobVersion": ".".join(map(str, item.version))}
         return with_names(java, known) if "projectName" in java or "jobVersion" in java else java

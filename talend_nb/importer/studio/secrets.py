@@ -6,17 +6,17 @@ import re
 from collections.abc import Callable
 
 from talend_nb import secrets
-from talend_nb.importer.studio.items import Parameter
+from talend_nb.importer.studio.items import TalendParameter
 from talend_nb.importer.studio.java import TOKEN
 from talend_nb.language.model.values import Code
 
 _BEFORE_LITERAL = re.compile(
     r"""(?x) (?: (\w+) (?: \s*= | "\s*, | \s*\( ) | getConnection \s*\( [^,;]+ , [^,;]+ , ) \s*\Z"""
 )
-WITHHELD = "(not imported)"
+REDACTED = "(not imported)"
 
 
-def is_secret(name: str, parameter: Parameter | None = None) -> bool:
+def is_secret(name: str, parameter: TalendParameter | None = None) -> bool:
     if parameter and parameter.kind in ("CHECK", "RADIO"):
         return False
     return bool((parameter and "PASSWORD" in parameter.kind) or secrets.mentions_secret(name))

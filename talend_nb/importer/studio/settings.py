@@ -8,7 +8,7 @@ from itertools import groupby
 
 from talend_nb.importer.studio.items import Parameters, Row
 from talend_nb.importer.studio.java import Computed, PathMap, literal_text, operand, pieces_of, quoted, tidy
-from talend_nb.importer.studio.secrets import WITHHELD, from_environment, is_secret, scrubbed
+from talend_nb.importer.studio.secrets import REDACTED, from_environment, is_secret, scrubbed
 from talend_nb.language.model.values import Code, Option, Value
 from talend_nb.runtime.engine.state import HOLE
 
@@ -20,7 +20,7 @@ _PRESENTATION = """
 """Settings that change no result."""
 
 
-class Settings:
+class TalendSettings:
     def __init__(self, parameters: Parameters, paths: PathMap):
         self.parameters = parameters
         self.paths = paths
@@ -116,10 +116,10 @@ class Settings:
         if (parameter := self.parameters.get(name)) is None:
             return "true"
         if is_secret(name, parameter):
-            return WITHHELD
+            return REDACTED
         cells = (", ".join(f"{key}={value}" for key, value in row.items()) for row in parameter.rows)
         rows = (
-            WITHHELD if is_secret(row) or re.search(r"(?i)authorization|cookie|[\w-]key\"", row) else row
+            REDACTED if is_secret(row) or re.search(r"(?i)authorization|cookie|[\w-]key\"", row) else row
             for row in cells
         )
         return scrubbed(parameter.value or "; ".join(rows))

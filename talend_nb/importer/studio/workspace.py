@@ -16,7 +16,7 @@ from pathlib import Path, PurePosixPath
 from talend_nb.errors import JobError
 from talend_nb.importer.studio.items import (
     LARGEST_ITEM,
-    Parameter,
+    TalendParameter,
     attribute,
     children,
     is_set,
@@ -124,7 +124,7 @@ class Workspace:
 
         return max(found, key=nearness, default=None)
 
-    def project_settings(self, item: Item, section: str) -> Mapping[str, Parameter]:
+    def project_settings(self, item: Item, section: str) -> Mapping[str, TalendParameter]:
         """Those of the file talend.project, which a job may follow instead of its own."""
         path = item.project / "talend.project"
         with suppress(JobError):

@@ -8,7 +8,7 @@ from talend_nb.language.model.values import Code, Field, Input, Located
 
 
 @dataclass(frozen=True)
-class Table(Located):
+class CaseTable(Located):
     """The rows that a port is given, or is expected to have: written out under a header line, or in a file."""
 
     port: Input
@@ -23,8 +23,8 @@ class Case(Located):
     """A test, or one instance of it. Of two tables for one port, the later counts."""
 
     name: str
-    given: tuple[Table, ...] = ()
-    expected: tuple[Table, ...] = ()
+    given: tuple[CaseTable, ...] = ()
+    expected: tuple[CaseTable, ...] = ()
     error: str | None = None
     """Text that the job's error must hold."""
     context: str | None = None

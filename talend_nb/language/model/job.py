@@ -11,7 +11,7 @@ from talend_nb.language.model.values import NOWHERE, Code, Field, Input, Located
 
 
 @dataclass(frozen=True, kw_only=True)
-class Statement(Located):
+class JobStatement(Located):
     """`span` covers it with its body, and `header_span` its first logical line."""
 
     shared: ClassVar[bool] = True
@@ -21,7 +21,7 @@ class Statement(Located):
 
 
 @dataclass(frozen=True)
-class Node(Statement):
+class Node(JobStatement):
     """A component. Its body stays text here, since only its type knows whether that is lines or code."""
 
     shared = False
@@ -39,20 +39,20 @@ class Node(Statement):
 
 
 @dataclass(frozen=True)
-class Context(Statement):
+class Context(JobStatement):
     name: str | None
     variables: tuple[Field, ...]
 
 
 @dataclass(frozen=True)
-class Schema(Statement):
+class Schema(JobStatement):
     name: str
     fields: tuple[Field, ...]
     options: tuple[Option, ...] = ()
 
 
 @dataclass(frozen=True)
-class ConnectionDeclaration(Statement):
+class ConnectionDeclaration(JobStatement):
     name: str
     type: str
     options: tuple[Option, ...] = ()
@@ -60,7 +60,7 @@ class ConnectionDeclaration(Statement):
 
 
 @dataclass(frozen=True)
-class Routine(Statement):
+class Routine(JobStatement):
     """A function of the user's own. `help` is its comment."""
 
     name: str
@@ -72,7 +72,7 @@ class Routine(Statement):
 
 
 @dataclass(frozen=True)
-class Settings(Statement):
+class JobSettings(JobStatement):
     """`job(...)`."""
 
     shared = False
@@ -81,7 +81,7 @@ class Settings(Statement):
 
 
 @dataclass(frozen=True)
-class Defaults(Statement):
+class Defaults(JobStatement):
     shared = False
 
     type: str
@@ -93,7 +93,7 @@ TRIGGER_KINDS = ("OnSubjobOk", "OnSubjobError", "OnComponentOk", "OnComponentErr
 
 
 @dataclass(frozen=True)
-class Trigger(Statement):
+class Trigger(JobStatement):
     """`OnSubjobOk source -> target`. Only a RunIf has a condition."""
 
     shared = False
@@ -108,19 +108,19 @@ class Trigger(Statement):
 
 
 @dataclass(frozen=True)
-class Use(Statement):
+class Use(JobStatement):
     shared = False
 
     path: str
 
 
 @dataclass(frozen=True)
-class Joblet(Statement):
+class Joblet(JobStatement):
     name: str
     inputs: tuple[str, ...] = ()
-    statements: tuple[Statement, ...] = ()
+    statements: tuple[JobStatement, ...] = ()
     body: Code | None = field(default=None, compare=False, repr=False)
-    home: tuple[Statement, ...] | None = field(default=None, compare=False, repr=False)
+    defaults: tuple[JobStatement, ...] | None = field(default=None, compare=False, repr=False)
     """The settings and defaults of its file, once it has left that."""
 
     @property
@@ -129,7 +129,7 @@ class Joblet(Statement):
 
 
 @dataclass(frozen=True)
-class JobletOutput(Statement):
+class JobletOutput(JobStatement):
     """`output name = component.port`, in a joblet."""
 
     name: str
@@ -137,7 +137,7 @@ class JobletOutput(Statement):
 
 
 @dataclass(frozen=True)
-class Test(Statement):
+class Test(JobStatement):
     __test__ = False
     shared = False
 
@@ -154,7 +154,7 @@ class Position(Located):
 
 
 @dataclass(frozen=True)
-class Layout(Statement):
+class Layout(JobStatement):
     shared = False
 
     positions: tuple[Position, ...]
@@ -181,14 +181,14 @@ def port_ref(node: str, port: str) -> str:
     return node if port == "main" else f"{node}.{port}"
 
 
-S = TypeVar("S", bound=Statement)
+S = TypeVar("S", bound=JobStatement)
 
 
 @dataclass(frozen=True)
 class JobModel:
-    statements: tuple[Statement, ...]
+    statements: tuple[JobStatement, ...]
     document: Document = field(default=NOWHERE.document, compare=False, repr=False)
-    shared: tuple[Statement, ...] = ()
+    shared: tuple[JobStatement, ...] = ()
     """Those of other files. Only the model of a Graph has them."""
 
     def all(self, kind: type[S]) -> list[S]:

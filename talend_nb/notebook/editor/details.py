@@ -26,7 +26,7 @@ from talend_nb.language.printer import print_value
 from talend_nb.notebook.editor.commands.connections import own_connection
 from talend_nb.notebook.editor.commands.mapping import tables
 from talend_nb.notebook.editor.commands.settings import EMPTY, Typed, declared_fields, named_schema
-from talend_nb.notebook.editor.commands.working_copy import Bench
+from talend_nb.notebook.editor.commands.working_copy import WorkingCopy
 from talend_nb.notebook.editor.completion import TYPES, expression_words
 from talend_nb.notebook.editor.icons import look
 from talend_nb.notebook.editor.lineage import Tables, defined_columns, tables_of, uses
@@ -58,38 +58,38 @@ def contexts(graph: Graph) -> list[str]:
     return list(dict.fromkeys([DEFAULT_CONTEXT, *(one.name or DEFAULT_CONTEXT for one in graph.model.all(Context))]))
 
 
-def details(bench: Bench, node: str) -> Json:
-    vertex, compiled = bench.vertex(node), bench.compiled()
+def details(work: WorkingCopy, node: str) -> Json:
+    vertex, compiled = work.vertex(node), work.compiled()
     component, body = vertex.component, vertex.node.body
     if component is None:
         return {"node": node, "text": vertex.node.span.text}
     specs = _own_first(component)
     known = {*specs, *component.spellings}
     inputs = tables_of(vertex, compiled)
-    inferred = bench.inferences.latest.get(bench.prefix + node)
+    inferred = work.inferences.latest.get(work.prefix + node)
     reads = has_schema(vertex)
     found = {
         "node": node,
         "help": inspect.cleandoc(component.__doc__ or ""),
         "options": _options(specs, vertex.options),
         "unknown": [one.name for one in vertex.node.options if one.name not in known],
-        "connection": _connection(bench, node),
+        "connection": _connection(work, node),
         "kinds": list(KINDS),
         "columns": [name for link in vertex.links[:1] for name in inputs[link.alias]],
         "names": {
-            "schema": [one.name for one in bench.job.graph.model.all(Schema)],
-            "component": list(bench.graph.vertices),
+            "schema": [one.name for one in work.job.graph.model.all(Schema)],
+            "component": list(work.graph.vertices),
             "connection": [
-                *(one.name for one in bench.job.graph.model.all(ConnectionDeclaration)),
-                *(name for name, one in bench.graph.vertices.items() if _holds_connection(one) and name != node),
+                *(one.name for one in work.job.graph.model.all(ConnectionDeclaration)),
+                *(name for name, one in work.graph.vertices.items() if _holds_connection(one) and name != node),
             ],
         },
-        "words": [asdict(word) for word in expression_words(bench.job, compiled, vertex)],
+        "words": [asdict(word) for word in expression_words(work.job, compiled, vertex)],
         "types": TYPES,
         "detected": {name: _typed(value) for name, value in detected_options(inferred).items()} if inferred else {},
-        "java": bench.is_java(vertex),
-        "schema": _schema(bench, vertex, compiled) if reads else None,
-        "mapper": _mapper(vertex, compiled, inputs, bench.is_java(vertex)) if has_mapper(vertex) else None,
+        "java": work.is_java(vertex),
+        "schema": _schema(work, vertex, compiled) if reads else None,
+        "mapper": _mapper(vertex, compiled, inputs, work.is_java(vertex)) if has_mapper(vertex) else None,
     }
     if component.body == "verbatim" or (component.body == "lines" and not (reads and not component.sections)):
         found["body"] = {"text": textwrap.dedent(body.text) if body else "", "example": _example_body(component)}
@@ -109,18 +109,18 @@ def files(workdir: Path, typed: str) -> Json:
     return {"files": [{"name": name, "path": prefix + name, "folder": not is_file} for is_file, name in shown]}
 
 
-def database_tables(bench: Bench, node: str) -> Json:
-    if not (connection := _typed(bench.known(node).option("connection"))):
+def database_tables(work: WorkingCopy, node: str) -> Json:
+    if not (connection := _typed(work.known(node).option("connection"))):
         raise JobError("choose a connection first")
-    return {"tables": table_names(bench.job.graph, str(connection), bench.job.environment())}
+    return {"tables": table_names(work.job.graph, str(connection), work.job.environment())}
 
 
 def _holds_connection(vertex: Vertex) -> bool:
     return vertex.component is not None and vertex.component.talend_name == "tDBConnection"
 
 
-def _connection(bench: Bench, node: str) -> Json | None:
-    if not (found := own_connection(bench, node)) or not (settings := settings_of(found.type)):
+def _connection(work: WorkingCopy, node: str) -> Json | None:
+    if not (found := own_connection(work, node)) or not (settings := settings_of(found.type)):
         return None
     return {"name": found.name, "kind": found.type, "options": _options(_own_first(settings), found.options)}
 
@@ -172,8 +172,8 @@ def _example_body(component: type[Component]) -> str:
     return next((textwrap.dedent(body.text) for body in bodies if body), "")
 
 
-def _schema(bench: Bench, vertex: Vertex, compiled: Compiled) -> Json:
-    named, fields = named_schema(bench, vertex), declared_fields(bench, vertex)
+def _schema(work: WorkingCopy, vertex: Vertex, compiled: Compiled) -> Json:
+    named, fields = named_schema(work, vertex), declared_fields(work, vertex)
     columns = [
         {"name": one.name, "type": one.type or "", "pattern": one.pattern, "key": one.key, "nullable": one.nullable}
         for one in fields or _columns(compiled, vertex.node.name)

@@ -14,11 +14,11 @@ from talend_nb.job import Job
 from talend_nb.language.model.job import Layout
 from talend_nb.notebook.editor import commands, details, validation
 from talend_nb.notebook.editor.commands import clipboard, contexts, links
-from talend_nb.notebook.editor.commands.working_copy import Bench
+from talend_nb.notebook.editor.commands.working_copy import WorkingCopy
 from talend_nb.notebook.editor.completion import TYPES, functions
 from talend_nb.notebook.editor.grid import Grid
 from talend_nb.notebook.editor.history import History
-from talend_nb.notebook.editor.inference_cache import Inferences
+from talend_nb.notebook.editor.inference_cache import InferenceCache
 from talend_nb.notebook.editor.lineage import trace
 from talend_nb.notebook.editor.previews import Previews
 from talend_nb.notebook.editor.runs import Watched
@@ -30,11 +30,11 @@ from talend_nb.runtime.log.run import Run
 class Editor:
     """`publish` is told of each new `scene` and `progress`, perhaps on another thread."""
 
-    def __init__(self, job: Job, home: Cell | File):
-        self.job, self.home = job, home
+    def __init__(self, job: Job, stored_in: Cell | File):
+        self.job, self.stored_in = job, stored_in
         self.publish: Callable[[str, Json], object] = lambda name, value: None
         self.history = History()
-        self.inferences = Inferences()
+        self.inferences = InferenceCache()
         self.previews = Previews(self.inferences)
         self.watched: Watched | None = None
         self._inside: tuple[str, ...] = ()
@@ -44,20 +44,20 @@ class Editor:
     @property
     def held(self) -> bool:
         """Whether there are edits that the browser could not write into the cell."""
-        return isinstance(self.home, Cell) and self.home.text != self.job.text
+        return isinstance(self.stored_in, Cell) and self.stored_in.text != self.job.text
 
-    def bench(self) -> Bench:
+    def work(self) -> WorkingCopy:
         """The job as it is now, to read or to try things on, on any thread."""
         with self._editing:
-            return Bench(self.job, self._inside, self.inferences, self._compile)
+            return WorkingCopy(self.job, self._inside, self.inferences, self._compile)
 
     def scene(self) -> Json:
         with self._editing:
-            bench = self.bench()
+            work = self.work()
             return {
-                **scene(bench.graph),
-                "inside": bench.inside,
-                "joblets": details.joblets(bench.graph),
+                **scene(work.graph),
+                "inside": work.inside,
+                "joblets": details.joblets(work.graph),
                 "logic": _logic(self.job),
                 "contexts": details.contexts(self.job.graph),
                 "context": self.job.choices.get("context") or usual_context(self.job.graph),
@@ -69,15 +69,15 @@ class Editor:
 
     def findings(self) -> Json:
         """The job's errors and notices, each with the component on the canvas that it concerns."""
-        bench, checkpoint = self.bench(), None
-        compiled, nodes = bench.compiled(), [vertex.node for vertex in bench.graph.vertices.values()]
-        errors = [{**problem(error), "node": bench.local(error.node)} for error in compiled.errors]
+        work, checkpoint = self.work(), None
+        compiled, nodes = work.compiled(), [vertex.node for vertex in work.graph.vertices.values()]
+        errors = [{**problem(error), "node": work.local(error.node)} for error in compiled.errors]
         for found, error in zip(errors, compiled.errors, strict=True):
-            if not error.node and (span := error.span) and span.document == bench.model.document:
+            if not error.node and (span := error.span) and span.document == work.model.document:
                 found["node"] = next((n.name for n in nodes if n.span.start <= span.start <= n.span.end), None)
-        notices = [{"node": bench.local(one.node), "message": one.text} for one in compiled.notices]
+        notices = [{"node": work.local(one.node), "message": one.text} for one in compiled.notices]
         with suppress(JobError):
-            checkpoint = bench.job.checkpoint()
+            checkpoint = work.job.checkpoint()
         return {"errors": errors, "notices": notices, "resume": checkpoint and checkpoint.next}
 
     def sync(self, cell: str | None = None) -> Json:
@@ -92,14 +92,14 @@ class Editor:
         with self._editing:
             try:
                 self._adopt(cell)
-                bench, result = self.bench(), {}
+                work, result = self.work(), {}
                 if command in ("undo", "redo"):
                     history, text = getattr(self.history, command)(self.job.text)
-                    bench.rewrite(text)
+                    work.rewrite(text)
                 else:
-                    result = commands.apply(bench, command, values)
-                    history = self.history.changed(self.job.text, bench.job.text)
-                self._store(bench.job, written=cell is not None)
+                    result = commands.apply(work, command, values)
+                    history = self.history.changed(self.job.text, work.job.text)
+                self._store(work.job, written=cell is not None)
                 self.history = history
                 return {**result, "text": self.job.text}
             finally:
@@ -117,35 +117,35 @@ class Editor:
         return {}
 
     def link_choices(self, source: str, target: str) -> Json:
-        return links.choices(self.bench(), source, target)
+        return links.choices(self.work(), source, target)
 
     def copy(self, nodes: list[str]) -> Json:
-        return {"text": clipboard.copied(self.bench(), nodes)}
+        return {"text": clipboard.copied(self.work(), nodes)}
 
     def details(self, node: str) -> Json:
-        return details.details(self.bench(), node)
+        return details.details(self.work(), node)
 
     def variables(self) -> Json:
-        return {**contexts.table(self.bench()), "types": TYPES}
+        return {**contexts.table(self.work()), "types": TYPES}
 
     def try_expression(self, **values: Any) -> Json:
-        return validation.try_expression(self.bench(), **values)
+        return validation.try_expression(self.work(), **values)
 
     def try_body(self, node: str, text: str) -> Json:
-        return validation.try_body(self.bench(), node, text)
+        return validation.try_body(self.work(), node, text)
 
     def files(self, typed: str) -> Json:
         return details.files(self.job.environment().workdir, typed)
 
     def tables(self, node: str) -> Json:
-        return details.database_tables(self.bench(), node)
+        return details.database_tables(self.work(), node)
 
     def functions(self, java: bool) -> Json:
         return {"words": [asdict(word) for word in functions(java)]}
 
     def grid(self, ref: str) -> Grid:
-        bench = self.bench()
-        return self.previews.grid(bench.job, bench.prefix + ref)
+        work = self.work()
+        return self.previews.grid(work.job, work.prefix + ref)
 
     def rows(self, ref: str, start: int = 0, size: int = 50, **view: Any) -> Json:
         return self.grid(ref).page(max(0, start), min(size, 500), **view)
@@ -157,8 +157,8 @@ class Editor:
         return {"sql": self.grid(ref).preview.sql()}
 
     def lineage(self, ref: str, column: str) -> Json:
-        bench = self.bench()
-        return trace(bench.graph, bench.compiled(), ref, column)
+        work = self.work()
+        return trace(work.graph, work.compiled(), ref, column)
 
     def refresh(self) -> Json:
         self.previews.clear()
@@ -169,7 +169,7 @@ class Editor:
             if self.watched and not self.watched.done.is_set():
                 raise JobError(f"{self.job.name} is already running")
             about = {"logic": _logic(self.job)}
-            self.watched = watched = Watched(self.bench().job, lambda state: self.publish("progress", state | about))
+            self.watched = watched = Watched(self.work().job, lambda state: self.publish("progress", state | about))
         self.previews.stop()
         try:
             return watched.go(capture, resume)
@@ -193,7 +193,7 @@ class Editor:
         return {}
 
     def export(self, path: str, overwrite: bool = False) -> Json:
-        job = self.bench().job
+        job = self.work().job
         if job.environment().path(path).exists() and not overwrite:
             return {"exists": True}
         job.export(job.environment().path(path))
@@ -213,20 +213,20 @@ class Editor:
             return self._compiled[1]
 
     def _store(self, job: Job, written: bool) -> None:
-        if isinstance(self.home, File):
+        if isinstance(self.stored_in, File):
             if job.text != self.job.text:
-                self.home.write(job.text)
+                self.stored_in.write(job.text)
         elif written:
-            self.home.text = job.text
+            self.stored_in.text = job.text
         # The notebook's variable holds this very Job, so it is changed in place.
         vars(self.job).update(vars(job))
 
     def _adopt(self, cell: str | None) -> bool:
-        text = self.home.read() if isinstance(self.home, File) else cell
+        text = self.stored_in.read() if isinstance(self.stored_in, File) else cell
         if text is None:
             return False
-        if isinstance(self.home, Cell):
-            self.home.text = text
+        if isinstance(self.stored_in, Cell):
+            self.stored_in.text = text
         if text == self.job.text:
             return False
         self.history = self.history.changed(self.job.text, text, typed=True)

@@ -131,7 +131,7 @@ class Grid:
                     rows = self.feed.rows(SAMPLE + 1, started)
                 self._database = connect(memory_limit=_MEMORY)
                 with self._cursor() as cursor:
-                    _Loader(cursor, "sample", self.preview).write(rows.slice(0, SAMPLE))
+                    _PageLoader(cursor, "sample", self.preview).write(rows.slice(0, SAMPLE))
                 self._table, self.total = "sample", len(rows) if len(rows) <= SAMPLE else None
             return self._table
 
@@ -141,7 +141,7 @@ class Grid:
         with self._loading:
             if self.total is None:
                 with self._cursor() as cursor, self._stoppable(stops) as started:
-                    loader = _Loader(cursor, "whole", self.preview)
+                    loader = _PageLoader(cursor, "whole", self.preview)
                     self.feed.stream(loader, started)
                 self._table, self.total = "whole", loader.count
             self.feed = self.preview  # or the grids that it read would never be let go
@@ -154,11 +154,11 @@ class KeptRows(FixedRows):
 
     read: Callable[[int], Iterator[pa.Table]]
 
-    def batches(self, job: Pass) -> Iterator[pa.Table]:
-        return self.read(job.settings.batch_rows)
+    def batches(self, pass_: Pass) -> Iterator[pa.Table]:
+        return self.read(pass_.settings.batch_rows)
 
 
-class _Loader(Writer):
+class _PageLoader(Writer):
     def __init__(self, cursor: duckdb.DuckDBPyConnection, table: str, preview: Preview):
         self.count = 0
         self._cursor, self._table, self._columns = cursor, table, preview.columns

@@ -31,7 +31,7 @@ def file_stamps(environment: Environment, written: str) -> list[object]:
     return stamps
 
 
-class Inferences:
+class InferenceCache:
     def __init__(self) -> None:
         self.latest: dict[str, Inferred] = {}
         """By component, from the latest compilation."""

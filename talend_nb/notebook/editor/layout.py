@@ -61,8 +61,8 @@ def _tidy(graph: Graph) -> dict[str, Point]:
         leader = pending.pop()
         left, top = 0, max(floors.values(), default=0)
         if source := callers.get(leader, ""):
-            wish = _beside_caller(found[source], grids[leaders[source]], source, floors)
-            left, top = wish if wish[0] + widths[leader] <= _WIDEST else (left, top)
+            preferred = _beside_caller(found[source], grids[leaders[source]], source, floors)
+            left, top = preferred if preferred[0] + widths[leader] <= _WIDEST else (left, top)
         columns = range(left, left + widths[leader])
         top = max(top, *(floors[column] for column in columns))
         found |= {name: ((left + column) * COLUMN, top + row * ROW) for name, (column, row) in grids[leader].items()}

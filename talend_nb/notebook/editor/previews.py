@@ -12,7 +12,7 @@ from talend_nb.compiler.preview import Preview
 from talend_nb.errors import JobError
 from talend_nb.job import Job
 from talend_nb.notebook.editor.grid import Grid
-from talend_nb.notebook.editor.inference_cache import Inferences, file_stamps
+from talend_nb.notebook.editor.inference_cache import InferenceCache, file_stamps
 from talend_nb.runtime.config.environment import Environment
 from talend_nb.runtime.control.replay import needed_before_last
 from talend_nb.runtime.engine.plan import Action, Marker, Source, Step
@@ -37,7 +37,7 @@ class _Kept:
 
 
 class Previews:
-    def __init__(self, inferences: Inferences):
+    def __init__(self, inferences: InferenceCache):
         self.epoch = 0
         """Raise it when a source that is no file may have changed, such as a data frame."""
         self._inferences = inferences

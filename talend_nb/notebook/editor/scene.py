@@ -6,9 +6,9 @@ from collections import Counter
 from typing import Any
 
 from talend_nb.compiler.graph import Graph, Vertex
-from talend_nb.components.inputs import Input
+from talend_nb.components.inputs import InputComponent
 from talend_nb.errors import JobError, each
-from talend_nb.language.model.job import Link, Settings, Trigger, port_ref
+from talend_nb.language.model.job import JobSettings, Link, Trigger, port_ref
 from talend_nb.language.model.values import Name
 from talend_nb.notebook.editor.icons import look
 from talend_nb.notebook.editor.layout import COLUMN, Point, places
@@ -30,7 +30,9 @@ def scene(graph: Graph) -> Json:
 
 
 def usual_context(graph: Graph) -> str:
-    given = (one.value for settings in graph.model.all(Settings) for one in settings.options if one.name == "context")
+    given = (
+        one.value for settings in graph.model.all(JobSettings) for one in settings.options if one.name == "context"
+    )
     return next((value.text if isinstance(value, Name) else str(value) for value in given), DEFAULT_CONTEXT)
 
 
@@ -62,7 +64,7 @@ def _node(vertex: Vertex, at: Point, box: str) -> Json:
 
 def has_schema(vertex: Vertex) -> bool:
     """Whether it reads columns that can be declared."""
-    return vertex.component is not None and issubclass(vertex.component, Input)
+    return vertex.component is not None and issubclass(vertex.component, InputComponent)
 
 
 def has_mapper(vertex: Vertex) -> bool:

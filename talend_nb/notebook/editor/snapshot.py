@@ -12,9 +12,9 @@ from talend_nb.notebook.editor.picture import picture
 from talend_nb.notebook.editor.scene import Json, scene
 
 
-class Still:
+class Snapshot:
     def __init__(self, editor: Editor):
-        self.mark = f"tj-still-{os.urandom(6).hex()}"
+        self.mark = f"tj-snapshot-{os.urandom(6).hex()}"
         """The class by which a live editor hides it."""
         self._editor = editor
         self._handle = DisplayHandle()
@@ -36,9 +36,9 @@ class Still:
 
     def _bundle(self, rows: Json | None, errors: bool) -> Json:
         editor, self._shown = self._editor, self._subject()
-        bench, run = editor.bench(), editor.last_run()
-        compiled = bench.compiled()
+        work, run = editor.work(), editor.last_run()
+        compiled = work.compiled()
         notes = [str(error) for error in compiled.errors] * errors + [f"Note: {one}" for one in compiled.notices]
         return picture(
-            scene(bench.job.graph), run.counts if run else {}, rows, notes + [repr(run)] * bool(run), self.mark
+            scene(work.job.graph), run.counts if run else {}, rows, notes + [repr(run)] * bool(run), self.mark
         )

@@ -10,9 +10,9 @@ from talend_nb.errors import JobError, Stopped
 from talend_nb.language.model.job import port_ref
 from talend_nb.language.model.values import Clause, Code, Entry, Field, Input, Option, Section
 from talend_nb.language.printer import print_name
-from talend_nb.notebook.editor.commands.mapping import Table, expression_code
+from talend_nb.notebook.editor.commands.mapping import MapperTable, expression_code
 from talend_nb.notebook.editor.commands.settings import set_body
-from talend_nb.notebook.editor.commands.working_copy import Bench
+from talend_nb.notebook.editor.commands.working_copy import WorkingCopy
 from talend_nb.notebook.editor.lineage import uses
 from talend_nb.notebook.editor.scene import Json, problem
 from talend_nb.runtime.formats.console import text_rows
@@ -24,15 +24,15 @@ _PATIENCE = 2.0
 _RESULT = "result"
 
 
-def try_body(bench: Bench, node: str, text: str) -> Json:
-    set_body(bench, node, text)
-    errors = bench.spare().compiled().errors
-    return {"errors": [problem(error) for error in errors if bench.local(error.node) == node]}
+def try_body(work: WorkingCopy, node: str, text: str) -> Json:
+    set_body(work, node, text)
+    errors = work.spare().compiled().errors
+    return {"errors": [problem(error) for error in errors if work.local(error.node) == node]}
 
 
-def try_expression(bench: Bench, node: str, table: str, expression: str, column: str | None = None) -> Json:
+def try_expression(work: WorkingCopy, node: str, table: str, expression: str, column: str | None = None) -> Json:
     """The expression of a `column` of a tMap's table, or else of a condition, beside the values that it reads."""
-    found, java = Table(bench, node, table), bench.is_java(bench.known(node))
+    found, java = MapperTable(work, node, table), work.is_java(work.known(node))
     setting = re.match(r"\s*global\.[^=]+=(?!=)", expression) if column is None and found.kind == "lookup" else None
     code = expression_code(expression[setting.end() :] if setting else expression, java)
     read = [f"{owner}.{print_name(name)}" for owner, name in uses(code.text, found.inputs, java)][:_MOST_SHOWN]
@@ -40,8 +40,8 @@ def try_expression(bench: Bench, node: str, table: str, expression: str, column:
     result = Field(_RESULT, declared.type, declared.pattern, value=code)
     lines = (*(Field(f"read {index}", value=Code(text)) for index, text in enumerate(read)), result)
     port = found.name if found.kind == "output" else _RESULT
-    bench.set_entries(found.vertex, _cut_down(found, column, lines))
-    preview = bench.preview(port_ref(node, port))
+    work.set_entries(found.vertex, _cut_down(found, column, lines))
+    preview = work.preview(port_ref(node, port))
     kept = preview.columns[: len(lines)]
     if column is None and not setting and kept[-1].type != "boolean":
         raise JobError(f"a condition must be true or false, and this is {kept[-1].type}", hint="Compare it.")
@@ -61,7 +61,7 @@ def try_expression(bench: Bench, node: str, table: str, expression: str, column:
     return {"names": [*read, _RESULT], "type": kept[-1].type, "rows": rows}
 
 
-def _cut_down(found: Table, column: str | None, lines: tuple[Entry, ...]) -> list[Entry]:
+def _cut_down(found: MapperTable, column: str | None, lines: tuple[Entry, ...]) -> list[Entry]:
     """The tMap with only what comes before the expression, so that no other mistake is in the way."""
     if found.kind == "output":
         return [_only_routing(entry, found, column, lines) for entry in found.vertex.entries]
@@ -80,7 +80,7 @@ def _cut_down(found: Table, column: str | None, lines: tuple[Entry, ...]) -> lis
     return [*before, Section("output", Input(_RESULT), entries=lines)]
 
 
-def _only_routing(entry: Entry, found: Table, column: str | None, lines: tuple[Entry, ...]) -> Entry:
+def _only_routing(entry: Entry, found: MapperTable, column: str | None, lines: tuple[Entry, ...]) -> Entry:
     if not isinstance(entry, Section) or entry.keyword != "output":
         return entry
     wheres = tuple(line for line in entry.entries if isinstance(line, Clause) and line.keyword == "where")

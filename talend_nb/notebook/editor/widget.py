@@ -18,7 +18,7 @@ from talend_nb.errors import JobError, Stopped
 from talend_nb.notebook.editor.details import catalog
 from talend_nb.notebook.editor.editor import Editor
 from talend_nb.notebook.editor.scene import Json, problem
-from talend_nb.notebook.editor.snapshot import Still
+from talend_nb.notebook.editor.snapshot import Snapshot
 from talend_nb.notebook.editor.text_sources import Cell
 
 _AT_ONCE = ("sync", "edit", "link_choices", "copy", "enter", "variables", "choose_context", "refresh", "stop")
@@ -73,12 +73,12 @@ class _Canvas(CytoscapeWidget):
 
 
 class EditorView(ipywidgets.Box):
-    def __init__(self, editor: Editor, variable: str, still: Still):
+    def __init__(self, editor: Editor, variable: str, snapshot: Snapshot):
         self.editor = editor
-        self._still = still
-        home = editor.home
-        where = {"cell": home.id} if isinstance(home, Cell) else {"file": home.path.name}
-        setup = {"name": editor.job.name, "variable": variable, "mark": still.mark, "catalog": catalog(), **where}
+        self._snapshot = snapshot
+        stored_in = editor.stored_in
+        where = {"cell": stored_in.id} if isinstance(stored_in, Cell) else {"file": stored_in.path.name}
+        setup = {"name": editor.job.name, "variable": variable, "mark": snapshot.mark, "catalog": catalog(), **where}
         self.companion = Companion(setup=setup, scene=editor.scene())
         # Its Node and Edge widgets cannot carry an editor, so its graph stays empty and the companion fills the canvas.
         self.canvas = _Canvas(
@@ -125,4 +125,4 @@ class EditorView(ipywidgets.Box):
             reply = {"error": problem(JobError(f"{type(error).__name__}: {error}"))}
         self.companion.send({"id": request["id"], **reply})
         if request["name"] == "findings":  # asked for after every edit and every run
-            self._still.refresh()
+            self._snapshot.refresh()

@@ -65,8 +65,8 @@ class Monitor(anywidget.AnyWidget):
                 self.send({"problem": str(error)})
             pause = max(pause, 4 * (time.monotonic() - start))  # a large log must not starve the jobs
 
-    def _view(self, wish: Json) -> Json:
-        view, run = overview(self._log_file, wish.get("filters")), wish.get("run")
+    def _view(self, preferred: Json) -> Json:
+        view, run = overview(self._log_file, preferred.get("filters")), preferred.get("run")
         view["details"] = details(self._log_file, [run]) if run else {}
         return view | {"resumable": run if run and self._resumable(run) else None}
 

@@ -125,8 +125,8 @@ class TextReader(FileReader):
         """Enough of the file to tell its decimal mark."""
         return islice(self.sample(file), 1)
 
-    def tasks_on(self, files: Sequence[InputFile], job: Pass) -> Iterator[Task]:
-        return FileReader.tasks_on(self.settled(files) if len(files) > 1 else self, files, job)
+    def tasks_on(self, files: Sequence[InputFile], pass_: Pass) -> Iterator[Task]:
+        return FileReader.tasks_on(self.settled(files) if len(files) > 1 else self, files, pass_)
 
     def settled(self, files: Sequence[InputFile]) -> Self:
         """With the decimal mark of the first file that tells one, so that 1.500 means the same in all."""
@@ -235,7 +235,7 @@ class CellReader(TextReader):
     def sample(self, file: InputFile) -> Iterable[Cells]:
         return islice(self.chunks(file, lambda share: None), self.sampled_chunks)
 
-    def read(self, file: InputFile, job: Pass, progress: Progress) -> Iterator[Task]:
+    def read(self, file: InputFile, pass_: Pass, progress: Progress) -> Iterator[Task]:
         readings: dict[str, Reading] = {}
         seen: dict[str, str] = {}
         unfound = dict.fromkeys(self.queries if self.spelling != "java" else ())
@@ -248,11 +248,11 @@ class CellReader(TextReader):
                     unfound.pop(name, None)
             yield partial(self.typed, cells, readings[cells.origin])
         for name in unfound if readings else ():
-            job.session.log(logging.WARNING, self.node, f'the path of "{name}" finds nothing in {file.name}')
+            pass_.session.log(logging.WARNING, self.node, f'the path of "{name}" finds nothing in {file.name}')
         if self.sparse and seen and not self.inferred and self.binding == "name":
-            self._report_absent(seen, file, job)
+            self._report_absent(seen, file, pass_)
 
-    def _report_absent(self, seen: Mapping[str, str], file: InputFile, job: Pass) -> None:
+    def _report_absent(self, seen: Mapping[str, str], file: InputFile, pass_: Pass) -> None:
         """An optional value may be absent from a whole file. Beside a like name that nothing reads, it is a slip."""
         wanted = {name_key(column.name): column.name for column in self.columns}
         unread = [name for key, name in seen.items() if key not in wanted]
@@ -260,7 +260,7 @@ class CellReader(TextReader):
             message, hint = f'no {self.unit} of {file.name} has "{name}"', suggest(name, unread, "other names") or ""
             if hint.startswith("Did") or seen.keys().isdisjoint(wanted):
                 raise DataError(message, hint=hint)
-            job.session.log(logging.WARNING, self.node, message)
+            pass_.session.log(logging.WARNING, self.node, message)
 
 
 Row = Mapping[str, str | None]

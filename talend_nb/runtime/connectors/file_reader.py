@@ -38,32 +38,32 @@ class FileReader(Reader):
         """The files' columns, for a job that declares none."""
 
     @abstractmethod
-    def read(self, file: InputFile, job: Pass, progress: Progress) -> Iterator[Task]: ...
+    def read(self, file: InputFile, pass_: Pass, progress: Progress) -> Iterator[Task]: ...
 
     def names_in(self, file: InputFile) -> Sequence[str] | None:
         """The names of a file's own columns, if it has names for them."""
         return None
 
-    def tasks(self, job: Pass) -> Iterator[Task]:
-        yield from self.tasks_on(self.files(job), job)
+    def tasks(self, pass_: Pass) -> Iterator[Task]:
+        yield from self.tasks_on(self.files(pass_), pass_)
 
-    def files(self, job: Pass) -> list[InputFile]:
-        files = input_files(self.path, job.session.environment, missing_ok=self.on_missing == "skip")
+    def files(self, pass_: Pass) -> list[InputFile]:
+        files = input_files(self.path, pass_.session.environment, missing_ok=self.on_missing == "skip")
         if not files:
-            job.session.skip(self.node, "file", f"skipped {self.path}, which does not exist")
+            pass_.session.skip(self.node, "file", f"skipped {self.path}, which does not exist")
         for file in files if len(files) > 1 else ():
-            if writer := job.commit.writer_of(file.path):
+            if writer := pass_.commit.writer_of(file.path):
                 hint = "Its rows would be read again in every run. Write it to another folder, or narrow the pattern."
                 raise DataError(f"{self.path} also matches {file.name}, which {writer} writes", hint=hint)
         return files
 
-    def tasks_on(self, files: Sequence[InputFile], job: Pass) -> Iterator[Task]:
+    def tasks_on(self, files: Sequence[InputFile], pass_: Pass) -> Iterator[Task]:
         started = False
         for index, file in enumerate(files if self.limit != 0 else ()):
-            for task in self._reader_of(file).read(file, job, Progress(job, self.node, index, len(files))):
+            for task in self._reader_of(file).read(file, pass_, Progress(pass_, self.node, index, len(files))):
                 started = True
                 yield partial(self._finished, task, file.name)
-                if self.is_full(job):
+                if self.is_full(pass_):
                     return
         if not started:
             yield partial(self._finished, self.nothing(), "")
@@ -96,7 +96,7 @@ class FileReader(Reader):
             batches = dict(task(worker))
         else:
             with worker.turn("limit"):  # what lies past the limit must not even fail
-                batches = dict((self.nothing() if self.is_full(worker.job) else task)(worker))
+                batches = dict((self.nothing() if self.is_full(worker.pass_) else task)(worker))
         if self.filename:
             rows = batches[self.node]
             batches[self.node] = rows.append_column(self.filename, pa.repeat(arrays.text(name), len(rows)))
@@ -110,11 +110,11 @@ def unexpected_column(origin: str, name: str) -> DataError:
 
 @dataclass(frozen=True)
 class Progress:
-    job: Pass
+    pass_: Pass
     node: str
     index: int
     files: int
 
     def __call__(self, share: float) -> None:
         """Tells how much of the current file has been read."""
-        self.job.session.run.progress[self.node] = (self.index + share) / self.files
+        self.pass_.session.run.progress[self.node] = (self.index + share) / self.files

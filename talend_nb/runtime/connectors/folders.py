@@ -28,18 +28,18 @@ class Swap(Draft):
     """
 
     @classmethod
-    def of(cls, job: Pass, written: str, node: str, append: bool = False) -> Swap:
+    def of(cls, pass_: Pass, written: str, node: str, append: bool = False) -> Swap:
         if append:
             raise JobError("rows cannot be appended to a folder of part files", hint="Write a new folder each time.")
-        place = located(job, written)
+        place = located(pass_, written)
         place = place.resolve() if isinstance(place, Path) else place
-        swap = job.commit.add(
-            place if isinstance(place, Path) else str(place), node, lambda: cls(job, place, written, node)
+        swap = pass_.commit.add(
+            place if isinstance(place, Path) else str(place), node, lambda: cls(pass_, place, written, node)
         )
         assert isinstance(swap, cls)
         return swap
 
-    def __init__(self, job: Pass, place: AnyPath, written: str, node: str):
+    def __init__(self, pass_: Pass, place: AnyPath, written: str, node: str):
         self._place, self._folder = place, written if is_folder_of_parts(written) else None
         self._in_place = False
         # On a disk the name is fixed and locked, so that the next run clears up after one that was killed.
@@ -49,16 +49,16 @@ class Swap(Draft):
         """What will take the target's place."""
         self._before: AnyPath = self.scratch / "old"
         if self._folder:
-            require_removable(place, job)
+            require_removable(place, pass_)
         if isinstance(place, Path):
-            job.commit.claim(ReplaceFolder(place), node)
+            pass_.commit.claim(ReplaceFolder(place), node)
         else:
-            job.cleanup.callback(self._clear_up)
+            pass_.cleanup.callback(self._clear_up)
         self._require_replaceable()
         self.scratch.mkdir()
         if self._folder:
             self.new.mkdir()
-        super().__init__(stand_in(job.cleanup), node, False, job.cleanup)
+        super().__init__(stand_in(pass_.cleanup), node, False, pass_.cleanup)
 
     def prepare(self, undo: UndoLog | None) -> Change | Undoable:
         if self._folder and not list(self.new.iterdir()):

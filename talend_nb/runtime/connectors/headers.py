@@ -31,7 +31,7 @@ _TOTAL = re.compile(r"(?i)(grand |sub-?)?(totals?|totale|totaal|sum|summe|gesamt
 
 
 @dataclass(frozen=True)
-class Line:
+class HeadLine:
     """A row that is not blank. Its cells are stripped."""
 
     cells: tuple[str, ...]
@@ -116,12 +116,12 @@ def is_second_header(rows: Sequence[Sequence[str | None]]) -> bool:
     return alone or len(set(words)) > 1  # one word throughout is likelier to stand for null
 
 
-def usual_width(lines: Sequence[Line]) -> int:
+def usual_width(lines: Sequence[HeadLine]) -> int:
     widths = Counter(len(line.cells) for line in lines)
     return max(widths, key=lambda width: (widths[width], width))
 
 
-def find_header(lines: Sequence[Line], names: Sequence[str]) -> Header:
+def find_header(lines: Sequence[HeadLine], names: Sequence[str]) -> Header:
     """The line with most of the declared names; or else the first that fills too many cells to be a title."""
     if names:
         wanted = set(map(name_key, names))
@@ -131,7 +131,7 @@ def find_header(lines: Sequence[Line], names: Sequence[str]) -> Header:
     usual = [line for line in lines if len(line.cells) == width]
     filled, count = max(line.filled for line in usual), max(line.count for line in usual)
 
-    def is_title(line: Line) -> bool:
+    def is_title(line: HeadLine) -> bool:
         sparse = line.count < count and line.count <= max(1, count // 2)
         return len(line.cells) < filled or (sparse and (line.filled < filled or count > 2 == line.count + 1))
 
@@ -146,12 +146,12 @@ def find_header(lines: Sequence[Line], names: Sequence[str]) -> Header:
     return Header(index, doubtful=not _is_surely_header(lines, index))
 
 
-def _is_caption(line: Line) -> bool:
+def _is_caption(line: HeadLine) -> bool:
     """One text, or a label with its value. Two words side by side may be names."""
     return line.count == 1 or line.has_data or any(cell.endswith(":") for cell in line.cells)
 
 
-def _is_surely_header(lines: Sequence[Line], index: int) -> bool:
+def _is_surely_header(lines: Sequence[HeadLine], index: int) -> bool:
     """Whether it has a word above a column of data, and no line just above it has such data there too."""
     header, below = lines[index], [line.cells for line in lines[index + 1 :]]
     words = {word for word, _ in _above_data(header.cells, below) if not _kind(word)}
@@ -160,7 +160,7 @@ def _is_surely_header(lines: Sequence[Line], index: int) -> bool:
     return any(not any(_kind("".join(line.cells[place : place + 1])) for line in above) for place in places)
 
 
-def _under_details(lines: Sequence[Line], first: int, count: int) -> int | None:
+def _under_details(lines: Sequence[HeadLine], first: int, count: int) -> int | None:
     """A later line of words above nothing but data, which a blank row or comment marks set off from all before it.
 
     A bank's statement starts so, with lines such as `Account,123` that would pass for a table.

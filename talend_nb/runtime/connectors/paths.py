@@ -24,22 +24,22 @@ from talend_nb.runtime.system.path_kinds import is_remote
 AnyPath = Path | RemotePath
 
 
-def located(job: Pass, path: str | None) -> AnyPath:
+def located(pass_: Pass, path: str | None) -> AnyPath:
     """An empty path must not pass for the working directory. A pass connects to each server once."""
     if not path or not path.strip():
         raise JobError("the path is empty", hint="A value that it is made from may not have been set.")
     if not is_remote(path):
-        return Path(os.path.abspath(job.session.environment.path(path)))
-    place = Place(path, job.session.environment.logins)
-    if (key := (Place, place.account)) not in job.notes:
-        job.notes[key] = place.open(job.cleanup)
-    place.leave_home(job.notes[key])
+        return Path(os.path.abspath(pass_.session.environment.path(path)))
+    place = Place(path, pass_.session.environment.logins)
+    if (key := (Place, place.account)) not in pass_.notes:
+        pass_.notes[key] = place.open(pass_.cleanup)
+    place.leave_home(pass_.notes[key])
     inside = posixpath.normpath("/" + place.path.removeprefix(place.top).lstrip("/"))
-    return RemotePath(place, job.notes[key], place.top + inside)
+    return RemotePath(place, pass_.notes[key], place.top + inside)
 
 
-def existing(job: Pass, path: str, folder: bool = True) -> AnyPath:
-    found = located(job, path)
+def existing(pass_: Pass, path: str, folder: bool = True) -> AnyPath:
+    found = located(pass_, path)
     if isinstance(found, Path):
         return found if folder and found.is_dir() else existing_file(found, path)
     if not found.exists():
@@ -49,9 +49,9 @@ def existing(job: Pass, path: str, folder: bool = True) -> AnyPath:
     return found
 
 
-def matching(job: Pass, folder: str, masks: Sequence[str], node: str) -> list[AnyPath]:
+def matching(pass_: Pass, folder: str, masks: Sequence[str], node: str) -> list[AnyPath]:
     """The files that match. In a mask only `*` and `?` are special, and a folder may come before it."""
-    top, found = located(job, folder), dict[str, AnyPath]()
+    top, found = located(pass_, folder), dict[str, AnyPath]()
     if not top.is_dir():
         raise DataError(f"the folder {top} does not exist")
     for mask in masks:
@@ -60,7 +60,7 @@ def matching(job: Pass, folder: str, masks: Sequence[str], node: str) -> list[An
         files = [one for one in (place.iterdir() if place.is_dir() else ()) if fnmatchcase(one.name, pattern)]
         files = [one for one in files if one.is_file() and not fnmatchcase(one.name, ".*.tjob-*")]
         if not files:
-            job.session.warn(node, f"no file in {top} matches {mask}")
+            pass_.session.warn(node, f"no file in {top} matches {mask}")
         found |= {str(one): one for one in sorted(files, key=str)}
     return list(found.values())
 
@@ -108,19 +108,19 @@ def is_within_by_another_name(target: AnyPath, source: AnyPath) -> bool:
 
 
 @contextmanager
-def staged(folder: AnyPath, job: Pass, overwrite: bool = True, moved: bool = False) -> Iterator[Path]:
+def staged(folder: AnyPath, pass_: Pass, overwrite: bool = True, moved: bool = False) -> Iterator[Path]:
     """Gives an empty folder to fill. If that succeeds, its files move to the same places under `folder`.
 
     Files that are `moved` bring their own owner and mode. Others take those of the files that they replace.
     """
-    with _stage(folder, job) if isinstance(folder, Path) else temporary.folder() as made:
+    with _stage(folder, pass_) if isinstance(folder, Path) else temporary.folder() as made:
         yield (stage := Path(made))
         pairs = [(new, folder / new.relative_to(stage)) for new in sorted(stage.rglob("*"))]
         for new, target in pairs:
             if not is_within(target.parent, folder):
                 raise DataError(f"{target.parent} is a link that leads out of {folder}")
             if isinstance(target, Path):
-                job.commit.recover(Path(os.path.realpath(target)), job.session.plan.name)
+                pass_.commit.recover(Path(os.path.realpath(target)), pass_.session.plan.name)
             require_room(target, new.is_dir(), overwrite)
         for new, target in pairs:
             if new.is_dir():
@@ -128,23 +128,23 @@ def staged(folder: AnyPath, job: Pass, overwrite: bool = True, moved: bool = Fal
             elif isinstance(target, RemotePath):
                 target.upload(new)
             elif is_stream(target):
-                Stream(target, job.cleanup, job.session.check_stop).send(new)
+                Stream(target, pass_.cleanup, pass_.session.check_stop).send(new)
             else:
                 if target.exists() and not moved:
                     copy_access(target, new)
-                if job.session.undo:
-                    job.session.undo.writing(target, new)
+                if pass_.session.undo:
+                    pass_.session.undo.writing(target, new)
                 os.replace(new, target)
 
 
 @contextmanager
-def _stage(folder: Path, job: Pass) -> Iterator[Path]:
+def _stage(folder: Path, pass_: Pass) -> Iterator[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     # The name is the same in every run of the job, so that the next one clears up after one that was killed.
-    stage = folder / f".{zlib.crc32(job.session.plan.name.encode()):x}.tjob-stage"
+    stage = folder / f".{zlib.crc32(pass_.session.plan.name.encode()):x}.tjob-stage"
     with ExitStack() as cleanup:
         while not cleanup.enter_context(try_lock(stage.with_name(f"{stage.name}-lock"), seconds=0.5)):
-            job.session.check_stop()
+            pass_.session.check_stop()
         shutil.rmtree(stage, ignore_errors=True)
         stage.mkdir()
         cleanup.callback(shutil.rmtree, stage, ignore_errors=True)
@@ -165,27 +165,27 @@ def require_room(target: AnyPath, for_folder: bool, overwrite: bool) -> None:
         raise DataError(f"{target} exists already", hint="To replace it, set overwrite=true.")
 
 
-def require_removable(path: AnyPath, job: Pass) -> None:
+def require_removable(path: AnyPath, pass_: Pass) -> None:
     if isinstance(path, RemotePath):
         if path.is_top:
             raise JobError(f"{path} is all that the server holds, and is not removed")
     elif not path.is_symlink() and any(
-        is_within(vital, path) for vital in (job.session.environment.workdir, Path.home())
+        is_within(vital, path) for vital in (pass_.session.environment.workdir, Path.home())
     ):
         raise JobError(f"{path} holds the working directory or the home folder, and is not removed")
 
 
-def note_gone(path: RemotePath, job: Pass) -> None:
-    if job.session.undo:
-        job.session.undo.for_good(f"{path} was moved or removed")
+def note_gone(path: RemotePath, pass_: Pass) -> None:
+    if pass_.session.undo:
+        pass_.session.undo.for_good(f"{path} was moved or removed")
 
 
-def remove(path: AnyPath, job: Pass) -> None:
+def remove(path: AnyPath, pass_: Pass) -> None:
     if isinstance(path, RemotePath):
-        note_gone(path, job)
+        note_gone(path, pass_)
         path.remove()
-    elif job.session.undo:
-        job.session.undo.remove(path)
+    elif pass_.session.undo:
+        pass_.session.undo.remove(path)
     elif path.is_dir() and not path.is_symlink():
         shutil.rmtree(path)
     else:

@@ -86,9 +86,9 @@ class Reader(Source):
     limit: int | None = None
     max_rejects: int | None = None
 
-    def is_full(self, job: Pass) -> bool:
+    def is_full(self, pass_: Pass) -> bool:
         """Whether as many rows have been read as the limit allows."""
-        return self.limit is not None and job.notes.get((id(self), "rows"), 0) >= self.limit
+        return self.limit is not None and pass_.notes.get((id(self), "rows"), 0) >= self.limit
 
     def gives(self) -> tuple[str, ...]:
         return (self.node, f"{self.node}.reject")
@@ -97,7 +97,7 @@ class Reader(Source):
         self, parsed: Parsed, origin: str, line_of: Callable[[int], int], worker: Worker, unit: str = "line"
     ) -> Batches:
         """Splits a batch into good rows and rejects. `line_of` gives the place of a row in its file."""
-        notes = worker.job.notes
+        notes = worker.pass_.notes
         if self.limit is not None:
             room = self.limit - notes.get((id(self), "rows"), 0)
             parsed = Parsed(parsed.rows.slice(0, room), {row: f for row, f in parsed.faults.items() if row < room})
@@ -137,7 +137,7 @@ class Reader(Source):
             raise DataError(f"more rows are bad than max_rejects={self.max_rejects} allows. The last was {last}")
         if self.on_error == "skip":
             with worker.turn("skipped rows"):
-                worker.job.skipped.add(self.node, count, described)
+                worker.pass_.skipped.add(self.node, count, described)
 
     def _way_out(self, culprit: str | None) -> str:
         """Where a guess was wrong, it has the columns to paste. All are listed, since only declared ones are read."""

@@ -15,17 +15,17 @@ if TYPE_CHECKING:
 
 
 def draft_of(
-    job: Pass, written: str, node: str, append: bool = False, edits: bool = False, guarded: bool = False
+    pass_: Pass, written: str, node: str, append: bool = False, edits: bool = False, guarded: bool = False
 ) -> Draft:
     """A draft of a local or a remote file. One that `edits` reads the old file as its `target`."""
     if is_folder_of_parts(written) and not edits:
         from talend_nb.runtime.connectors.folders import Swap
 
-        return Swap.of(job, written, node, append)
+        return Swap.of(pass_, written, node, append)
     if not is_remote(written):
-        return job.commit.draft(job.session.environment.path(written), node, append, guarded)
-    if append and job.session.undo:
+        return pass_.commit.draft(pass_.session.environment.path(written), node, append, guarded)
+    if append and pass_.session.undo:
         hint = "Append to a local file, or write a new file each time."
         raise JobError("an append to a file on a server cannot be taken back to a checkpoint", hint=hint)
-    place = Place(written, job.session.environment.logins)
-    return job.commit.add(place.name_of(place.path), node, lambda: Upload(place, node, append, edits, job.cleanup))
+    place = Place(written, pass_.session.environment.logins)
+    return pass_.commit.add(place.name_of(place.path), node, lambda: Upload(place, node, append, edits, pass_.cleanup))

@@ -43,8 +43,8 @@ class Catch(SerialSource):
             return self.skips
         return row.get("type") not in self.ignored and (self.components or row["origin"] is None)
 
-    def batches(self, job: Pass) -> Iterator[pa.Table]:
-        rows, columns = job.session.caught.pop(self.node, []), caught_columns(self.table)
+    def batches(self, pass_: Pass) -> Iterator[pa.Table]:
+        rows, columns = pass_.session.caught.pop(self.node, []), caught_columns(self.table)
         values = [
             arrays.texts([None if (value := row.get(c.name)) is None else str(value) for row in rows]) for c in columns
         ]

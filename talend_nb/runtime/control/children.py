@@ -24,8 +24,8 @@ class RunChild(Action):
     params: Mapping[str, object] = field(default_factory=dict)
     die: bool = True
 
-    def act(self, job: Pass) -> None:
-        parent = job.session
+    def act(self, pass_: Pass) -> None:
+        parent = pass_.session
         context = self.context or (parent.state.context if parent.state.context in self.plan.contexts else None)
         environment = replace(
             parent.environment, context=context, params=self.params, parent_run_id=parent.run.run_id, resume=False

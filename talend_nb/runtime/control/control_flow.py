@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from talend_nb.errors import Died, JobError, Stopped
 from talend_nb.runtime.control.order import Order
 from talend_nb.runtime.engine.passes import Pass, blame
-from talend_nb.runtime.engine.plan import Gatherer, Loop, Subjob, Trigger
+from talend_nb.runtime.engine.plan import Gatherer, LoopStep, Subjob, SubjobTrigger
 from talend_nb.runtime.engine.session import Session
 from talend_nb.runtime.log.events import PRIORITIES, Event
 
@@ -20,7 +20,7 @@ Work = Generator["Work", None, None]
 class Turn:
     """A trigger being followed, with the round of its loop if it is an Iterate."""
 
-    trigger: Trigger
+    trigger: SubjobTrigger
     round: int = 0
 
 
@@ -91,10 +91,10 @@ class Control:
                 raise
         return self._built[subjob.name]
 
-    def rounds(self, loop: Loop, first: int) -> Iterator[Mapping[str, object]]:
+    def rounds(self, loop: LoopStep, first: int) -> Iterator[Mapping[str, object]]:
         return loop.rounds(self.session, first)
 
-    def follows(self, trigger: Trigger) -> bool:
+    def follows(self, trigger: SubjobTrigger) -> bool:
         with blame(trigger.source):
             return trigger.condition is None or bool(self.session.state.compute(trigger.condition))
 
@@ -148,11 +148,11 @@ class Control:
             groups = groups[next(n for n, group in enumerate(groups) if resumed[0].trigger in group) :]
         for triggers in groups:
             steps = self._built.get(subjob.name, subjob).steps
-            loop = next((s for s in steps if isinstance(s, Loop) and s.node == triggers[0].source), None)
+            loop = next((s for s in steps if isinstance(s, LoopStep) and s.node == triggers[0].source), None)
             yield self._repeat(loop, triggers, resumed)
             resumed = ()
 
-    def _repeat(self, loop: Loop | None, triggers: Sequence[Trigger], resumed: Sequence[Turn]) -> Work:
+    def _repeat(self, loop: LoopStep | None, triggers: Sequence[SubjobTrigger], resumed: Sequence[Turn]) -> Work:
         first = resumed[0].round if resumed else 0
         if resumed:
             yield self._round(triggers[triggers.index(resumed[0].trigger) :], first, resumed)
@@ -166,7 +166,7 @@ class Control:
                     self.session.state.update(values)
                     yield self._round(triggers, number, ())
 
-    def _round(self, triggers: Sequence[Trigger], number: int, resumed: Sequence[Turn]) -> Work:
+    def _round(self, triggers: Sequence[SubjobTrigger], number: int, resumed: Sequence[Turn]) -> Work:
         for trigger in triggers:
             if gatherer := self.order.gatherer(trigger):
                 self.gather(gatherer)

@@ -135,7 +135,7 @@ class ComponentRecorder:
             self._job.write("statcatcher", self._job.begin_row(node, moment))
             self._write_component(node, self._totals[node])
         self._totals[node].started, self._totals[node].ended = moment, None
-        self._session.voice.say(logging.DEBUG, node, "started")
+        self._session.logger.say(logging.DEBUG, node, "started")
         if self.offer:
             self.offer("statcatcher", self._job.begin_row(node, moment))
 
@@ -149,10 +149,10 @@ class ComponentRecorder:
         total.ok &= event.ok
         if total.passes == 1:
             self._write(node, total)
-        if session.voice.wants(logging.DEBUG):
-            session.voice.say(logging.DEBUG, node, f"{session.run.nodes[node]} in {_milliseconds(span)} ms")
+        if session.logger.wants(logging.DEBUG):
+            session.logger.say(logging.DEBUG, node, f"{session.run.nodes[node]} in {_milliseconds(span)} ms")
             for port, count in self._counts(node).items():
-                session.voice.say(TRACE, port, f"{count} rows so far")
+                session.logger.say(TRACE, port, f"{count} rows so far")
         if self.offer:
             self.offer("statcatcher", self._job.end_row(node, event.moment, event.ok, span))
             if event.ok and node in session.meters:
@@ -164,7 +164,7 @@ class ComponentRecorder:
         if not (asserts and event.ok):
             self._job.keep(event)
         if event.kind in ("death", "failure"):
-            self._session.voice.narrate(event.level, event.node, event.message)
+            self._session.logger.narrate(event.level, event.node, event.message)
         if self.offer and not asserts:
             self.offer("logcatcher", self._job.message_row(event))
         if self.offer and event.kind not in ("warning", *SKIPPED):

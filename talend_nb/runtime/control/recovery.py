@@ -29,7 +29,7 @@ from talend_nb.runtime.durability.checkpoints import (
     require_checkpoint,
 )
 from talend_nb.runtime.durability.undo import UndoLog
-from talend_nb.runtime.engine.plan import Loop, Subjob, Trigger
+from talend_nb.runtime.engine.plan import LoopStep, Subjob, SubjobTrigger
 from talend_nb.runtime.engine.session import Session
 from talend_nb.runtime.engine.spool import Spool
 from talend_nb.runtime.engine.state_keys import read_by
@@ -64,7 +64,7 @@ class Recovering(Control):
         self._finished: dict[str, str] = {}
         self._initial: dict[str, object] = {}
         self._files: dict[str, tuple[Spool, int, str]] = {}
-        self._outlines: dict[tuple[Trigger, ...], str] = {}
+        self._outlines: dict[tuple[SubjobTrigger, ...], str] = {}
         self._resumed: list[Turn] = []
 
     def run(self) -> None:
@@ -125,7 +125,7 @@ class Recovering(Control):
         triggers = tuple(turn.trigger for turn in path)
         if triggers and triggers not in self._outlines:
             order, roots = self.order, self.order.roots("main")
-            root, passed = order.subjob_of[triggers[0].source], list[Trigger]()
+            root, passed = order.subjob_of[triggers[0].source], list[SubjobTrigger]()
             for trigger in triggers:
                 subjob = order.subjob_of[trigger.source]
                 siblings = [one for group in order.inner(subjob) for one in group] + order.after(subjob)
@@ -254,7 +254,7 @@ class Recovering(Control):
         session.state.restore({key: self._shown(value) for key, value in saved.state.items() if key not in corrected})
         for turn in self._resumed:
             for step in self.order.subjob_of[turn.trigger.source].steps:
-                if isinstance(step, Loop):
+                if isinstance(step, LoopStep):
                     step.rejoin(session)
         session.stores.close()
         for name, file in saved.stores.items():

@@ -10,7 +10,7 @@ from talend_nb.errors import JobError, NeedsRun
 from talend_nb.runtime.control.control_flow import Control
 from talend_nb.runtime.control.order import Order
 from talend_nb.runtime.engine.passes import Pass
-from talend_nb.runtime.engine.plan import Action, Gatherer, Loop, Plan, Sink, Subjob, Trigger, Writer
+from talend_nb.runtime.engine.plan import Action, Gatherer, LoopStep, Plan, Sink, Subjob, SubjobTrigger, Writer
 from talend_nb.runtime.engine.session import Session
 from talend_nb.runtime.engine.state_keys import overlap, read_by, supplied
 from talend_nb.runtime.steps.each_row import EachRow
@@ -79,7 +79,7 @@ class _Selective(Control):
         if subjob.name in self.needed:
             super().run_pass(subjob)
 
-    def follows(self, trigger: Trigger) -> bool:
+    def follows(self, trigger: SubjobTrigger) -> bool:
         target = self.order.subjob_of[trigger.target].name
         return target in self.on_way or (target in self._leading and super().follows(trigger))
 
@@ -87,7 +87,7 @@ class _Selective(Control):
         if self.order.subjob_of[gatherer.node].name in self.needed:
             super().gather(gatherer)
 
-    def rounds(self, loop: Loop, first: int) -> Iterator[Mapping[str, object]]:
+    def rounds(self, loop: LoopStep, first: int) -> Iterator[Mapping[str, object]]:
         needed = self.order.subjob_of[loop.node].name in self.needed
         return super().rounds(loop, first) if needed else iter([{}])
 
@@ -104,7 +104,7 @@ class _UpToLast(_Selective):
         else:
             super().gather(gatherer)
 
-    def rounds(self, loop: Loop, first: int) -> Iterator[Mapping[str, object]]:
+    def rounds(self, loop: LoopStep, first: int) -> Iterator[Mapping[str, object]]:
         yield from super().rounds(loop, first)
         bodies = (t for t in self.order.triggers if t.source == loop.node and t.kind == "Iterate")
         around = any(self.order.subjob_of[trigger.target].name in self.on_way for trigger in bodies)

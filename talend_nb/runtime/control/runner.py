@@ -20,7 +20,7 @@ from talend_nb.runtime.engine.passes import Enough, Pass
 from talend_nb.runtime.engine.plan import DEFAULT_CONTEXT, Plan, Writer
 from talend_nb.runtime.engine.session import Session
 from talend_nb.runtime.log.journal import Journal, log_path
-from talend_nb.runtime.log.levels import VARIABLE, Voice, level_of
+from talend_nb.runtime.log.levels import VARIABLE, RunLogger, level_of
 from talend_nb.runtime.log.run import Message, Run
 from talend_nb.runtime.system.stopping import answered, attached, held, listening
 
@@ -40,7 +40,7 @@ def recover_killed(job_name: str, environment: Environment) -> list[Message]:
     if not environment.dry:
         recover_in(environment.workdir, lambda text: run.messages.append(Message(logging.WARNING, job_name, text)))
     for message in run.messages:
-        Voice(run).say(message.level, message.origin, message.text)
+        RunLogger(run).say(message.level, message.origin, message.text)
     return run.messages
 
 
@@ -52,8 +52,8 @@ def perform(session: Session, on_start: Callable[[Run], object] | None = None) -
             if on_start:
                 on_start(session.run)
             if not session.settings.log_level and (level := session.state.get(VARIABLE)):
-                session.voice.level = level_of(str(level))
-            session.voice.narrate(logging.INFO, session.plan.name, f"started, in the context {session.run.context}")
+                session.logger.level = level_of(str(level))
+            session.logger.narrate(logging.INFO, session.plan.name, f"started, in the context {session.run.context}")
             with held(False), _catching(session, job, components):
                 _control(session).run()
                 for check in session.last_checks:
@@ -99,9 +99,9 @@ def _control(session: Session) -> Control:
 @contextmanager
 def recorded(run: Run, environment: Environment, session: Session | None = None) -> Iterator[JobRecorder]:
     """Logs the run as RUNNING, and then with the ending that the block gives it."""
-    voice, redact = (session.voice, session.state.redact) if session else (Voice(run, environment.dry), str)
+    logger, redact = (session.logger, session.state.redact) if session else (RunLogger(run, environment.dry), str)
     if environment.settings.log_level:
-        voice.level = level_of(environment.settings.log_level)
+        logger.level = level_of(environment.settings.log_level)
     log = nullcontext() if environment.dry else Journal(log_path(environment.workdir), run)
     with attached(run.stopping), log as journal:
         recorder = JobRecorder(run, environment, journal, session.root_run_id if session else None)
@@ -121,7 +121,7 @@ def recorded(run: Run, environment: Environment, session: Session | None = None)
             run.state = "STOPPED" if isinstance(run.error, Stopped) else "FAILED" if run.error else "COMPLETED"
             recorder.finish()
             ending = repr(run).removeprefix(f"{run.job_name} ") + (f": {run.error.message}" if run.error else "")
-            voice.narrate(logging.CRITICAL if run.state == "FAILED" else logging.INFO, run.job_name, ending)
+            logger.narrate(logging.CRITICAL if run.state == "FAILED" else logging.INFO, run.job_name, ending)
 
 
 def _explained(error: BaseException, redact: Callable[[str], str]) -> JobError:
@@ -134,7 +134,7 @@ def _explained(error: BaseException, redact: Callable[[str], str]) -> JobError:
     return error
 
 
-class Collector(Writer):
+class OutputCollector(Writer):
     def __init__(self, limit: int | None):
         self.batches: list[pa.Table] = []
         self._limit = limit
@@ -155,7 +155,7 @@ def collect(
     on_start: Callable[[Run], object] | None = None,
 ) -> pa.Table:
     """The first rows of a flow of the plan's last subjob, or all. Nothing is written or logged."""
-    collector = Collector(limit)
+    collector = OutputCollector(limit)
     watch(plan, flow, environment, collector, limit is not None, on_start)
     return pa.concat_tables(collector.batches, promote_options="permissive").slice(0, limit)
 

@@ -6,7 +6,7 @@ import threading
 from contextlib import suppress
 
 
-def hurry() -> None:
+def tune_garbage_collection() -> None:
     """Called before the large libraries are imported."""
     gc.set_threshold(200_000)  # imports and rows make many objects and few cycles
     atexit.register(gc.freeze)  # or leaving walks through every object once more

@@ -53,7 +53,7 @@ def explained(database: Database, what: str) -> Iterator[None]:
         raise JobError(f"{what}: {database.explain(error)[1]}") from None
 
 
-class Link:
+class OpenConnection:
     """Its transaction ends with each pass, unless a tDBConnection holds it."""
 
     def __init__(self, connection: Connection, session: Session):
@@ -76,9 +76,9 @@ class Link:
         session.last_checks.append(self.require_settled)
 
     @staticmethod
-    def of(connection: Connection, session: Session) -> Link:
+    def of(connection: Connection, session: Session) -> OpenConnection:
         if connection not in session.resources:
-            session.resources[connection] = Link(connection, session)
+            session.resources[connection] = OpenConnection(connection, session)
         return session.resources[connection]
 
     def open(self, create: bool = True) -> Database:
@@ -86,7 +86,7 @@ class Link:
         return self._database
 
     @contextmanager
-    def using(self, job: Pass, what: str, writes: bool = True) -> Iterator[Database]:
+    def using(self, pass_: Pass, what: str, writes: bool = True) -> Iterator[Database]:
         with self._lock, explained(database := self.open(writes), what):
             if self._park:
                 self._park()
@@ -96,27 +96,27 @@ class Link:
             if self._pass is None:
                 if self.holder and database.has_savepoints:
                     database.savepoint("tjob_pass")
-                self._pass = job = job.outermost
-                job.commit.transactions.append(self)
-                job.cleanup.callback(self._undo, self.changed)
+                self._pass = pass_ = pass_.outermost
+                pass_.commit.transactions.append(self)
+                pass_.cleanup.callback(self._undo, self.changed)
             self.changed |= writes
             yield database
 
-    def stream(self, job: Pass, what: str, start: Callable[[Database], Batches]) -> Iterator[pa.Table]:
+    def stream(self, pass_: Pass, what: str, start: Callable[[Database], Batches]) -> Iterator[pa.Table]:
         """A connection does one thing at a time: if another component needs it, the rest of the rows are put aside."""
 
         batches: Batches
 
         def park() -> None:
             nonlocal batches
-            self._park, spool = None, Spool(job.settings.spool_bytes)
-            job.cleanup.callback(spool.discard)
+            self._park, spool = None, Spool(pass_.settings.spool_bytes)
+            pass_.cleanup.callback(spool.discard)
             for batch in batches:
-                job.session.check_stop()
+                pass_.session.check_stop()
                 spool.write(batch)
             batches = (unnumbered(batch) for batch in (spool.batches() if spool.count else ()))
 
-        with self.using(job, what, writes=False) as database:
+        with self.using(pass_, what, writes=False) as database:
             batches, self._park = start(database), park
         try:
             while True:
@@ -221,7 +221,7 @@ class Link:
                 database.close()
 
     def _interrupt(self) -> None:
-        job = self._pass
-        if (database := self._database) and not (job and job.commit.under_way):
+        pass_ = self._pass
+        if (database := self._database) and not (pass_ and pass_.commit.under_way):
             with suppress(*database.errors):
                 database.interrupt()

@@ -11,7 +11,7 @@ from talend_nb.errors import DataError, JobError
 from talend_nb.runtime.connectors.typed import conform
 from talend_nb.runtime.databases.base import as_table
 from talend_nb.runtime.databases.connection import Connection
-from talend_nb.runtime.databases.links import Link
+from talend_nb.runtime.databases.links import OpenConnection
 from talend_nb.runtime.databases.read import table_named
 from talend_nb.runtime.engine.passes import Pass
 from talend_nb.runtime.engine.plan import Batches, Transform
@@ -43,7 +43,7 @@ class CallRoutine(Transform):
         with worker.turn(id(self)):
             given = batch.select(list(dict.fromkeys(name for _, name in self.parameters)))
             rows = given.to_pylist() if self.parameters else [{}] * len(batch)
-            answers = [self._call(row, worker.job) for row in rows]
+            answers = [self._call(row, worker.pass_) for row in rows]
         if self.results:
             parsed = conform(as_table(answers, self.results).columns, self.results)
             if parsed.faults:
@@ -52,11 +52,11 @@ class CallRoutine(Transform):
                 batch = batch.set_column(batch.column_names.index(column.name), column.name, arrays.flat(values))
         yield {self.output: batch}
 
-    def _call(self, row: Mapping[str, object], job: Pass) -> tuple[object, ...]:
-        job.session.check_stop()
-        link, count = Link.of(self.connection, job.session), len(self.results)
+    def _call(self, row: Mapping[str, object], pass_: Pass) -> tuple[object, ...]:
+        pass_.session.check_stop()
+        link, count = OpenConnection.of(self.connection, pass_.session), len(self.results)
         arguments = [(mode, None if mode == "out" else row[name]) for mode, name in self.parameters]
-        with link.using(job, f"{self.connection.name} refused the call of {self.name}") as database:
+        with link.using(pass_, f"{self.connection.name} refused the call of {self.name}") as database:
             link.unrepeatable.add(f"the calls of {self.name} were committed")
             if link.commits_unasked and not self.function:
                 link.note_committed()

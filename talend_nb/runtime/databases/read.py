@@ -13,7 +13,7 @@ from talend_nb.runtime.connectors.reader import Reader, bind, distinct_names
 from talend_nb.runtime.connectors.typed import as_jdbc_reads, sort_out_typed
 from talend_nb.runtime.databases.base import Batches, Database, Table
 from talend_nb.runtime.databases.connection import Connection, Query, as_text
-from talend_nb.runtime.databases.links import Link, connect, explained
+from talend_nb.runtime.databases.links import OpenConnection, connect, explained
 from talend_nb.runtime.engine.passes import Pass
 from talend_nb.runtime.engine.plan import Task
 from talend_nb.runtime.types.schema import Column
@@ -51,11 +51,11 @@ class ReadDatabase(Reader):
             columns.append(Column(name, column.type, key=key, nullable=nullable))
         return Inferred(tuple(columns))
 
-    def tasks(self, job: Pass) -> Iterator[Task]:
+    def tasks(self, pass_: Pass) -> Iterator[Task]:
         origin, places = f"the query on {self.connection.name}", list[int]()
 
         def start(database: Database) -> Batches:
-            job.session.leave(self.node, QUERY=as_text(query := self._query(database)))
+            pass_.session.leave(self.node, QUERY=as_text(query := self._query(database)))
             found = database.describe(query)
             names = distinct_names([column.name for column in found])
             if self.inferred and len(names) > len(self.columns):
@@ -65,10 +65,10 @@ class ReadDatabase(Reader):
             blobs = {place for place, column in zip(places, self.columns, strict=True) if column.type == "blob"}
             if self.connection.kind in ("sqlite", "sqlalchemy"):  # their descriptions go by a sample
                 found = tuple(replace(c, type="blob" if n in blobs else "varchar") for n, c in enumerate(found))
-            return database.read(query, found, job.batch_sizes(max(1, job.settings.batch_rows // 2)))
+            return database.read(query, found, pass_.batch_sizes(max(1, pass_.settings.batch_rows // 2)))
 
-        empty, link = True, Link.of(self.connection, job.session)
-        for batch in link.stream(job, f"{self.connection.name} refused the query", start):
+        empty, link = True, OpenConnection.of(self.connection, pass_.session)
+        for batch in link.stream(pass_, f"{self.connection.name} refused the query", start):
             empty = False
             yield partial(
                 sort_out_typed, self, batch, places, origin, loosening=as_jdbc_reads if self.rounding else None

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from talend_nb.runtime.databases.base import Database
 from talend_nb.runtime.databases.connection import Connection, Query, as_text
-from talend_nb.runtime.databases.links import Link
+from talend_nb.runtime.databases.links import OpenConnection
 from talend_nb.runtime.engine.passes import Pass
 from talend_nb.runtime.engine.plan import Action
 
@@ -23,24 +23,26 @@ class RunStatements(Action):
     statements: tuple[Query, ...]
     on_error: str = "fail"
 
-    def act(self, job: Pass) -> None:
-        link = Link.of(self.connection, job.session)
-        with link.using(job, f"{self.connection.name} refused the statement") as database:
+    def act(self, pass_: Pass) -> None:
+        link = OpenConnection.of(self.connection, pass_.session)
+        with link.using(pass_, f"{self.connection.name} refused the statement") as database:
             changed = 0
             for statement in self.statements:
-                job.session.leave(self.node, QUERY=(text := as_text(statement)).strip())
+                pass_.session.leave(self.node, QUERY=(text := as_text(statement)).strip())
                 if not _WRITES_NOTHING.match(text):
                     link.unrepeatable.add(f"the statements of {self.node} were committed")
                 if _COMMITS.match(text) or (link.commits_unasked and not _STAYS_IN_TRANSACTION.match(text)):
                     link.note_committed()
                 changed += (
-                    database.execute(*statement) if self.on_error == "fail" else self._attempt(database, statement, job)
+                    database.execute(*statement)
+                    if self.on_error == "fail"
+                    else self._attempt(database, statement, pass_)
                 )
-        job.notes[self.node, "changed"] = total = job.notes.get((self.node, "changed"), 0) + changed
-        job.commit.rows_stored += changed
-        job.session.leave(self.node, NB_LINE_AFFECTED=total)
+        pass_.notes[self.node, "changed"] = total = pass_.notes.get((self.node, "changed"), 0) + changed
+        pass_.commit.rows_stored += changed
+        pass_.session.leave(self.node, NB_LINE_AFFECTED=total)
 
-    def _attempt(self, database: Database, statement: Query, job: Pass) -> int:
+    def _attempt(self, database: Database, statement: Query, pass_: Pass) -> int:
         """A statement that is refused spoils nothing else in the transaction."""
         if not database.has_savepoints:
             return database.execute(*statement)
@@ -49,9 +51,9 @@ class RunStatements(Action):
         try:
             changed = database.execute(*statement)
         except database.errors as error:
-            job.session.check_stop()
-            job.session.leave(self.node, ERROR_MESSAGE=(refusal := database.explain(error)[1]))
-            job.session.skip(self.node, "action", f"skipped a statement: {refusal}")
+            pass_.session.check_stop()
+            pass_.session.leave(self.node, ERROR_MESSAGE=(refusal := database.explain(error)[1]))
+            pass_.session.skip(self.node, "action", f"skipped a statement: {refusal}")
         with suppress(*database.errors):  # the statement may have committed, which ends all savepoints
             database.release("tjob_statement", undo=refusal is not None)
         return changed
@@ -62,8 +64,8 @@ class HoldTransaction(Action):
     connection: Connection
     auto_commit: bool = False
 
-    def act(self, job: Pass) -> None:
-        link = Link.of(self.connection, job.session)
+    def act(self, pass_: Pass) -> None:
+        link = OpenConnection.of(self.connection, pass_.session)
         link.open()
         link.holder = link.holder or (None if self.auto_commit else self.node)
 
@@ -75,8 +77,8 @@ class EndTransaction(Action):
     """`commit` or `rollback`. With neither, there must be nothing to lose."""
     close: bool = True
 
-    def act(self, job: Pass) -> None:
-        link = Link.of(self.connection, job.session)
+    def act(self, pass_: Pass) -> None:
+        link = OpenConnection.of(self.connection, pass_.session)
         if self.outcome == "commit":
             link.commit()
         elif self.outcome is None:

@@ -15,7 +15,7 @@ from talend_nb.runtime.connectors.typed import as_servers_round, conform
 from talend_nb.runtime.databases.base import Database, Refused, Table
 from talend_nb.runtime.databases.connection import Connection
 from talend_nb.runtime.databases.limits import Slot
-from talend_nb.runtime.databases.links import Link
+from talend_nb.runtime.databases.links import OpenConnection
 from talend_nb.runtime.databases.read import table_named
 from talend_nb.runtime.engine.passes import Pass
 from talend_nb.runtime.engine.plan import Action, Batches, Sink, Transform, Writer
@@ -90,16 +90,16 @@ class _Fitted:
 
 
 class _Load(Writer):
-    def __init__(self, node: str, to: Destination, job: Pass):
-        self._node, self._to, self._job = node, to, job
-        self._link = Link.of(to.connection, job.session)
+    def __init__(self, node: str, to: Destination, pass_: Pass):
+        self._node, self._to, self._pass = node, to, pass_
+        self._link = OpenConnection.of(to.connection, pass_.session)
         self._started: tuple[Database, Table] | None = None
         self._slots: dict[str, Slot] = {}
         """The table's column for each of the flow's."""
         self._keys: list[str] = []
         self._counts = Counter[str]()
         self._seen = 0
-        job.session.leave(node, QUERY=to.statement())
+        pass_.session.leave(node, QUERY=to.statement())
 
     def encode(self, batch: pa.Table) -> pa.Table | _Fitted:
         """Once the table is known, the next batch is made ready while the database takes this one."""
@@ -107,7 +107,7 @@ class _Load(Writer):
 
     def write(self, encoded: pa.Table | _Fitted) -> None:
         refused = self.load(encoded)
-        self._job.commit.rows_stored -= len(refused)
+        self._pass.commit.rows_stored -= len(refused)
 
     def _fit(self, batch: pa.Table, database: Database, table: Table) -> _Fitted:
         slots = list(self._slots.values())
@@ -123,9 +123,9 @@ class _Load(Writer):
 
     def load(self, given: pa.Table | _Fitted) -> dict[int, tuple[str | None, str]]:
         """Gives the SQL state and the reason of each row that was refused."""
-        to, session = self._to, self._job.session
+        to, session = self._to, self._pass.session
         original = given.given if isinstance(given, _Fitted) else given
-        with hiding(original, to.columns), self._link.using(self._job, f"cannot write to {to.table}") as database:
+        with hiding(original, to.columns), self._link.using(self._pass, f"cannot write to {to.table}") as database:
             table = self._started[1] if self._started else self._start(database)
             self._started = database, table
             fitted = given if isinstance(given, _Fitted) else self._fit(given, database, table)
@@ -147,7 +147,7 @@ class _Load(Writer):
             reasons[row] = state, secrets_in(original.slice(row, 1), to.columns).masked(reason)
         if to.on_error == "skip":
             rows = list(reasons)
-            self._job.skipped.add(
+            self._pass.skipped.add(
                 self._node, len(rows), lambda rank: f"row {self._seen + rows[rank] + 1}: {reasons[rows[rank]][1]}"
             )
         self._seen += len(batch)
@@ -171,7 +171,7 @@ class _Load(Writer):
 
     def _apply(self, database: Database, table: Table, rows: pa.Table, places: Sequence[int]) -> dict[int, Exception]:
         """A batch that is refused is halved until the rows at fault are found."""
-        self._job.session.check_stop()
+        self._pass.session.check_stop()
         if not database.has_savepoints:
             self._counts += self._to.change(database, table, rows, self._keys)()
             return {}
@@ -195,8 +195,8 @@ class _Load(Writer):
 class WriteTable(Sink):
     to: Destination
 
-    def open(self, job: Pass) -> Writer:
-        return _Load(self.node, self.to, job)
+    def open(self, pass_: Pass) -> Writer:
+        return _Load(self.node, self.to, pass_)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -212,12 +212,12 @@ class WriteTableOrReject(Transform):
         return self.to is None
 
     def apply(self, batch: pa.Table, worker: Worker) -> Iterator[Batches]:
-        reasons, job = dict[int, tuple[str | None, str]](), worker.job
-        if self.to and not job.session.environment.dry:
+        reasons, pass_ = dict[int, tuple[str | None, str]](), worker.pass_
+        if self.to and not pass_.session.environment.dry:
             with worker.turn(id(self)):
-                load = job.notes[id(self)] = job.notes.get(id(self)) or _Load(self.node, self.to, job)
+                load = pass_.notes[id(self)] = pass_.notes.get(id(self)) or _Load(self.node, self.to, pass_)
                 reasons = load.load(batch)
-                job.commit.rows_stored += len(batch) - len(reasons)
+                pass_.commit.rows_stored += len(batch) - len(reasons)
         added = [column.name for column in ERROR_COLUMNS]
         kept = [name for name in batch.column_names if name.casefold() not in map(str.casefold, added)]
         rejected = batch.select(kept).take(arrays.integers(list(reasons)))
@@ -231,7 +231,7 @@ class WriteTableOrReject(Transform):
 class CreateTable(Action):
     to: Destination
 
-    def act(self, job: Pass) -> None:
-        link = Link.of(self.to.connection, job.session)
-        with link.using(job, f"cannot create {self.to.table}") as database:
+    def act(self, pass_: Pass) -> None:
+        link = OpenConnection.of(self.to.connection, pass_.session)
+        with link.using(pass_, f"cannot create {self.to.table}") as database:
             self.to.prepare(database, held=bool(link.holder))

@@ -18,7 +18,7 @@ from talend_nb.runtime.types import arrays, sql
 from talend_nb.runtime.types.schema import Column, type_name
 from talend_nb.runtime.types.zones import stated_zone
 
-Purpose = Literal["batch", "whole", "user"]
+Workload = Literal["batch", "whole", "user"]
 """`batch` runs our SQL on one thread, `whole` on all, and `user` runs a user's query on one.
 
 `threads` is a setting of a whole instance, hence several. One thread gives the same row order and sums each time.
@@ -29,7 +29,7 @@ _REORDERING = "join_order,build_side_probe_side"  # take a stream for 42 rows, a
 _RANGE_JOINS = {"merge_join_threshold": 0, "nested_loop_join_threshold": 0}  # or so few rows get a quadratic join
 
 
-class Rows(Protocol):
+class ArrowRows(Protocol):
     """Anything that can be scanned as Arrow, any number of times."""
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
@@ -38,7 +38,7 @@ class Rows(Protocol):
 class _Stream:
     """Hides that rows are a pyarrow Table, for which DuckDB would import pyarrow.dataset and pandas."""
 
-    rows: Rows | None = None
+    rows: ArrowRows | None = None
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         assert self.rows is not None
@@ -47,7 +47,7 @@ class _Stream:
 
 def connect(**config: Any) -> duckdb.DuckDBPyConnection:
     """A new instance that downloads nothing, spills outside the working directory and sees no Python variable."""
-    spill = str(temporary.home() / os.urandom(8).hex())
+    spill = str(temporary.root() / os.urandom(8).hex())
     safe: dict[str, Any] = {
         "autoinstall_known_extensions": False,
         "python_enable_replacements": False,
@@ -71,7 +71,7 @@ class Cursor:
     def __init__(
         self,
         state: Callable[[str], object] = lambda key: None,
-        purpose: Purpose = "batch",
+        purpose: Workload = "batch",
         threads: int = 1,
         memory_limit: str | None = None,
     ):
@@ -87,11 +87,11 @@ class Cursor:
         self._streams: dict[bytes, _Stream] = {}
         self._relation = lru_cache(maxsize=64)(self.connection.sql)
 
-    def table(self, query: str, tables: Mapping[str, Rows] | None = None) -> pa.Table:
+    def table(self, query: str, tables: Mapping[str, ArrowRows] | None = None) -> pa.Table:
         with self._ready(query, tables):
             return self._relation(query).to_arrow_table()
 
-    def stream(self, query: str, tables: Mapping[str, Rows] | None, rows: int) -> Iterator[pa.Table]:
+    def stream(self, query: str, tables: Mapping[str, ArrowRows] | None, rows: int) -> Iterator[pa.Table]:
         """The result in batches, of which there is at least one. The cursor is busy until the last."""
         with self._ready(query, tables), self.connection.sql(query).to_arrow_reader(rows) as reader:
             first = next(reader, None)
@@ -99,11 +99,11 @@ class Cursor:
             for batch in reader:
                 yield pa.Table.from_batches([batch])
 
-    def rows(self, query: str, tables: Mapping[str, Rows] | None = None) -> list[tuple[Any, ...]]:
+    def rows(self, query: str, tables: Mapping[str, ArrowRows] | None = None) -> list[tuple[Any, ...]]:
         with self._ready(query, tables):
             return self.connection.execute(query).fetchall()
 
-    def columns(self, query: str, tables: Mapping[str, Rows] | None = None) -> tuple[Column, ...]:
+    def columns(self, query: str, tables: Mapping[str, ArrowRows] | None = None) -> tuple[Column, ...]:
         """What a query would return, without running it."""
         with self._ready(query, tables):
             result = self.connection.sql(query)
@@ -113,7 +113,7 @@ class Cursor:
         self.connection.close()
 
     @contextmanager
-    def _ready(self, query: str, tables: Mapping[str, Rows] | None) -> Iterator[None]:
+    def _ready(self, query: str, tables: Mapping[str, ArrowRows] | None) -> Iterator[None]:
         install(self._instance, query)
         if (zone := stated_zone()) != self._zone:
             self.connection.execute(f"SET SESSION TimeZone = {sql.literal(zone)}" if zone else "RESET SESSION TimeZone")

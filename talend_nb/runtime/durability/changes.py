@@ -128,7 +128,7 @@ class Append(Change):
 
 
 @dataclass(frozen=True)
-class Replace(Change):
+class Replacement(Change):
     """Of a file by its draft, or by nothing if there is no draft."""
 
     before: str | None = None
@@ -171,7 +171,7 @@ class Replace(Change):
 
 
 @dataclass(frozen=True)
-class ReplaceFolder(Replace):
+class ReplaceFolder(Replacement):
     """It takes two renames, and between them there is no target."""
 
     @property

@@ -13,7 +13,7 @@ from typing import BinaryIO, Protocol
 
 from talend_nb.errors import JobError
 from talend_nb.runtime.config.environment import Environment
-from talend_nb.runtime.durability.changes import Append, Change, Replace, beside, listed
+from talend_nb.runtime.durability.changes import Append, Change, Replacement, beside, listed
 from talend_nb.runtime.durability.commit_journal import CommitJournal, recover, undo_all
 from talend_nb.runtime.durability.drafts import Draft, FileDraft, Final, Undoable
 from talend_nb.runtime.durability.streams import StreamDraft, is_stream
@@ -82,7 +82,7 @@ class Commit:
         """One that is `guarded` by the lock of another takes none, since each lock holds a file open."""
 
         def make() -> Draft:
-            self.claim(Replace(target), node, guarded)
+            self.claim(Replacement(target), node, guarded)
             if not append and target.exists() and target.stat().st_nlink > 1:
                 self._warn(node, f"{path} has other names (hard links), and they keep its old content")
             return FileDraft(target, node, append, self._cleanup)
@@ -157,7 +157,7 @@ class Commit:
         self.under_way = True
         self._check_stop()
         changes = self._changes
-        if len(changes) != 1 or type(changes[0]) is not Replace or self._undoable or self._final:
+        if len(changes) != 1 or type(changes[0]) is not Replacement or self._undoable or self._final:
             workdir = self._session.environment.workdir if self._session else None
             self._apply(CommitJournal(changes, workdir) if changes else None)
         elif self.transactions:

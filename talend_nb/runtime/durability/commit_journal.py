@@ -14,12 +14,12 @@ from pathlib import Path
 from typing import Any
 
 from talend_nb.errors import JobError
-from talend_nb.runtime.durability.changes import Append, Change, Replace, ReplaceFolder, beside, listed
+from talend_nb.runtime.durability.changes import Append, Change, ReplaceFolder, Replacement, beside, listed
 from talend_nb.runtime.system.locks import try_lock
 
 FORMAT = 1
 Warn = Callable[[str], object]
-_KINDS: dict[str, type[Change]] = {"append": Append, "replace": Replace, "folder": ReplaceFolder}
+_KINDS: dict[str, type[Change]] = {"append": Append, "replace": Replacement, "folder": ReplaceFolder}
 _NAMES = {kind: name for name, kind in _KINDS.items()}
 
 

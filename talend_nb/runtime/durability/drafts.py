@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from talend_nb.runtime.durability.changes import Append, Change, Replace, beside
+from talend_nb.runtime.durability.changes import Append, Change, Replacement, beside
 from talend_nb.runtime.durability.undo import UndoLog
 from talend_nb.runtime.system import temporary
 
@@ -76,7 +76,7 @@ class FileDraft(Draft):
             return append
         elif undo:
             undo.writing(self.target, Path(self.file.name))
-        return Replace.of(self.target)
+        return Replacement.of(self.target)
 
 
 def copy_access(old: Path, new: Path) -> None:

@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 from talend_nb.errors import JobError
-from talend_nb.runtime.durability.changes import Append, Replace
+from talend_nb.runtime.durability.changes import Append, Replacement
 from talend_nb.runtime.durability.drafts import Draft, Final, stand_in
 from talend_nb.runtime.durability.undo import UndoLog
 from talend_nb.runtime.storage.remote import Place
@@ -30,7 +30,7 @@ class Upload(Draft):
 
     def prepare(self, undo: UndoLog | None) -> Final:
         if not self.unwanted:
-            (Append.to if self.appending else Replace.of)(self.target).apply()
+            (Append.to if self.appending else Replacement.of)(self.target).apply()
             with self._place.connect() as remote:
                 if not remote.holds_objects:
                     self._side = (side := remote.beside()).path

@@ -16,5 +16,5 @@ class Meter(Harmless):
     reference: str | None = None
     thresholds: str | None = None
 
-    def act(self, job: Pass) -> None:
-        job.session.meters[self.node] = self
+    def act(self, pass_: Pass) -> None:
+        pass_.session.meters[self.node] = self

@@ -80,7 +80,7 @@ class Action(Step):
     """Does something once in each pass, and has no rows. Its fields are filled in each time that it acts."""
 
     @abstractmethod
-    def act(self, job: Pass) -> None: ...
+    def act(self, pass_: Pass) -> None: ...
 
     def harmless(self) -> bool:
         return False
@@ -98,12 +98,12 @@ class Harmless(Action):
 class Marker(Harmless):
     """A place for triggers to start from."""
 
-    def act(self, job: Pass) -> None:
+    def act(self, pass_: Pass) -> None:
         pass
 
 
 @dataclass(frozen=True)
-class Loop(Step):
+class LoopStep(Step):
     """What Iterate triggers start from, once its subjob's pass has been committed. Its fields are not filled in."""
 
     @abstractmethod
@@ -130,7 +130,7 @@ class Source(Step):
     """Starts flows. It gives at least one batch, even if that is empty, so that later steps learn the types."""
 
     @abstractmethod
-    def tasks(self, job: Pass) -> Iterator[Task]:
+    def tasks(self, pass_: Pass) -> Iterator[Task]:
         """One task for each batch, in order."""
 
     def gives(self) -> tuple[str, ...]:
@@ -142,10 +142,10 @@ class SerialSource(Source):
     """A source of one flow whose batches are made one after another."""
 
     @abstractmethod
-    def batches(self, job: Pass) -> Iterator[pa.Table]: ...
+    def batches(self, pass_: Pass) -> Iterator[pa.Table]: ...
 
-    def tasks(self, job: Pass) -> Iterator[Task]:
-        for batch in self.batches(job):
+    def tasks(self, pass_: Pass) -> Iterator[Task]:
+        for batch in self.batches(pass_):
             yield ready({self.gives()[0]: batch})
 
 
@@ -174,7 +174,7 @@ class Transform(Step):
     def apply(self, batch: pa.Table, worker: Worker) -> Iterator[Batches]:
         """Yields at least once. Work that depends on earlier batches goes inside `worker.turn`."""
 
-    def rebuilds(self, job: Pass) -> int:
+    def rebuilds(self, pass_: Pass) -> int:
         """How many lookup rows it indexes again for each batch. Batches grow to make up for that."""
         return 0
 
@@ -186,7 +186,7 @@ class Transform(Step):
         """Whether `apply` may yield more than once."""
         return False
 
-    def apply_to_all(self, job: Pass) -> Iterator[Task] | None:
+    def apply_to_all(self, pass_: Pass) -> Iterator[Task] | None:
         """Tasks that do the step on its whole input at once, if that beats batches. The pass then keeps the input."""
         return None
 
@@ -211,8 +211,8 @@ class Sink(Step):
     input: str
 
     @abstractmethod
-    def open(self, job: Pass) -> Writer:
-        """Clean-up belongs in `job.cleanup`, and changes to targets in `job.commit`."""
+    def open(self, pass_: Pass) -> Writer:
+        """Clean-up belongs in `pass_.cleanup`, and changes to targets in `pass_.commit`."""
 
     def stores(self) -> bool:
         """Whether its rows count as rows affected."""
@@ -265,7 +265,7 @@ class Subjob:
 
 
 @dataclass(frozen=True)
-class Trigger:
+class SubjobTrigger:
     """Joins the subjobs of two components. `kind` is as in a job's text, or `Call` for the way into a joblet."""
 
     kind: str
@@ -294,7 +294,7 @@ class Plan:
     variables: tuple[Variable, ...] = ()
     contexts: tuple[str, ...] = (DEFAULT_CONTEXT,)
     default_context: str = DEFAULT_CONTEXT
-    triggers: tuple[Trigger, ...] = ()
+    triggers: tuple[SubjobTrigger, ...] = ()
     on_failure: str = "stop"
     timezone: str | None = None
     """None is that of the job that runs it, or else the machine's."""

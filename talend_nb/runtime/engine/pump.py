@@ -24,8 +24,8 @@ class _Abandoned(Exception):
 class Worker:
     """The handling of one batch."""
 
-    def __init__(self, job: Pass, pump: Pump, index: int):
-        self.job = job
+    def __init__(self, pass_: Pass, pump: Pump, index: int):
+        self.pass_ = pass_
         self.index = index
         self.passed: set[Hashable] = set()
         self.may_return = False
@@ -57,10 +57,10 @@ class Worker:
 class Pump:
     """Of the batches that fail, the earliest one's error is raised, however the threads were scheduled."""
 
-    def __init__(self, job: Pass, handle: Callable[[Batches, Worker], None]):
+    def __init__(self, pass_: Pass, handle: Callable[[Batches, Worker], None]):
         self.changed = threading.Condition()
         self.totals: Counter[Hashable] = Counter()
-        self._job = job
+        self._pass = pass_
         self._handle = handle
         self._taking = threading.Lock()
         self._taken = 0
@@ -86,9 +86,9 @@ class Pump:
 
     def _share(self, tasks: Iterator[Task], threads: int) -> None:
         """An exception in the midst of waiting could leave a lock held that the workers need, so signals raise none."""
-        run = self._job.session.run
+        run = self._pass.session.run
         with held():
-            futures = [self._job.session.pool.submit(self._work, tasks) for _ in range(threads)]
+            futures = [self._pass.session.pool.submit(self._work, tasks) for _ in range(threads)]
             try:
                 while wait(futures, timeout=0.1).not_done:  # without a timeout, Windows delivers no Ctrl-C
                     if run.stopping.is_set():
@@ -106,11 +106,11 @@ class Pump:
         worker = None
         try:
             with self._taking:
-                worker = Worker(self._job, self, self._taken)
+                worker = Worker(self._pass, self, self._taken)
                 self._taken += 1
                 with self.changed:
                     self._active.append(worker)
-                self._job.session.check_stop()
+                self._pass.session.check_stop()
                 task = next(tasks, None)
             if task is None:
                 return False

@@ -16,14 +16,14 @@ import duckdb
 
 from talend_nb.errors import Stopped
 from talend_nb.runtime.config.environment import Environment
-from talend_nb.runtime.duck.cursors import Cursor, Purpose
+from talend_nb.runtime.duck.cursors import Cursor, Workload
 from talend_nb.runtime.durability.undo import UndoLog
 from talend_nb.runtime.engine.plan import Plan
 from talend_nb.runtime.engine.state import State
 from talend_nb.runtime.engine.stopwatch import Stopwatch
 from talend_nb.runtime.engine.stores import Stores
 from talend_nb.runtime.log.events import PRIORITIES, SKIPPED, Event, Skipped
-from talend_nb.runtime.log.levels import Voice
+from talend_nb.runtime.log.levels import RunLogger
 from talend_nb.runtime.log.run import Message, Run, RunState
 from talend_nb.runtime.types.zones import enter_zone, in_zone, stated_zone
 
@@ -45,8 +45,8 @@ class Session:
         self.pool = ThreadPoolExecutor(self.settings.threads, "tjob", enter_zone, (plan.timezone or stated_zone(),))
         self.listeners: list[Callable[[Event], object]] = []
         self.root_run_id: str = parent.root_run_id if parent else self.run.run_id
-        self.voice: Voice = Voice(self.run, silent=environment.dry)
-        self.voice.level = parent.voice.level if parent else None
+        self.logger: RunLogger = RunLogger(self.run, silent=environment.dry)
+        self.logger.level = parent.logger.level if parent else None
         self.stopwatch = Stopwatch()
         self.meters: dict[str, Meter] = {}
         self.caught: dict[str, list[dict[str, object]]] = {}
@@ -76,7 +76,7 @@ class Session:
         self.cleanup.enter_context(in_zone(plan.timezone))
 
     @contextmanager
-    def cursor(self, purpose: Purpose = "batch") -> Iterator[Cursor]:
+    def cursor(self, purpose: Workload = "batch") -> Iterator[Cursor]:
         """A cursor that sees the job's state and that Stop interrupts."""
         with self._lock:
             cursor = self._idle.pop() if purpose == "batch" and self._idle else None
@@ -136,7 +136,7 @@ class Session:
     def log(self, level: int, origin: str, text: str) -> None:
         message = Message(level, origin, self.state.redact(text))
         self.run.messages.append(message)
-        self.voice.say(level, origin, message.text)
+        self.logger.say(level, origin, message.text)
 
     def print(self, text: str) -> None:
         if not self.environment.dry:

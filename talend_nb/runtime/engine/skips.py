@@ -38,12 +38,12 @@ class SkippedRows:
 class ReportRejects(Harmless):
     """For a component whose bad rows SQL leaves out, so that only their count is known."""
 
-    def act(self, job: Pass) -> None:
-        session, port = job.session, f"{self.node}.reject"
+    def act(self, pass_: Pass) -> None:
+        session, port = pass_.session, f"{self.node}.reject"
         before = session.run.counts.get(port, 0)
 
         def report() -> None:
             if count := session.run.counts.get(port, 0) - before:
                 session.skip(self.node, "row", f"skipped {counted(count, 'row')}; link {port} to see why", count)
 
-        job.cleanup.callback(report)
+        pass_.cleanup.callback(report)

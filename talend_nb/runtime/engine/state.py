@@ -22,7 +22,7 @@ from talend_nb.runtime.engine.plan import (
     DEFAULT_CONTEXT,
     Action,
     Formula,
-    Loop,
+    LoopStep,
     Plan,
     Secret,
     Subjob,
@@ -198,7 +198,7 @@ def _is_dynamic(value: object) -> bool:
     """Whether it may hold a Template or a Formula for this job. A child's Plan holds its own."""
     if isinstance(value, Template | Formula | tuple | dict):
         return True
-    return is_dataclass(value) and not isinstance(value, type | Column | Plan | Subjob | Loop)
+    return is_dataclass(value) and not isinstance(value, type | Column | Plan | Subjob | LoopStep)
 
 
 def _typed(value: object, column: Column) -> object:

@@ -71,8 +71,8 @@ class Keep(Sink):
     store: str
     append: bool = True
 
-    def open(self, job: Pass) -> Writer:
-        waiting, stores = Spool(job.settings.spool_bytes), job.session.stores
+    def open(self, pass_: Pass) -> Writer:
+        waiting, stores = Spool(pass_.settings.spool_bytes), pass_.session.stores
 
         def finish(failure: type[BaseException] | None, *_: object) -> None:
             if failure is None and not self.append:
@@ -84,7 +84,7 @@ class Keep(Sink):
                 stores.add(self.store, batch)
             waiting.discard()
 
-        job.cleanup.push(finish)
+        pass_.cleanup.push(finish)
         return waiting
 
     def stores(self) -> bool:
@@ -103,10 +103,10 @@ class Recall(SerialSource):
     columns: tuple[Column, ...]
     clear: bool = False
 
-    def batches(self, job: Pass) -> Iterator[pa.Table]:
-        yield from job.session.stores.all_rows(self.store, self.columns, job.settings.batch_rows)
+    def batches(self, pass_: Pass) -> Iterator[pa.Table]:
+        yield from pass_.session.stores.all_rows(self.store, self.columns, pass_.settings.batch_rows)
         if self.clear:
-            job.session.stores.clear(self.store)
+            pass_.session.stores.clear(self.store)
 
     def reads(self) -> tuple[str, ...]:
         return (f"stored rows.{self.store}",)

@@ -43,14 +43,14 @@ class PrintRows(Sink, Printing):
     header: bool = False
     title: str | None = None
 
-    def open(self, job: Pass) -> Writer:
-        return _Printer(self, job.session)
+    def open(self, pass_: Pass) -> Writer:
+        return _RowPrinter(self, pass_.session)
 
     def stores(self) -> bool:
         return False
 
 
-class _Printer(Writer):
+class _RowPrinter(Writer):
     def __init__(self, sink: PrintRows, session: Session):
         self._sink = sink
         self._print = session.print

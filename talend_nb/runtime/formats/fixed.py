@@ -28,10 +28,10 @@ class FixedRows(SerialSource):
     def gives(self) -> tuple[str, ...]:
         return (self.output,)
 
-    def batches(self, job: Pass) -> Iterator[pa.Table]:
+    def batches(self, pass_: Pass) -> Iterator[pa.Table]:
         content = self._content() if self.columns else pa.Table.from_arrays([arrays.integers([0])], ["row"])
         total, start = len(content) * max(0, self.repeat), 0
-        for size in job.batch_sizes(job.settings.batch_rows):
+        for size in pass_.batch_sizes(pass_.settings.batch_rows):
             numbers, length = pa.arange(start, min(total, start + size)), arrays.integer(len(content) or 1)
             yield content.take(pc.subtract(numbers, pc.multiply(pc.divide(numbers, length), length)))
             start += size

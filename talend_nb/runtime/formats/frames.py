@@ -34,16 +34,16 @@ class ReadFrame(Reader):
             return Inferred(columns_of(found.schema))
         return found.infer(input_files(found.path, replace(environment, dry=True)))
 
-    def tasks(self, job: Pass) -> Iterator[Task]:
-        found = self._find(job.session.environment)
+    def tasks(self, pass_: Pass) -> Iterator[Task]:
+        found = self._find(pass_.session.environment)
         if not isinstance(found, pa.Table):
-            yield from found.tasks(job)
+            yield from found.tasks(pass_)
             return
         places, start = bind(self.columns, found.column_names, self.name), 0
-        for size in job.batch_sizes(job.settings.batch_rows):
+        for size in pass_.batch_sizes(pass_.settings.batch_rows):
             yield partial(sort_out_typed, self, found.slice(start, size), places, self.name)
             start += size
-            job.session.run.progress[self.node] = min(1, start / (len(found) or 1))
+            pass_.session.run.progress[self.node] = min(1, start / (len(found) or 1))
             if start >= len(found):
                 return
 

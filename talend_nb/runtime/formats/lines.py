@@ -202,12 +202,12 @@ class WritePositional(TextSink, Printing):
     header: bool = False
     line_end: str = r"\n"
 
-    def open(self, job: Pass) -> Writer:
-        return _PositionalWriter(self, job)
+    def open(self, pass_: Pass) -> Writer:
+        return _PositionalWriter(self, pass_)
 
 
 class _PositionalWriter(TextWriter):
-    def __init__(self, sink: WritePositional, job: Pass):
+    def __init__(self, sink: WritePositional, pass_: Pass):
         self._sink, self._widths = sink, widths_of(sink.widths)
         count = len(sink.columns)
         if len(self._widths) != count:
@@ -219,7 +219,7 @@ class _PositionalWriter(TextWriter):
         if any(len(given) != count for given in lists):
             raise JobError(f"align, padding and keep each take one value, or one for each of the {count} columns")
         self._ways = list(zip(*lists, strict=True))
-        super().__init__(sink, job, line_end=unescaped(sink.line_end))
+        super().__init__(sink, pass_, line_end=unescaped(sink.line_end))
         if sink.header and not self.draft.appending:
             self.write(self._lines([arrays.texts([column.name]) for column in sink.columns]))
 

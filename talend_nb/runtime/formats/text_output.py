@@ -51,19 +51,24 @@ class TextWriter(Writer):
     """`write` takes UTF-8. What is appended starts after a `line_end`. A file that is `guarded` needs no lock."""
 
     def __init__(
-        self, sink: TextSink, job: Pass, unknown_characters: str = "strict", line_end: str = "\n", guarded: bool = False
+        self,
+        sink: TextSink,
+        pass_: Pass,
+        unknown_characters: str = "strict",
+        line_end: str = "\n",
+        guarded: bool = False,
     ):
         self._path, self._encoding = sink.path, sink.encoding
         codec, path = codec_of(sink.encoding), Path(sink.path)
         self._packing, self._suffix = ExitStack(), path.suffix.lower()
         if sink.append and self._suffix == ".zip":
             raise JobError("rows cannot be appended to a zip file", hint="Use .gz, or a plain file.")
-        self.draft = draft_of(job, sink.path, sink.node, sink.append, guarded=guarded)
+        self.draft = draft_of(pass_, sink.path, sink.node, sink.append, guarded=guarded)
         unknown_characters = "replace" if sink.encoding_errors == "replace" else unknown_characters
         self._keeps_ascii = keeps_ascii(codec)
         self._encoder = None if codec.name == "utf-8" else codec.incrementalencoder(unknown_characters)
         self._file = self._packed(self.draft.file, path.stem)
-        job.cleanup.callback(self._abandon)
+        pass_.cleanup.callback(self._abandon)
         if self.draft.appending:
             self._follow(line_end)
 

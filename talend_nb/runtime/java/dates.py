@@ -1,6 +1,6 @@
 """SimpleDateFormat in English, for the patterns and the texts that SQL's own functions treat differently.
 
-DuckDB calls these on threads of its own, so each is given the job's zone as `home`.
+DuckDB calls these on threads of its own, so each is given the job's zone as `job_zone`.
 """
 
 from __future__ import annotations
@@ -29,7 +29,7 @@ _RANGES = {"H": (0, 23), "k": (1, 24), "K": (0, 11), "h": (1, 12), "m": (0, 59),
 
 
 @lru_cache(maxsize=64)
-def _home(name: str) -> tzinfo | None:
+def _job_zone(name: str) -> tzinfo | None:
     """None is the machine's zone, which may have a name that only DuckDB knows."""
     try:
         return _zone(name)
@@ -77,8 +77,8 @@ def _field(letters: str, moment: datetime) -> str:
     return str(number % 100 if letters in ("yy", "YY") else number).zfill(size)
 
 
-def sql_format(pattern: str, moment: datetime, zone: str, home: str) -> str:
-    moment = moment.replace(tzinfo=moment.tzinfo or _home(home))
+def sql_format(pattern: str, moment: datetime, zone: str, job_zone: str) -> str:
+    moment = moment.replace(tzinfo=moment.tzinfo or _job_zone(job_zone))
     moment = moment.astimezone(_zone(zone)) if zone else moment
     return "".join(text or _field(letters, moment) for letters, text in date_pattern(pattern).tokens)
 
@@ -164,7 +164,7 @@ def _parse(pattern: str, text: str, lenient: bool, whole: bool = False) -> datet
     return _assembled(fields, year, lenient).replace(tzinfo=zone)
 
 
-def sql_parse(pattern: str, text: str, lenient: bool, zone: str, by_position: bool, home: str) -> str:
+def sql_parse(pattern: str, text: str, lenient: bool, zone: str, by_position: bool, job_zone: str) -> str:
     if by_position and pattern in BY_POSITION:
         spans = {field[1]: field.span() for field in re.finditer(r"(\w)\1+", pattern)}
         if len(text) < len(pattern) or not all(re.fullmatch(r"[+-]?\d+", text[a:b]) for a, b in spans.values()):
@@ -174,22 +174,24 @@ def sql_parse(pattern: str, text: str, lenient: bool, zone: str, by_position: bo
     else:
         moment = _parse(pattern, text, lenient)
     if moment.tzinfo or zone:
-        moment = moment.replace(tzinfo=moment.tzinfo or _zone(zone)).astimezone(_home(home)).replace(tzinfo=None)
+        moment = (
+            moment.replace(tzinfo=moment.tzinfo or _zone(zone)).astimezone(_job_zone(job_zone)).replace(tzinfo=None)
+        )
     return str(moment)
 
 
-def sql_field(pattern: str, text: str, lenient: bool, home: str) -> str:
+def sql_field(pattern: str, text: str, lenient: bool, job_zone: str) -> str:
     """As Talend reads a field of a file: the pattern must use it up."""
     if pattern not in BY_POSITION:
         _parse(pattern, text, lenient, whole=True)
-    return sql_parse(pattern, text, lenient, "", True, home)
+    return sql_parse(pattern, text, lenient, "", True, job_zone)
 
 
-def sql_fits(pattern: str, text: str, same_length_will_do: bool, home: str) -> str:
+def sql_fits(pattern: str, text: str, same_length_will_do: bool, job_zone: str) -> str:
     """Whether the text is what the pattern writes for the date that it reads from it."""
     date_pattern(pattern)
     with suppress(ValueError, ArithmeticError, LookupError):
         moment = _parse(pattern, text, not same_length_will_do)
-        written = sql_format(pattern, moment.astimezone(_home(home)) if moment.tzinfo else moment, "", home)
+        written = sql_format(pattern, moment.astimezone(_job_zone(job_zone)) if moment.tzinfo else moment, "", job_zone)
         return str(len(written) == len(text) if same_length_will_do else written.lower() == text.lower())
     return "false"

@@ -26,7 +26,7 @@ def level_of(name: str) -> int:
     return _SPELLINGS[name.lower()]
 
 
-class Voice:
+class RunLogger:
     """What one run says. Its level is its own, so that runs on other threads keep theirs."""
 
     def __init__(self, run: Run, silent: bool = False):

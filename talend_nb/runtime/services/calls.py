@@ -27,7 +27,7 @@ _BATCH = 5000
 _SPELLING = Spelling(".", iso_too=True)
 
 
-class Refusal(DataError):
+class FailedCall(DataError):
     """A call that failed. It can leave by the error port."""
 
     def __init__(self, message: str, status: int | None = None, body: str | None = None, hint: str | None = None):
@@ -38,7 +38,7 @@ class Refusal(DataError):
 Record = Mapping[str, str | None]
 
 
-class Line:
+class Channel:
     """What the calls of one pass share, such as open connections."""
 
     def __init__(self, session: Session, cleanup: ExitStack):
@@ -46,30 +46,30 @@ class Line:
         self.kept: dict[object, object] = {}
 
     @staticmethod
-    def of(job: Pass, node: str) -> Line:
-        return job.notes.setdefault((Line, node), Line(job.session, job.cleanup))
+    def of(pass_: Pass, node: str) -> Channel:
+        return pass_.notes.setdefault((Channel, node), Channel(pass_.session, pass_.cleanup))
 
 
 @dataclass(frozen=True)
-class Call(Action):
+class ServiceCall(Action):
     """It is an Action so that its fields are filled in for each row."""
 
     @abstractmethod
-    def records(self, line: Line) -> Iterator[Record]: ...
+    def records(self, line: Channel) -> Iterator[Record]: ...
 
     @abstractmethod
-    def infer(self, line: Line) -> Inferred:
+    def infer(self, line: Channel) -> Inferred:
         """The columns of its records. This changes nothing on the server."""
 
-    def act(self, job: Pass) -> None:
-        for _ in self.records(Line.of(job, self.node)):
+    def act(self, pass_: Pass) -> None:
+        for _ in self.records(Channel.of(pass_, self.node)):
             pass
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Asking:
     node: str = field(kw_only=False)
-    call: Call
+    call: ServiceCall
     columns: tuple[Column, ...]
     on_error: str = "fail"
     """`reject` where the error port is linked; else `fail` or `skip`."""
@@ -81,46 +81,47 @@ class _Asking:
     def harmless(self) -> bool:
         return self.call.harmless()
 
-    def _ask(self, job: Pass) -> Iterator[Record | Refusal]:
-        if job.session.environment.dry and not self.harmless():
+    def _ask(self, pass_: Pass) -> Iterator[Record | FailedCall]:
+        if pass_.session.environment.dry and not self.harmless():
             raise NeedsRun(f"{self.node} needs a run: its call may change something on the server")
         try:
-            yield from self._filled(job).records(Line.of(job, self.node))
-        except Refusal as refusal:
-            yield self._tolerated(refusal, job)
+            yield from self._filled(pass_).records(Channel.of(pass_, self.node))
+        except FailedCall as refusal:
+            yield self._tolerated(refusal, pass_)
 
-    def _filled(self, job: Pass) -> Call:
-        return job.session.state.resolve(self.call)
+    def _filled(self, pass_: Pass) -> ServiceCall:
+        return pass_.session.state.resolve(self.call)
 
-    def _tolerated(self, refusal: Refusal, job: Pass) -> Refusal:
+    def _tolerated(self, refusal: FailedCall, pass_: Pass) -> FailedCall:
         if self.on_error == "fail":
             refusal.hint = refusal.hint or f'To go on, link {self.node}.error, or set on_error="skip".'
             raise refusal
         if self.on_error == "skip":
-            job.session.skip(self.node, "row", f"skipped: {refusal.message}")
+            pass_.session.skip(self.node, "row", f"skipped: {refusal.message}")
         return refusal
 
     def _batches(
-        self, answers: Iterable[tuple[int, Record | Refusal]], input: pa.Table, job: Pass
+        self, answers: Iterable[tuple[int, Record | FailedCall]], input: pa.Table, pass_: Pass
     ) -> Iterator[Batches]:
         """Each answer comes with the index of the input row that it belongs to."""
-        rest, sizes = iter(answers), job.batch_sizes(_BATCH)
-        yield self._batch(list(islice(rest, next(sizes))), input, job)
+        rest, sizes = iter(answers), pass_.batch_sizes(_BATCH)
+        yield self._batch(list(islice(rest, next(sizes))), input, pass_)
         while chunk := list(islice(rest, next(sizes))):
-            yield self._batch(chunk, input, job)
+            yield self._batch(chunk, input, pass_)
 
-    def _batch(self, answers: Sequence[tuple[int, Record | Refusal]], input: pa.Table, job: Pass) -> Batches:
-        refused = {index: one for index, (_, one) in enumerate(answers) if isinstance(one, Refusal)}
-        records = [{} if isinstance(one, Refusal) else one for _, one in answers]
+    def _batch(self, answers: Sequence[tuple[int, Record | FailedCall]], input: pa.Table, pass_: Pass) -> Batches:
+        refused = {index: one for index, (_, one) in enumerate(answers) if isinstance(one, FailedCall)}
+        records = [{} if isinstance(one, FailedCall) else one for _, one in answers]
         names = sorted(set(chain.from_iterable(records)))
-        self._check_names(records, names, job)
+        self._check_names(records, names, pass_)
         texts = [arrays.texts(values) for values in _by_column(records, names, self.columns)]
         parsed = parse_texts(texts, self.columns, _SPELLING)
         bad = {
-            index: refused.get(index) or self._tolerated(Refusal(f"in the answer, {parsed.faults[index].reason}"), job)
+            index: refused.get(index)
+            or self._tolerated(FailedCall(f"in the answer, {parsed.faults[index].reason}"), pass_)
             for index in sorted({*refused, *parsed.faults})
         }
-        good, redact = [index for index in range(len(answers)) if index not in bad], job.session.state.redact
+        good, redact = [index for index in range(len(answers)) if index not in bad], pass_.session.state.redact
         details = [
             arrays.texts([str(one.status) if one.status else None for one in bad.values()]).cast(pa.int32()),
             arrays.texts([redact(one.message) for one in bad.values()]),
@@ -136,7 +137,7 @@ class _Asking:
         main = beside_input(good, self.columns, parsed.rows.take(arrays.integers(good)).columns)
         return dict(zip(self.gives(), (main, beside_input(bad, ERROR_COLUMNS, details)), strict=True))
 
-    def _check_names(self, records: Sequence[Record], names: Sequence[str], job: Pass) -> None:
+    def _check_names(self, records: Sequence[Record], names: Sequence[str], pass_: Pass) -> None:
         """A value may be absent from every answer. If all are, the columns are looked for in the wrong place."""
         wanted = {name_key(column.name): column.name for column in self.columns}
         seen = {name_key(name): name for name in names}
@@ -144,13 +145,13 @@ class _Asking:
         for name in unread if self.inferred else ():
             if any(record.get(name) is not None for record in records):
                 raise unexpected_column("the answer", name)
-        if seen and not self.inferred and not job.notes.get((self.node, "checked")):
-            job.notes[self.node, "checked"] = True
+        if seen and not self.inferred and not pass_.notes.get((self.node, "checked")):
+            pass_.notes[self.node, "checked"] = True
             for name in (name for key, name in wanted.items() if key not in seen):
                 hint = suggest(name, unread, "other names") or ""
                 if seen.keys().isdisjoint(wanted):
                     raise DataError(f'the answer has no "{name}"', hint=hint)
-                job.session.warn(self.node, f'the first answers have no "{name}". {hint}'.strip())
+                pass_.session.warn(self.node, f'the first answers have no "{name}". {hint}'.strip())
 
 
 def passed_on(names: Iterable[str], added: Sequence[Column]) -> list[str]:
@@ -175,8 +176,8 @@ def _by_column(
 
 @dataclass(frozen=True, kw_only=True)
 class AskOnce(_Asking, Source):
-    def tasks(self, job: Pass) -> Iterator[Task]:
-        return map(ready, self._batches(((0, one) for one in self._ask(job)), pa.Table.from_arrays([], []), job))
+    def tasks(self, pass_: Pass) -> Iterator[Task]:
+        return map(ready, self._batches(((0, one) for one in self._ask(pass_)), pa.Table.from_arrays([], []), pass_))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -189,24 +190,24 @@ class AskForEachRow(_Asking, Transform):
     def multiplies(self) -> bool:
         return True
 
-    def _filled(self, job: Pass) -> Call:
+    def _filled(self, pass_: Pass) -> ServiceCall:
         try:
-            return super()._filled(job)
+            return super()._filled(pass_)
         except JobError as error:
             if f"${{{self.alias}." not in error.message:
                 raise
             # It is this row's value that cannot be used, and the next row's may be fine.
-            raise Refusal(error.message.replace(f"{self.alias}.", "")) from None
+            raise FailedCall(error.message.replace(f"{self.alias}.", "")) from None
 
     def apply(self, batch: pa.Table, worker: Worker) -> Iterator[Batches]:
-        job = worker.job
+        pass_ = worker.pass_
 
-        def answers() -> Iterator[tuple[int, Record | Refusal]]:
+        def answers() -> Iterator[tuple[int, Record | FailedCall]]:
             for index, row in enumerate(batch.to_pylist()):
-                job.session.check_stop()
-                job.session.state.conceal(row[name] for name in self.secrets)
-                job.session.state.update({f"{self.alias}.{name}": value for name, value in row.items()})
-                yield from ((index, one) for one in self._ask(job))
+                pass_.session.check_stop()
+                pass_.session.state.conceal(row[name] for name in self.secrets)
+                pass_.session.state.update({f"{self.alias}.{name}": value for name, value in row.items()})
+                yield from ((index, one) for one in self._ask(pass_))
 
         with worker.turn(id(self)):
-            yield from self._batches(answers(), batch, job)
+            yield from self._batches(answers(), batch, pass_)

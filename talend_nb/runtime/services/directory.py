@@ -10,7 +10,7 @@ from typing import Any
 
 from talend_nb.errors import JobError
 from talend_nb.runtime.formats.entries import directory_row
-from talend_nb.runtime.services.calls import Call, Line, Record, Refusal
+from talend_nb.runtime.services.calls import Channel, FailedCall, Record, ServiceCall
 from talend_nb.runtime.services.mail import is_local
 from talend_nb.runtime.system.extras import library
 from talend_nb.runtime.types.schema import Column
@@ -22,7 +22,7 @@ _SAMPLE = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
-class SearchDirectory(Call):
+class SearchDirectory(ServiceCall):
     host: str
     base: str
     filter: str = "(objectClass=*)"
@@ -40,7 +40,7 @@ class SearchDirectory(Call):
     def harmless(self) -> bool:
         return True
 
-    def records(self, line: Line) -> Iterator[Record]:
+    def records(self, line: Channel) -> Iterator[Record]:
         with self._connected(line) as connection:
             for entry in self._entries(connection, [name for name in self.names if name.lower() != "dn"] or ["*"]):
                 line.session.check_stop()
@@ -49,7 +49,7 @@ class SearchDirectory(Call):
                     entry["dn"], {name: found for name, found in values.items() if found}, self.separator
                 )
 
-    def infer(self, line: Line) -> Inferred:
+    def infer(self, line: Channel) -> Inferred:
         """The attributes that the first entries have, typed as the server's schema says."""
         with self._connected(line, schema=True) as connection:
             entries = islice(self._entries(connection, ["*"]), _SAMPLE)
@@ -79,7 +79,7 @@ class SearchDirectory(Call):
                 return
 
     @contextmanager
-    def _connected(self, line: Line, schema: bool = False) -> Iterator[Any]:
+    def _connected(self, line: Channel, schema: bool = False) -> Iterator[Any]:
         ldap = library("ldap3", "ldap")
         errors = ldap.core.exceptions.LDAPException
         line.session.state.conceal([self.password])
@@ -113,7 +113,7 @@ class SearchDirectory(Call):
                     connection.unbind()
         except errors as error:
             hint = 'To connect without encryption, set security="none".' if "startTLS" in str(error) else None
-            raise Refusal(f"{self.host}: {error}", hint=hint) from None
+            raise FailedCall(f"{self.host}: {error}", hint=hint) from None
 
 
 def _tls(ldap: Any, trusted: str | None) -> Any:
@@ -129,8 +129,8 @@ def _tls(ldap: Any, trusted: str | None) -> Any:
     return tls
 
 
-def _refusal(what: str, result: Any) -> Refusal:
-    return Refusal(f"{what} failed: {result['description']} {result['message']}".strip(), result["result"])
+def _refusal(what: str, result: Any) -> FailedCall:
+    return FailedCall(f"{what} failed: {result['description']} {result['message']}".strip(), result["result"])
 
 
 def _decoded(value: bytes) -> str | bytes:

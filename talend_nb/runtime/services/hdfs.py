@@ -29,15 +29,15 @@ class ConnectToHdfs(Harmless):
     kerberos: bool = False
     ca_file: str | None = None
 
-    def act(self, job: Pass) -> None:
+    def act(self, pass_: Pass) -> None:
         check_uri(self.uri)
-        environment, (scheme, _, server) = job.session.environment, self.uri.rstrip("/").partition("://")
+        environment, (scheme, _, server) = pass_.session.environment, self.uri.rstrip("/").partition("://")
         if self.password and not self.user:
             raise JobError("a password needs a user")
         if self.user:
             login = ":".join(quote(part, safe="") for part in (self.user, self.password) if part)
             server = f"{login}@{server.rpartition('@')[2]}"
-        job.session.state.conceal([self.password, self.token])
+        pass_.session.state.conceal([self.password, self.token])
         place = Place(f"{scheme}://{server}/", environment.logins)
         trusted = self.ca_file and str(environment.path(self.ca_file))
         options = {"token": self.token, "kerberos": self.kerberos, "session_verify": trusted}
@@ -45,4 +45,4 @@ class ConnectToHdfs(Harmless):
         with place.connect() as root:
             if not root.is_dir():
                 raise JobError(f"{place.account} does not answer as a name node does")
-        job.session.leave(self.node, URI=place.account)
+        pass_.session.leave(self.node, URI=place.account)

@@ -14,7 +14,7 @@ from urllib.parse import unquote, urlencode, urljoin, urlsplit
 
 from talend_nb.errors import JobError
 from talend_nb.runtime.engine.plan import Secret
-from talend_nb.runtime.services.calls import Line, Refusal
+from talend_nb.runtime.services.calls import Channel, FailedCall
 from talend_nb.runtime.system.extras import library
 
 LONGEST_WAIT = 600
@@ -31,7 +31,7 @@ def origin(url: str) -> tuple[str, str, int]:
         # Libraries disagree on whether a backslash ends the host.
         if parts.scheme in ("http", "https") and parts.hostname and "\\" not in parts.netloc:
             return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
-    raise Refusal(f'"{shown(url)}" is not a web address', hint="It must start with https:// or http://.")
+    raise FailedCall(f'"{shown(url)}" is not a web address', hint="It must start with https:// or http://.")
 
 
 def shown(url: str) -> str:
@@ -71,30 +71,30 @@ class Client:
 
     @contextmanager
     def send(
-        self, line: Line, method: str, url: str, body: bytes | None = None, headers: dict[str, str] | None = None
+        self, line: Channel, method: str, url: str, body: bytes | None = None, headers: dict[str, str] | None = None
     ) -> Iterator[Any]:
         """A successful response, whose content has not been read yet."""
         requests = library("requests", "http")
         if url is None or self.url is None:
-            raise Refusal("the URL is null")
+            raise FailedCall("the URL is null")
         try:
             with self._follow(line, method, url, body, headers or {}) as response:
                 if response.status_code >= 300:
                     text = line.session.state.redact(text_of(response))
                     said = " ".join(text.split())[:300]
                     message = f"{shown(response.url)} answered {response.status_code} {response.reason}"
-                    raise Refusal(message + (f": {said}" if said else ""), response.status_code, text)
+                    raise FailedCall(message + (f": {said}" if said else ""), response.status_code, text)
                 yield response
         except requests.Timeout:
-            raise Refusal(f"{shown(url)} did not answer within {self.timeout:g} seconds") from None
+            raise FailedCall(f"{shown(url)} did not answer within {self.timeout:g} seconds") from None
         except requests.RequestException as error:
-            raise Refusal(f"the request to {shown(url)} failed: {_cause(error)}") from None
+            raise FailedCall(f"the request to {shown(url)} failed: {_cause(error)}") from None
 
     def is_home(self, url: str) -> bool:
-        home, other = origin(self.url), origin(url)
-        return other == home or (home, other) == (("http", home[1], 80), ("https", home[1], 443))
+        own, other = origin(self.url), origin(url)
+        return other == own or (own, other) == (("http", own[1], 80), ("https", own[1], 443))
 
-    def _private_headers(self, line: Line) -> dict[str, str]:
+    def _private_headers(self, line: Channel) -> dict[str, str]:
         headers, parts = {name.strip(): value.strip() for name, value in pairs(self.headers, ":")}, urlsplit(self.url)
         user, password = self.user or unquote(parts.username or ""), self.password or unquote(parts.password or "")
         if self.token or user:
@@ -104,10 +104,10 @@ class Client:
         line.session.state.conceal(item.partition(":")[2].strip() for item in self.headers if isinstance(item, Secret))
         for name, value in headers.items():
             if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII) or re.search(r"[\r\n\0]", value):
-                raise Refusal(f"the header {name!r} has a bad name, or a line break in its value")
+                raise FailedCall(f"the header {name!r} has a bad name, or a line break in its value")
         return headers
 
-    def _follow(self, line: Line, method: str, url: str, body: bytes | None, public: dict[str, str]) -> Any:
+    def _follow(self, line: Channel, method: str, url: str, body: bytes | None, public: dict[str, str]) -> Any:
         for _ in range(_REDIRECTS):
             headers = public | (self._private_headers(line) if self.is_home(url) else {})
             response = self._retried(line, method, without_login(url), body, headers)
@@ -118,10 +118,12 @@ class Client:
             if status == 303 and method != "HEAD":
                 method, body = "GET", None
             elif method not in ("GET", "HEAD") and (status < 307 or not self.is_home(url)):
-                raise Refusal(f"the {method} was redirected to {shown(url)}", status, hint="If that is right, use it.")
-        raise Refusal(f"{shown(url)} redirects more than {_REDIRECTS} times")
+                raise FailedCall(
+                    f"the {method} was redirected to {shown(url)}", status, hint="If that is right, use it."
+                )
+        raise FailedCall(f"{shown(url)} redirects more than {_REDIRECTS} times")
 
-    def _retried(self, line: Line, method: str, url: str, body: bytes | None, headers: dict[str, str]) -> Any:
+    def _retried(self, line: Channel, method: str, url: str, body: bytes | None, headers: dict[str, str]) -> Any:
         requests, session = library("requests", "http"), line.session
         if Client not in line.kept:
             line.kept[Client] = line.cleanup.enter_context(requests.Session())
@@ -177,7 +179,7 @@ def content_of(response: Any) -> bytes:
         content += piece
         if len(content) > LARGEST_ANSWER:
             hint = "Download it with tFileFetch."
-            raise Refusal(f"{shown(response.url)} sends more than {LARGEST_ANSWER >> 20} MB", hint=hint)
+            raise FailedCall(f"{shown(response.url)} sends more than {LARGEST_ANSWER >> 20} MB", hint=hint)
     return bytes(content)
 
 
@@ -187,4 +189,4 @@ def text_of(response: Any) -> str:
         return content_of(response).decode(encoding, "strict" if response.status_code < 300 else "replace")
     except (UnicodeDecodeError, LookupError):
         hint = "Download it with tFileFetch."
-        raise Refusal(f"the answer of {shown(response.url)} is not {encoding} text", hint=hint) from None
+        raise FailedCall(f"the answer of {shown(response.url)} is not {encoding} text", hint=hint) from None

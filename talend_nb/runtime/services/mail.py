@@ -47,9 +47,9 @@ class SendMail(Action):
     on_missing: str = "fail"
     on_error: str = "fail"
 
-    def act(self, job: Pass) -> None:
-        with job.tolerating(self.node, self.on_error):
-            self._send(job.session)
+    def act(self, pass_: Pass) -> None:
+        with pass_.tolerating(self.node, self.on_error):
+            self._send(pass_.session)
 
     def _send(self, session: Session) -> None:
         import smtplib

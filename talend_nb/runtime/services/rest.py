@@ -16,7 +16,7 @@ from talend_nb.runtime.connectors.targets import draft_of
 from talend_nb.runtime.engine.passes import Pass
 from talend_nb.runtime.engine.plan import Action
 from talend_nb.runtime.formats.json import records as json
-from talend_nb.runtime.services.calls import Call, Line, Record, Refusal
+from talend_nb.runtime.services.calls import Channel, FailedCall, Record, ServiceCall
 from talend_nb.runtime.services.http import Client, pairs, shown, text_of, with_query
 from talend_nb.runtime.storage.remote import Place
 from talend_nb.runtime.system.path_kinds import is_remote
@@ -30,7 +30,7 @@ _FORM = "application/x-www-form-urlencoded"
 
 
 @dataclass(frozen=True, kw_only=True)
-class CallRest(Call):
+class CallRest(ServiceCall):
     client: Client
     method: str = "GET"
     query: tuple[str, ...] = ()
@@ -52,16 +52,16 @@ class CallRest(Call):
     def harmless(self) -> bool:
         return self.method == "GET"
 
-    def records(self, line: Line) -> Iterator[Record]:
+    def records(self, line: Channel) -> Iterator[Record]:
         try:
-            yield from self._records(line, json.Flattener(self.loop, self.queries, self.names))
-        except Refusal as refusal:
+            yield from self._records(line, json.JsonFlattener(self.loop, self.queries, self.names))
+        except FailedCall as refusal:
             if not (self.any_status and self.whole and refusal.body is not None):
                 raise
             yield {"statusCode": str(refusal.status), "body": refusal.body}
 
-    def infer(self, line: Line) -> Inferred:
-        flattener = json.Flattener(self.loop, {}, ())
+    def infer(self, line: Channel) -> Inferred:
+        flattener = json.JsonFlattener(self.loop, {}, ())
         rows = list(islice(self._records(line, flattener), _SAMPLE))
         names = list(dict.fromkeys(name for row in rows for name in row))
         if not names:
@@ -69,9 +69,9 @@ class CallRest(Call):
         found = infer(distinct_names(names), [arrays.texts([row.get(name) for row in rows]) for name in names], ".")
         return Inferred(keeping_text(found.columns, flattener.quoted, has_dates=False), ".", found.notices)
 
-    def _records(self, line: Line, flattener: json.Flattener) -> Iterator[Record]:
+    def _records(self, line: Channel, flattener: json.JsonFlattener) -> Iterator[Record]:
         if self.client.url is None:
-            raise Refusal("the URL is null")
+            raise FailedCall("the URL is null")
         first = with_query(self.client.url, pairs(self.query))
         url: str | None = self._numbered(first, 0, 0)
         body = urlencode(pairs(self.form)) if self.form else self.body
@@ -89,7 +89,9 @@ class CallRest(Call):
             document = None if self.whole and not (counted or self.next) else _parsed(text, response)
             rows = self._rows(document, flattener, response) if counted or not self.whole else []
             if counted and rows and text == previous:
-                raise Refusal(f"page {page} of {shown(first)} is the same as the one before", hint="Check page_param.")
+                raise FailedCall(
+                    f"page {page} of {shown(first)} is the same as the one before", hint="Check page_param."
+                )
             total, previous = total + len(rows), text
             yield from [{"statusCode": str(response.status_code), "body": text}] if self.whole else rows
             url = (
@@ -100,14 +102,14 @@ class CallRest(Call):
             if not url or page == self.max_pages:
                 return
             if url in seen:
-                raise Refusal(f"the pages of {shown(first)} go round in a circle")
+                raise FailedCall(f"the pages of {shown(first)} go round in a circle")
 
-    def _rows(self, document: Any, flattener: json.Flattener, response: Any) -> list[Record]:
+    def _rows(self, document: Any, flattener: json.JsonFlattener, response: Any) -> list[Record]:
         if document is None:
             return []
         if not flattener.has_place_for_rows(document):
             message = f"the answer of {shown(response.url)} has nothing at {self.loop}"
-            raise Refusal(message, response.status_code, json.text_of(document))
+            raise FailedCall(message, response.status_code, json.text_of(document))
         return list(flattener.rows(document))
 
     def _numbered(self, first: str, pages: int, rows: int) -> str:
@@ -125,7 +127,7 @@ class CallRest(Call):
         if link and self.paging == "cursor":
             return with_query(first, [(self.page_param or "cursor", link)])
         if link and not self.harmless() and not self.client.is_home(urljoin(response.url, link)):
-            raise Refusal(f"the next page is on another server, to which the {self.method} is not sent")
+            raise FailedCall(f"the next page is on another server, to which the {self.method} is not sent")
         return urljoin(response.url, link) if link else None
 
 
@@ -134,7 +136,7 @@ def _parsed(text: str, response: Any) -> Any:
         return json.loads(text) if text.strip() else None
     except (ValueError, RecursionError):
         hint = "With no columns and no loop, the answer comes as it is, in the column body."
-        raise Refusal(f"the answer of {shown(response.url)} is not JSON", response.status_code, text, hint) from None
+        raise FailedCall(f"the answer of {shown(response.url)} is not JSON", response.status_code, text, hint) from None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,11 +148,11 @@ class Fetch(Action):
     form: tuple[str, ...] = ()
     on_error: str = "fail"
 
-    def act(self, job: Pass) -> None:
+    def act(self, pass_: Pass) -> None:
         with ExitStack() as cleanup:
             body, headers = (urlencode(pairs(self.form)).encode(), {"Content-Type": _FORM}) if self.form else (None, {})
-            response, line = None, Line.of(job, self.node)
-            with job.tolerating(self.node, self.on_error, "file"):  # one that breaks off fails all the same
+            response, line = None, Channel.of(pass_, self.node)
+            with pass_.tolerating(self.node, self.on_error, "file"):  # one that breaks off fails all the same
                 response = cleanup.enter_context(self.client.send(line, self.method, self.client.url, body, headers))
             if response is None:
                 return
@@ -158,11 +160,11 @@ class Fetch(Action):
             if name in ("", ".."):
                 raise JobError(f"{shown(self.client.url)} does not end in a file's name", hint="Give path=.")
             path = name if self.directory == "." else f"{self.directory.rstrip('/')}/{name}"
-            with draft_of(job, path, self.node).file as file:
+            with draft_of(pass_, path, self.node).file as file:
                 for piece in response.iter_content(1 << 16):
-                    job.session.check_stop()
+                    pass_.session.check_stop()
                     file.write(piece)
                 if is_remote(path):  # a key may reach a row, so it holds no password
-                    place = Place(path, job.session.environment.logins)
+                    place = Place(path, pass_.session.environment.logins)
                     path = place.account + place.path.removeprefix(place.top)
-                job.session.leave(self.node, PATH=path, SIZE=file.tell(), STATUS_CODE=response.status_code)
+                pass_.session.leave(self.node, PATH=path, SIZE=file.tell(), STATUS_CODE=response.status_code)

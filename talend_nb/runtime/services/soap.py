@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from talend_nb.errors import JobError, suggest
-from talend_nb.runtime.services.calls import Call, Line, Record, Refusal
+from talend_nb.runtime.services.calls import Channel, FailedCall, Record, ServiceCall
 from talend_nb.runtime.services.http import Client, content_of, pairs, shown
 from talend_nb.runtime.system.extras import library
 from talend_nb.runtime.types.schema import Column
@@ -27,19 +27,19 @@ Path = tuple[str, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
-class CallSoap(Call):
+class CallSoap(ServiceCall):
     client: Client
     """Its URL is that of the WSDL, which may also be a file."""
     operation: str
     arguments: tuple[str, ...] = ()
     endpoint: str | None = None
 
-    def infer(self, line: Line) -> Inferred:
+    def infer(self, line: Channel) -> Inferred:
         _, leaves = _shape(self._described(line)[2])
         columns = tuple(Column(".".join(path), type) for path, type in leaves.items())
         return Inferred(columns or (Column("result"),), ".")
 
-    def records(self, line: Line) -> Iterator[Record]:
+    def records(self, line: Channel) -> Iterator[Record]:
         from lxml import etree
 
         wsdl, port, operation = self._described(line)
@@ -52,18 +52,18 @@ class CallSoap(Call):
             envelope, headers = port.binding._create(self.operation, (), self._arguments(), client=wsdl)
         except (TypeError, ValueError, library("zeep", "soap").exceptions.Error) as error:
             hint = f"It takes: {operation.input.signature()}"
-            raise Refusal(f"the arguments do not fit {self.operation}: {error}", hint=hint) from None
+            raise FailedCall(f"the arguments do not fit {self.operation}: {error}", hint=hint) from None
         client = replace(self.client, url=address) if private or not self._is_at_home(address) else self.client
         try:
             with client.send(line, "POST", address, etree.tostring(envelope), headers) as response:
                 content = content_of(response)
-        except Refusal as refusal:
+        except FailedCall as refusal:
             raise _fault(_body((refusal.body or "").encode()), refusal.status, refusal.body) or refusal from None
         body = _body(content)
         if fault := _fault(body, response.status_code, content.decode(errors="replace")):
             raise fault
         if body is None and operation.output:
-            raise Refusal(f"the answer of {shown(address)} is not SOAP", response.status_code)
+            raise FailedCall(f"the answer of {shown(address)} is not SOAP", response.status_code)
         loop, leaves = _shape(operation)
         for answer in [] if body is None else body.findall("*")[:1]:
             for item in _find(answer, loop):
@@ -84,7 +84,7 @@ class CallSoap(Call):
             holder[last] = value if old is None else [*old, value] if isinstance(old, list) else [old, value]
         return arguments
 
-    def _described(self, line: Line) -> Any:
+    def _described(self, line: Channel) -> Any:
         zeep, client = library("zeep", "soap"), self.client
         on_web = "://" in client.url
 
@@ -175,8 +175,8 @@ def _body(content: bytes) -> Any:
         return None
 
 
-def _fault(body: Any, status: int | None, text: str | None) -> Refusal | None:
+def _fault(body: Any, status: int | None, text: str | None) -> FailedCall | None:
     if body is None or (fault := body.find("{*}Fault")) is None:
         return None
     said = fault.findtext("{*}faultstring") or fault.findtext("{*}Reason/{*}Text")
-    return Refusal(f"the service answered with a fault: {said}", status, text)
+    return FailedCall(f"the service answered with a fault: {said}", status, text)

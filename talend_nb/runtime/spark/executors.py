@@ -39,7 +39,7 @@ class Briefing:
             yield
 
     @contextmanager
-    def job(self, *steps: Step, watchers: Mapping[str, Writer] | None = None) -> Iterator[Pass]:
+    def pass_(self, *steps: Step, watchers: Mapping[str, Writer] | None = None) -> Iterator[Pass]:
         """A pass of just these steps, ready to run."""
         with self.followed(), closing(Session(Plan("task", ()), self.environment)) as session:
             yield Pass(session, Subjob(steps[0].node, steps), watchers)

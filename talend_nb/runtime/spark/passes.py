@@ -8,7 +8,7 @@ from functools import reduce
 
 from talend_nb.errors import DataError
 from talend_nb.runtime.engine.passes import Pass, blame
-from talend_nb.runtime.engine.plan import Action, Loop, Sink, Source, Step, Subjob
+from talend_nb.runtime.engine.plan import Action, LoopStep, Sink, Source, Step, Subjob
 from talend_nb.runtime.engine.session import Session
 from talend_nb.runtime.spark.cluster import cancelled_by, explained, quietly, session_for
 from talend_nb.runtime.spark.executors import Briefing
@@ -21,7 +21,7 @@ _BUCKET_BITS = 20
 
 
 @dataclass(frozen=True)
-class Flow:
+class SparkFlow:
     rows: Rows
     count: int
     numbered: bool = False
@@ -35,9 +35,9 @@ class Flow:
 
 class SparkPass(Pass):
     def __init__(self, session: Session, subjob: Subjob):
-        rowless = tuple(step for step in subjob.steps if isinstance(step, Action | Loop))
+        rowless = tuple(step for step in subjob.steps if isinstance(step, Action | LoopStep))
         super().__init__(session, replace(subjob, steps=(*rowless, *subjob.spark)))
-        self.flows: dict[str, Flow] = {}
+        self.flows: dict[str, SparkFlow] = {}
         self.briefing = Briefing.of(session)
 
     def cached(self, rows: Rows) -> Rows:
@@ -46,7 +46,7 @@ class SparkPass(Pass):
         return rows.persist()
 
     def _carries_rows(self, step: Step) -> bool:
-        return not isinstance(step, Action | Loop)
+        return not isinstance(step, Action | LoopStep)
 
     def _move_rows(self, steps: list[Step]) -> None:
         run = self.session.run
@@ -58,14 +58,14 @@ class SparkPass(Pass):
                 with blame(step.node), explained(step.node):
                     self._note(self._time((step.node,), self._do, step))
 
-    def _note(self, flows: dict[str, Flow]) -> None:
+    def _note(self, flows: dict[str, SparkFlow]) -> None:
         self.flows |= flows
         self._counts.update({name: flow.count for name, flow in flows.items()})
         for port, flow in self._subjob.ports.items():
             if flow in flows:
                 self.session.run.counts[port] += flows[flow].count
 
-    def _do(self, step: Step) -> dict[str, Flow]:
+    def _do(self, step: Step) -> dict[str, SparkFlow]:
         from talend_nb.runtime.spark import reading, writing
 
         if isinstance(step, Pipeline):
@@ -78,7 +78,7 @@ class SparkPass(Pass):
         writing.write(step, self.flows[step.input], self)
         return {}
 
-    def _pipeline(self, step: Pipeline) -> dict[str, Flow]:
+    def _pipeline(self, step: Pipeline) -> dict[str, SparkFlow]:
         source = _numbered(self.flows[step.input]) if step.numbered else self.flows[step.input]
         picks = list(dict.fromkeys(output.when for output in step.outputs.values() if output.when))
         used = [column for output in step.outputs.values() for column in output.columns.values()]
@@ -102,7 +102,7 @@ class SparkPass(Pass):
             count = counts[output.when] if output.when else total
             columns = (f"{name(given)} AS {name(column)}" for column, given in output.columns.items())
             own = (rows.where(name(output.when)) if output.when else rows).selectExpr(ROW, *columns)
-            flows[flow] = Flow(own, count, source.numbered and same_rows and count == total, in_order)
+            flows[flow] = SparkFlow(own, count, source.numbered and same_rows and count == total, in_order)
         return flows
 
     def _staged(self, step: Pipeline, rows: Rows) -> Rows:
@@ -114,7 +114,7 @@ class SparkPass(Pass):
             rows = stage.apply(rows, self)
         return rows
 
-    def _failure(self, step: Pipeline, source: Flow, staged: Rows, row: int) -> DataError:
+    def _failure(self, step: Pipeline, source: SparkFlow, staged: Rows, row: int) -> DataError:
         """Words the failure of one row, which is all that the driver sees of the data."""
         inputs = {*step.errors.values(), *(column for _, read in step.messages.values() for column in read)} - {ROW}
         number = row if source.numbered else source.rows.where(f"{ROW} <= {row}").count()
@@ -126,16 +126,16 @@ class SparkPass(Pass):
                 return DataError(message, hint=step.hint, node=node)
         return DataError("a row failed on a random value", node=step.node)
 
-    def _united(self, flows: Sequence[Flow]) -> Flow:
+    def _united(self, flows: Sequence[SparkFlow]) -> SparkFlow:
         parts, before = [], 0
         for flow in flows:
             rows = _numbered(flow).rows
             parts.append(rows.withColumn(ROW, rows[ROW] + before))
             before += flow.count
-        return Flow(reduce(lambda above, below: above.unionByName(below), parts), before, numbered=True)
+        return SparkFlow(reduce(lambda above, below: above.unionByName(below), parts), before, numbered=True)
 
 
-def _numbered(flow: Flow) -> Flow:
+def _numbered(flow: SparkFlow) -> SparkFlow:
     """Rows are numbered within buckets, on all executors. Only the buckets' sizes meet in one place."""
     if flow.numbered or not flow.count:
         return flow
@@ -144,4 +144,4 @@ def _numbered(flow: Flow) -> Flow:
     starts = sizes.selectExpr("__bucket", "sum(count) OVER (ORDER BY __bucket) - count AS __before").hint("broadcast")
     number = f"__before + row_number() OVER (PARTITION BY __bucket ORDER BY {ROW}) AS {ROW}"
     columns = [name(column) for column in flow.rows.columns if column != ROW]
-    return Flow(rows.join(starts, "__bucket").selectExpr(number, *columns), flow.count, numbered=True)
+    return SparkFlow(rows.join(starts, "__bucket").selectExpr(number, *columns), flow.count, numbered=True)

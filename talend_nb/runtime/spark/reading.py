@@ -23,7 +23,7 @@ from talend_nb.runtime.engine.pump import Pump, Worker
 from talend_nb.runtime.engine.spool import Spool
 from talend_nb.runtime.formats.fixed import FixedRows
 from talend_nb.runtime.spark.executors import Briefing, arrow_schema, for_spark
-from talend_nb.runtime.spark.passes import Flow, SparkPass
+from talend_nb.runtime.spark.passes import SparkFlow, SparkPass
 from talend_nb.runtime.spark.pieces import Content, Piece, Uncuttable, content_of, pieces_of, short_of_the_end
 from talend_nb.runtime.spark.sql import name, spark_type
 from talend_nb.runtime.spark.stages import Rows
@@ -40,7 +40,7 @@ _REPORT = -1
 
 
 @dataclass
-class Report:
+class PieceReport:
     piece: int
     counts: list[int] = field(default_factory=list)
     """Of each flow."""
@@ -49,29 +49,29 @@ class Report:
     failure: tuple[str, str | None] | None = None
 
 
-def read(step: Source, job: SparkPass) -> dict[str, Flow]:
-    most = job.settings.batch_bytes * _BATCHES_IN_A_PIECE
+def read(step: Source, pass_: SparkPass) -> dict[str, SparkFlow]:
+    most = pass_.settings.batch_bytes * _BATCHES_IN_A_PIECE
     pieces = [Piece()]
     if isinstance(step, FileReader):
         require_reachable(step.path)
-        files = step.files(job)
+        files = step.files(pass_)
         step = step.settled(files) if isinstance(step, TextReader) else step
         pieces = [Piece()] if step.limit is not None else [p for file in files for p in pieces_of(step, file, most)]
-    rows, reports = _scan(step, pieces, most, job)
+    rows, reports = _scan(step, pieces, most, pass_)
     if doubtful := {pieces[one.piece].file for one in reports if one.failure and pieces[one.piece].span}:
         whole = (Piece(piece.file, size=most) if piece.file in doubtful else piece for piece in pieces)
         pieces = list(dict.fromkeys(whole))
         rows.unpersist()
-        rows, reports = _scan(step, pieces, most, job)
+        rows, reports = _scan(step, pieces, most, pass_)
     for report in reports:
         if report.failure:
             raise DataError(report.failure[0], hint=report.failure[1])
     flows = {flow: _flow(rows, index, step, pieces, reports) for index, flow in enumerate(step.gives())}
     if isinstance(step, FileReader):
-        _tell(step, pieces, reports, job)
+        _tell(step, pieces, reports, pass_)
         if (rejects := flows[step.gives()[1]]).count:
             [[column]] = rejects.rows.where(f"{ROW} = 1").select("errorColumn").collect()
-            step.judge(rejects.count, partial(_described, step, rejects), Worker(job, Pump(job, print), 0), column)
+            step.judge(rejects.count, partial(_described, step, rejects), Worker(pass_, Pump(pass_, print), 0), column)
     return flows
 
 
@@ -89,18 +89,18 @@ def _slots(step: Source) -> dict[tuple[str, str], str]:
     return {column: f"c{index}" for index, column in enumerate(known)}
 
 
-def _scan(step: Source, pieces: Sequence[Piece], most: int, job: SparkPass) -> tuple[Rows, list[Report]]:
+def _scan(step: Source, pieces: Sequence[Piece], most: int, pass_: SparkPass) -> tuple[Rows, list[PieceReport]]:
     slots = "".join(f", {slot} {spark_type(type)}" for (_, type), slot in _slots(step).items())
     schema = f"flow BIGINT, piece BIGINT, place BIGINT, report STRING{slots}"
     reader = replace(step, on_error="reject", max_rejects=None) if isinstance(step, FileReader) else step
     tasks = max(1, min(len(pieces), -(-sum(max(piece.size, most // 16) for piece in pieces) * 2 // most)))
-    scan = partial(_read_pieces, job.briefing, reader, pieces, arrow_schema(schema))
-    rows = job.cached(job.spark.range(0, len(pieces), 1, tasks).mapInArrow(scan, schema))
-    reports = (Report(**json.loads(text)) for [text] in rows.where(f"flow = {_REPORT}").select("report").collect())
+    scan = partial(_read_pieces, pass_.briefing, reader, pieces, arrow_schema(schema))
+    rows = pass_.cached(pass_.spark.range(0, len(pieces), 1, tasks).mapInArrow(scan, schema))
+    reports = (PieceReport(**json.loads(text)) for [text] in rows.where(f"flow = {_REPORT}").select("report").collect())
     return rows, sorted(reports, key=lambda report: report.piece)
 
 
-def _flow(rows: Rows, index: int, step: Source, pieces: Sequence[Piece], reports: Sequence[Report]) -> Flow:
+def _flow(rows: Rows, index: int, step: Source, pieces: Sequence[Piece], reports: Sequence[PieceReport]) -> SparkFlow:
     def plus(column: str, amounts: Sequence[int]) -> str:
         return f"{column} + array({', '.join(f'{n}L' for n in amounts)})[piece]" if any(amounts) else column
 
@@ -114,19 +114,19 @@ def _flow(rows: Rows, index: int, step: Source, pieces: Sequence[Piece], reports
             so_far[piece.file] += report.lines
         columns[_LINE] = plus(columns[_LINE], lines)
     listed = (f"{value} AS {name(column)}" for column, value in {ROW: plus("place", before), **columns}.items())
-    return Flow(rows.where(f"flow = {index}").selectExpr(*listed), count, numbered=True, in_order=True)
+    return SparkFlow(rows.where(f"flow = {index}").selectExpr(*listed), count, numbered=True, in_order=True)
 
 
-def _tell(step: Source, pieces: Sequence[Piece], reports: Sequence[Report], job: SparkPass) -> None:
+def _tell(step: Source, pieces: Sequence[Piece], reports: Sequence[PieceReport], pass_: SparkPass) -> None:
     """What holds for a file is what all its pieces say."""
     said: dict[InputFile | None, list[tuple[int, str]]] = {}
     for piece, report in zip(pieces, reports, strict=True):
         said[piece.file] = [one for one in said.get(piece.file, report.messages) if one in report.messages]
     for level, text in (message for messages in said.values() for message in messages):
-        job.session.log(level, step.node, text)
+        pass_.session.log(level, step.node, text)
 
 
-def _described(step: Source, rejects: Flow, rank: int) -> str:
+def _described(step: Source, rejects: SparkFlow, rank: int) -> str:
     [row] = rejects.rows.where(f"{ROW} = {rank + 1}").select("errorFile", _LINE, "errorMessage").collect()
     return f"{row[0]}, {getattr(step, 'unit', 'row')} {row[1]}: {row[2]}"
 
@@ -140,8 +140,8 @@ class _OneFile(Source):
     def gives(self) -> tuple[str, ...]:
         return self.reader.gives()
 
-    def tasks(self, job: Pass) -> Iterator[Task]:
-        return self.reader.tasks_on(self.file, job)
+    def tasks(self, pass_: Pass) -> Iterator[Task]:
+        return self.reader.tasks_on(self.file, pass_)
 
 
 def _read_pieces(
@@ -149,7 +149,7 @@ def _read_pieces(
 ) -> Iterator[pa.RecordBatch]:
     """Runs on an executor."""
     for number in (number for batch in numbers for number in batch.column(0).to_pylist()):
-        report = Report(number)
+        report = PieceReport(number)
         try:
             for flow, rows in _read_piece(briefing, step, pieces[number], report):
                 yield from _packed(schema, flow, number, rows)
@@ -162,7 +162,7 @@ def _read_pieces(
         yield from _packed(schema, _REPORT, number, pa.table({"report": arrays.texts([json.dumps(asdict(report))])}))
 
 
-def _read_piece(briefing: Briefing, step: Source, piece: Piece, report: Report) -> Iterator[tuple[int, pa.Table]]:
+def _read_piece(briefing: Briefing, step: Source, piece: Piece, report: PieceReport) -> Iterator[tuple[int, pa.Table]]:
     content = content_of(piece, step) if piece.file and isinstance(step, FileReader) else None
     slots = _slots(step)
     with ExitStack() as cleanup:
@@ -174,9 +174,9 @@ def _read_piece(briefing: Briefing, step: Source, piece: Piece, report: Report) 
             source = step
             if file and isinstance(step, FileReader):
                 source = _OneFile(step.node, reader=short_of_the_end(step) if goes_on else step, file=[file])
-            with briefing.job(source, watchers=spools) as job:
-                job.run()
-                report.messages = [(one.level, one.text) for one in job.session.run.messages if file]
+            with briefing.pass_(source, watchers=spools) as pass_:
+                pass_.run()
+                report.messages = [(one.level, one.text) for one in pass_.session.run.messages if file]
             if piece.span and any(map(_has_open_quote, spools[step.gives()[1]].batches())):
                 raise Uncuttable
             return list(spools.values())

@@ -32,9 +32,9 @@ class Stage(ABC):
     """Whether it gives each row once, under the same number."""
 
     @abstractmethod
-    def apply(self, rows: Rows, job: SparkPass) -> Rows: ...
+    def apply(self, rows: Rows, pass_: SparkPass) -> Rows: ...
 
-    def leaves_in_order(self, given_in_order: bool, job: SparkPass) -> bool:
+    def leaves_in_order(self, given_in_order: bool, pass_: SparkPass) -> bool:
         """Whether its partitions, end to end, are sure to be in the order of ROW. A shuffle undoes that."""
         return given_in_order
 
@@ -57,7 +57,7 @@ class Pipeline(Step):
     """For each of `errors`, DuckDB's SQL for the full message and the columns that it reads. Only one row needs it."""
 
     def needs(self) -> tuple[str, ...]:
-        return tuple(stage.lookup for stage in self.stages if isinstance(stage, Join))
+        return tuple(stage.lookup for stage in self.stages if isinstance(stage, JoinStage))
 
 
 def _listed(columns: Mapping[str, str]) -> list[str]:
@@ -70,10 +70,10 @@ class Select(Stage):
 
     columns: Mapping[str, str]
 
-    def apply(self, rows: Rows, job: SparkPass) -> Rows:
+    def apply(self, rows: Rows, pass_: SparkPass) -> Rows:
         return rows.selectExpr("*", *_listed(self.columns))
 
-    def leaves_in_order(self, given_in_order: bool, job: SparkPass) -> bool:
+    def leaves_in_order(self, given_in_order: bool, pass_: SparkPass) -> bool:
         return given_in_order and not any(" OVER (" in sql for sql in self.columns.values())
 
 
@@ -89,11 +89,11 @@ class Delegate(Stage):
     columns: Mapping[str, str]
     """With their types in Spark."""
 
-    def apply(self, rows: Rows, job: SparkPass) -> Rows:
+    def apply(self, rows: Rows, pass_: SparkPass) -> Rows:
         from pyspark.sql.functions import arrow_udf, col
 
-        state = {key: job.session.state.get(key) for key in variables_in(self.sql)}
-        query, briefing, names = self.sql, job.briefing, list(self.inputs or (ROW,))
+        state = {key: pass_.session.state.get(key) for key in variables_in(self.sql)}
+        query, briefing, names = self.sql, pass_.briefing, list(self.inputs or (ROW,))
 
         declared = ", ".join(f"_{place} {type}" for place, type in enumerate(self.columns.values()))
         schema = arrow_schema(declared)
@@ -118,29 +118,29 @@ class Where(Stage):
 
     condition: str
 
-    def apply(self, rows: Rows, job: SparkPass) -> Rows:
+    def apply(self, rows: Rows, pass_: SparkPass) -> Rows:
         return rows.where(self.condition)
 
 
 @dataclass(frozen=True)
-class Join(Stage):
+class JoinStage(Stage):
     """A left join. Unless a later stage deals with them, no row has several matches."""
 
     lookup: str
     condition: str
 
-    def apply(self, rows: Rows, job: SparkPass) -> Rows:
+    def apply(self, rows: Rows, pass_: SparkPass) -> Rows:
         from pyspark.sql.functions import expr
 
-        lookup = job.flows[self.lookup].rows.drop(ROW)
-        return rows.join(lookup.hint("broadcast") if self._is_small(job) else lookup, expr(self.condition), "left")
+        lookup = pass_.flows[self.lookup].rows.drop(ROW)
+        return rows.join(lookup.hint("broadcast") if self._is_small(pass_) else lookup, expr(self.condition), "left")
 
-    def leaves_in_order(self, given_in_order: bool, job: SparkPass) -> bool:
-        return given_in_order and self._is_small(job)
+    def leaves_in_order(self, given_in_order: bool, pass_: SparkPass) -> bool:
+        return given_in_order and self._is_small(pass_)
 
-    def _is_small(self, job: SparkPass) -> bool:
+    def _is_small(self, pass_: SparkPass) -> bool:
         """Spark cannot tell the size of what Python has read, and would shuffle both sides."""
-        lookup, allowed = job.flows[self.lookup], job.spark.conf.get("spark.sql.autoBroadcastJoinThreshold")
+        lookup, allowed = pass_.flows[self.lookup], pass_.spark.conf.get("spark.sql.autoBroadcastJoinThreshold")
         return lookup.count * len(lookup.rows.columns) <= _BROADCAST_VALUES and not allowed.startswith("-")
 
 
@@ -153,13 +153,13 @@ class Group(Stage):
     keys: Mapping[str, str]
     calls: Mapping[str, str]
 
-    def apply(self, rows: Rows, job: SparkPass) -> Rows:
+    def apply(self, rows: Rows, pass_: SparkPass) -> Rows:
         from pyspark.sql.functions import expr
 
         groups = rows.groupBy(*map(expr, _listed(self.keys)))
         return groups.agg(*map(expr, _listed({**self.calls, ROW: f"min({ROW})"}))).where(f"{ROW} IS NOT NULL")
 
-    def leaves_in_order(self, given_in_order: bool, job: SparkPass) -> bool:
+    def leaves_in_order(self, given_in_order: bool, pass_: SparkPass) -> bool:
         return False
 
 
@@ -173,7 +173,7 @@ class Explode(Stage):
     column: str
     position: str
 
-    def apply(self, rows: Rows, job: SparkPass) -> Rows:
+    def apply(self, rows: Rows, pass_: SparkPass) -> Rows:
         return rows.selectExpr("*", f"posexplode({self.items}) AS ({name(self.position)}, {name(self.column)})")
 
 
@@ -187,7 +187,7 @@ class Sort(Stage):
     columns: tuple[str, ...]
     """Those to keep."""
 
-    def apply(self, rows: Rows, job: SparkPass) -> Rows:
+    def apply(self, rows: Rows, pass_: SparkPass) -> Rows:
         from pyspark.sql.functions import col
 
         order = [
@@ -197,7 +197,7 @@ class Sort(Stage):
         rows = rows.select(*map(name, dict.fromkeys([*self.columns, *(key for key, _, _ in self.keys)])))
         # The numbers depend on where Spark cuts the ranges, so they must be made once.
         numbers = f"monotonically_increasing_id() AS {ROW}"
-        return job.cached(rows.orderBy(*order).selectExpr(*map(name, self.columns), numbers))
+        return pass_.cached(rows.orderBy(*order).selectExpr(*map(name, self.columns), numbers))
 
-    def leaves_in_order(self, given_in_order: bool, job: SparkPass) -> bool:
+    def leaves_in_order(self, given_in_order: bool, pass_: SparkPass) -> bool:
         return True

@@ -26,7 +26,7 @@ from talend_nb.runtime.engine.plan import SerialSource
 from talend_nb.runtime.formats.console import PrintRows
 from talend_nb.runtime.formats.delimited.write import WriteDelimited
 from talend_nb.runtime.spark.executors import Briefing
-from talend_nb.runtime.spark.passes import Flow, SparkPass
+from talend_nb.runtime.spark.passes import SparkFlow, SparkPass
 from talend_nb.runtime.spark.sql import name, spark_type
 from talend_nb.runtime.spark.storage import require_reachable
 from talend_nb.runtime.system.path_kinds import is_folder_of_parts, is_remote
@@ -37,39 +37,39 @@ from talend_nb.runtime.types.sql import ROW
 _RESULT = ("task", "path", "message", "hint")
 
 
-def write(sink: Any, flow: Flow, job: SparkPass) -> None:
+def write(sink: Any, flow: SparkFlow, pass_: SparkPass) -> None:
     """`sink` prints rows, or writes them to a `path`."""
     # mapInArrow takes a dot in a name for a path.
     columns = [f"CAST({name(c.name)} AS {spark_type(c.type)}) AS _{place}" for place, c in enumerate(sink.columns)]
     append = getattr(sink, "append", False)
     require_reachable(getattr(sink, "path", ""), append)
     if isinstance(sink, PrintRows) or not flow.count:
-        writer = sink.open(job)
+        writer = sink.open(pass_)
         schema = _schema(sink)
         rows = flow.ordered().selectExpr(*columns).toArrow() if flow.count else schema.empty_table()
         writer.write(writer.encode(_as(schema, rows)))
         writer.close()
         return
     if isinstance(sink, WriteDelimited):
-        sink.require_room(job)
+        sink.require_room(pass_)
         sink = replace(sink, on_exists="write", on_empty="write")
     if is_folder_of_parts(sink.path):
-        swap = Swap.of(job, sink.path, sink.node, append)
-        parts = _written(sink, flow.ordered().selectExpr(*columns), str(swap.scratch), None, job)
+        swap = Swap.of(pass_, sink.path, sink.node, append)
+        parts = _written(sink, flow.ordered().selectExpr(*columns), str(swap.scratch), None, pass_)
         for number, part in enumerate(parts):
-            located(job, part).replace(swap.new / part_name(sink.path, number))  # type: ignore[arg-type]
+            located(pass_, part).replace(swap.new / part_name(sink.path, number))  # type: ignore[arg-type]
         return
     in_one_task = flow.rows.repartition(1).sortWithinPartitions(ROW).selectExpr(*columns)
     if is_remote(sink.path):
-        swap = Swap.of(job, sink.path, sink.node)
-        [file] = _written(sink, in_one_task, str(swap.scratch), None, job)
-        swap.new = located(job, file)
+        swap = Swap.of(pass_, sink.path, sink.node)
+        [file] = _written(sink, in_one_task, str(swap.scratch), None, pass_)
+        swap.new = located(pass_, file)
         return
-    draft = draft_of(job, sink.path, sink.node, append)
+    draft = draft_of(pass_, sink.path, sink.node, append)
     scratch = Path(f"{draft.file.name}s")
     shutil.rmtree(scratch, ignore_errors=True)
-    job.cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
-    [file] = _written(sink, in_one_task, str(scratch), draft.target if draft.appending else None, job)
+    pass_.cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
+    [file] = _written(sink, in_one_task, str(scratch), draft.target if draft.appending else None, pass_)
     draft.file.close()
     copy_access(Path(draft.file.name), Path(file))
     os.replace(file, draft.file.name)
@@ -85,9 +85,9 @@ def _as(schema: pa.Schema, rows: Any) -> Any:
     return rows.rename_columns(schema.names).cast(schema)
 
 
-def _written(sink: Any, rows: Any, scratch: str, continued: Path | None, job: SparkPass) -> list[str]:
+def _written(sink: Any, rows: Any, scratch: str, continued: Path | None, pass_: SparkPass) -> list[str]:
     """The files of the tasks that Spark has accepted, in order. Attempts that it gave up on stay in `scratch`."""
-    task = partial(_write_task, job.briefing, sink, _schema(sink), scratch, continued)
+    task = partial(_write_task, pass_.briefing, sink, _schema(sink), scratch, continued)
     results = rows.mapInArrow(task, ", ".join(f"{column} STRING" for column in _RESULT)).collect()
     results.sort(key=lambda result: int(result[0]))
     for _, path, message, hint in results:
@@ -104,7 +104,7 @@ class _Given(SerialSource):
     def gives(self) -> tuple[str, ...]:
         return (self.output,)
 
-    def batches(self, job: Pass) -> Iterator[pa.Table]:
+    def batches(self, pass_: Pass) -> Iterator[pa.Table]:
         return (pa.Table.from_batches([batch]) for batch in self.rows)
 
 
@@ -136,11 +136,11 @@ def _write_task(
     path = f"{scratch}/{os.urandom(8).hex()}/{Path(sink.path).name}"
     source = _Given(sink.node, output=sink.input, rows=(_as(schema, batch) for batch in chain([first], batches)))
     try:
-        with briefing.job(source, replace(sink, path=path)) as job:
+        with briefing.pass_(source, replace(sink, path=path)) as pass_:
             if continued:
-                job.commit = commit = _Continuing(job.cleanup)
+                pass_.commit = commit = _Continuing(pass_.cleanup)
                 commit.continued = continued
-            job.run()
+            pass_.run()
     except DataError as error:  # any other is left to Spark, which tries again
         failure = error.message, error.hint
     values = (str(TaskContext.get().partitionId()), path, *failure)

@@ -31,11 +31,11 @@ class EachRow(Transform):
         return (*self.action.writes(), f"{self.node}.*")
 
     def apply(self, batch: pa.Table, worker: Worker) -> Iterator[Batches]:
-        session = worker.job.session
+        session = worker.pass_.session
         with worker.turn(id(self)):
             for row in batch.to_pylist():
                 session.check_stop()
                 session.state.conceal(row[name] for name in self.secrets)
                 session.state.update({f"{self.alias}.{name}": value for name, value in row.items()})
-                worker.job.act(self.action)
+                worker.pass_.act(self.action)
         yield {self.output: batch}

@@ -41,41 +41,41 @@ class Probe(Transform):
     def gives(self) -> tuple[str, ...]:
         return (self.output,)
 
-    def rebuilds(self, job: Pass) -> int:
-        return 0 if self._index(job).is_direct else job.kept[self.lookup].count
+    def rebuilds(self, pass_: Pass) -> int:
+        return 0 if self._index(pass_).is_direct else pass_.kept[self.lookup].count
 
     def apply(self, batch: pa.Table, worker: Worker) -> Iterator[Batches]:
-        index, keys = self._index(worker.job), arrays.flat(arrays.fetched(batch[self.key]))
+        index, keys = self._index(worker.pass_), arrays.flat(arrays.fetched(batch[self.key]))
         places = index.find(keys)
         if self.only_with and batch[self.only_with].null_count:
             places = arrays.where(pc.is_valid(arrays.flat(batch[self.only_with])), places)
         found = [arrays.picked(column, places) for column in index.rows.columns]
         yield {self.output: _beside(batch, pa.Table.from_arrays(found, index.rows.column_names))}
 
-    def apply_to_all(self, job: Pass) -> Iterator[Task] | None:
+    def apply_to_all(self, pass_: Pass) -> Iterator[Task] | None:
         """Even a large lookup is best probed, if it has a direct index and memory can be spared."""
-        lookup, settings = job.kept[self.lookup], job.settings
+        lookup, settings = pass_.kept[self.lookup], pass_.settings
         if lookup.count <= settings.large_lookup_rows:
             return None
         fits = not settings.memory_limit and lookup.bytes <= _LARGEST * settings.spool_bytes
-        return None if fits and _dense_range(lookup, self.lookup_key) else self._all_at_once(job)
+        return None if fits and _dense_range(lookup, self.lookup_key) else self._all_at_once(pass_)
 
-    def _all_at_once(self, job: Pass) -> Iterator[Task]:
+    def _all_at_once(self, pass_: Pass) -> Iterator[Task]:
         key = f"input.{sql.name(self.key)}"
         key = f"CASE WHEN input.{sql.name(self.only_with)} IS NOT NULL THEN {key} END" if self.only_with else key
         query = f"""
             SELECT lookup.* EXCLUDE ({ROW}) FROM input LEFT JOIN lookup ON {key} = lookup.{sql.name(self.lookup_key)}
             ORDER BY input.{ROW}"""
-        rows = job.kept[self.input]
-        with job.session.cursor("whole") as cursor:
-            found = cursor.stream(query, {"input": rows, "lookup": job.kept[self.lookup]}, job.settings.batch_rows)
+        rows = pass_.kept[self.input]
+        with pass_.session.cursor("whole") as cursor:
+            found = cursor.stream(query, {"input": rows, "lookup": pass_.kept[self.lookup]}, pass_.settings.batch_rows)
             for batch, matches in rows.beside(found):
                 yield ready({self.output: _beside(unnumbered(batch), matches)})
 
-    def _index(self, job: Pass) -> _Index:
-        if id(self) not in job.notes:
-            job.notes[id(self)] = _Index(job.kept[self.lookup], self.lookup_key)
-        return job.notes[id(self)]
+    def _index(self, pass_: Pass) -> _Index:
+        if id(self) not in pass_.notes:
+            pass_.notes[id(self)] = _Index(pass_.kept[self.lookup], self.lookup_key)
+        return pass_.notes[id(self)]
 
 
 def _beside(left: pa.Table, right: pa.Table) -> pa.Table:

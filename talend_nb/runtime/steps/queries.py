@@ -53,25 +53,25 @@ class Query(_Blocking):
     """Whether it needs one thread to give the same result each time, as sums of doubles do."""
     shortcut: Shortcut | None = None
 
-    def batches(self, job: Pass) -> Iterator[pa.Table]:
-        tables = {flow: job.kept[flow] for flow in self.inputs}
-        few = sum(rows.count for rows in tables.values()) <= job.settings.batch_rows
-        with job.session.cursor("batch" if self.serial or few else "whole") as cursor:
+    def batches(self, pass_: Pass) -> Iterator[pa.Table]:
+        tables = {flow: pass_.kept[flow] for flow in self.inputs}
+        few = sum(rows.count for rows in tables.values()) <= pass_.settings.batch_rows
+        with pass_.session.cursor("batch" if self.serial or few else "whole") as cursor:
             if self.shortcut and not cursor.rows(self.shortcut.unless, tables):
-                yield from cursor.stream(self.shortcut.sql, tables, job.settings.batch_rows)
+                yield from cursor.stream(self.shortcut.sql, tables, pass_.settings.batch_rows)
                 return
             for message, hint in cursor.rows(self.refusal, tables) if self.refusal else ():
                 raise DataError(message, hint=hint)
-            yield from cursor.stream(self.sql, tables, job.settings.batch_rows)
+            yield from cursor.stream(self.sql, tables, pass_.settings.batch_rows)
 
 
 @dataclass(frozen=True)
 class Concatenate(_Blocking):
     """The rows of each input in turn. The inputs have the same columns."""
 
-    def batches(self, job: Pass) -> Iterator[pa.Table]:
+    def batches(self, pass_: Pass) -> Iterator[pa.Table]:
         for flow in self.inputs:
-            yield from map(unnumbered, job.kept[flow].batches())
+            yield from map(unnumbered, pass_.kept[flow].batches())
 
 
 @dataclass(frozen=True)
@@ -83,16 +83,16 @@ class UserQuery(_Blocking):
     tables: Mapping[str, tuple[Column, ...]] = field(default_factory=dict)
     """The name and columns under which the query knows each input, in order."""
 
-    def batches(self, job: Pass) -> Iterator[pa.Table]:
-        with job.session.cursor("user") as cursor:
-            look_in(cursor, str(job.session.environment.workdir))
+    def batches(self, pass_: Pass) -> Iterator[pa.Table]:
+        with pass_.session.cursor("user") as cursor:
+            look_in(cursor, str(pass_.session.environment.workdir))
             for flow, (name, columns) in zip(self.inputs, self.tables.items(), strict=True):
-                cursor.rows(table_sql(name, columns, sql.name("input rows")), {"input rows": job.kept[flow]})
-            offer_log(cursor.connection, self.sql, self.tables, log_path(job.session.environment.workdir))
+                cursor.rows(table_sql(name, columns, sql.name("input rows")), {"input rows": pass_.kept[flow]})
+            offer_log(cursor.connection, self.sql, self.tables, log_path(pass_.session.environment.workdir))
             names = ", ".join(sql.name(column.name) for column in self.columns)
             query = f"SELECT {carried_select(self.columns)} FROM (\n{self.sql}\n) AS result({names})"
             with _without_values(any(column.is_secret for table in self.tables.values() for column in table)):
-                yield from cursor.stream(query, None, job.settings.batch_rows)
+                yield from cursor.stream(query, None, pass_.settings.batch_rows)
 
 
 @contextmanager

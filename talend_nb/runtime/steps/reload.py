@@ -20,7 +20,7 @@ _MOST_CACHED = 50_000
 _MOST_JOINED = 100_000
 
 
-class _Kept(Writer, list[pa.Table]):
+class _KeptLoads(Writer, list[pa.Table]):
     def write(self, encoded: pa.Table) -> None:
         self.append(encoded)
 
@@ -56,28 +56,28 @@ class Reload(Transform):
         return True
 
     def apply(self, batch: pa.Table, worker: Worker) -> Iterator[Batches]:
-        job, batch = worker.job, numbered(batch, 0)
+        pass_, batch = worker.pass_, numbered(batch, 0)
         with worker.turn(id(self)):
             columns = [batch[name].to_pylist() for name in self.keys.values()]
             wanted = batch[self.when].to_pylist() if self.when else [True] * len(batch)
             loads: dict[int, pa.Table] = {}
             tags, size = list[int](), 0
             for row in range(len(batch)):
-                job.session.check_stop()
-                found = self._load(tuple(values[row] for values in columns), job) if wanted[row] else None
+                pass_.session.check_stop()
+                found = self._load(tuple(values[row] for values in columns), pass_) if wanted[row] else None
                 if found is not None and id(found) not in loads:
                     loads[id(found)], size = found, size + len(found) + 1
                 tags.append(id(found))
                 if row + 1 < len(batch) and (self.one_by_one or size > _MOST_JOINED):
-                    yield from self._joined(batch.slice(row + 1 - len(tags), len(tags)), tags, loads, job)
+                    yield from self._joined(batch.slice(row + 1 - len(tags), len(tags)), tags, loads, pass_)
                     loads, tags, size = {}, [], 0
-            yield from self._joined(batch.slice(len(batch) - len(tags)), tags, loads, job)
+            yield from self._joined(batch.slice(len(batch) - len(tags)), tags, loads, pass_)
 
-    def _load(self, values: tuple[object, ...], job: Pass) -> pa.Table:
-        job.session.state.update(dict(zip(self.keys, values, strict=True)))
-        cache, key = job.notes.setdefault((self.output, "loads"), {}), repr(values)
+    def _load(self, values: tuple[object, ...], pass_: Pass) -> pa.Table:
+        pass_.session.state.update(dict(zip(self.keys, values, strict=True)))
+        cache, key = pass_.notes.setdefault((self.output, "loads"), {}), repr(values)
         if (found := cache.get(key)) is None:
-            job.run_inside(self.feed, self.lookup, kept := _Kept())
+            pass_.run_inside(self.feed, self.lookup, kept := _KeptLoads())
             found = pa.concat_tables(kept)
             if self.cached and (len(found) or not self.one_by_one):  # what is missing may be about to be inserted
                 cache[key] = found
@@ -85,12 +85,12 @@ class Reload(Transform):
                     del cache[next(iter(cache))]
         return found
 
-    def _joined(self, rows: pa.Table, tags: list[int], loads: dict[int, pa.Table], job: Pass) -> Iterator[Batches]:
+    def _joined(self, rows: pa.Table, tags: list[int], loads: dict[int, pa.Table], pass_: Pass) -> Iterator[Batches]:
         parts = [load.append_column(LOAD, arrays.integers([tag] * len(load))) for tag, load in loads.items()]
         lookup = pa.concat_tables(parts).combine_chunks() if parts else arrays.empty(self._schema())
         tables = {self.input: rows.append_column(LOAD, arrays.integers(tags)), self.lookup: lookup}
-        with job.session.cursor() as cursor:
-            for result in cursor.stream(self.sql, tables, job.settings.batch_rows):
+        with pass_.session.cursor() as cursor:
+            for result in cursor.stream(self.sql, tables, pass_.settings.batch_rows):
                 yield {self.output: result}
 
     def _schema(self) -> pa.Schema:

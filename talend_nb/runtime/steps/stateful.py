@@ -67,7 +67,7 @@ class Sequences(_InOrder):
     writes = reads
 
     def _columns(self, batch: pa.Table, worker: Worker) -> Mapping[str, pa.Array]:
-        state = worker.job.session.state
+        state = worker.pass_.session.state
         numbers = self._at_once(batch, state) or self._row_by_row(batch, state)
         return {
             draw.column: values.cast(pa.int32(), safe=False) for draw, values in zip(self.draws, numbers, strict=True)
@@ -127,18 +127,18 @@ class Carry(_InOrder):
     """Those that are values of the job's state."""
 
     def _columns(self, batch: pa.Table, worker: Worker) -> Mapping[str, pa.Array]:
-        job = worker.job
-        with job.session.cursor() as cursor:
-            before = job.notes.get(id(self))
-            if before is None or job.row_by_row:  # other steps may then set the job's state between rows
+        pass_ = worker.pass_
+        with pass_.session.cursor() as cursor:
+            before = pass_.notes.get(id(self))
+            if before is None or pass_.row_by_row:  # other steps may then set the job's state between rows
                 fresh = cursor.table(self.first)
                 own = [] if before is None else [name for name in fresh.column_names if name not in self.shared]
                 before = pa.table(
-                    {name: (job.notes[id(self)] if name in own else fresh)[name] for name in fresh.column_names}
+                    {name: (pass_.notes[id(self)] if name in own else fresh)[name] for name in fresh.column_names}
                 )
             values = cursor.table(self.sql, {"before": before, "batch": numbered(unnumbered(batch), 0)})
         values = values.drop_columns([ROW])
-        job.notes[id(self)] = values.slice(len(batch))
+        pass_.notes[id(self)] = values.slice(len(batch))
         return {name: values[name].slice(0, len(batch)) for name in values.column_names}
 
 
@@ -203,5 +203,5 @@ class Remember(_InOrder):
         return self.effects.keys
 
     def _columns(self, batch: pa.Table, worker: Worker) -> Mapping[str, pa.Array]:
-        self.effects.apply(batch, self.node, worker.job.session)
+        self.effects.apply(batch, self.node, worker.pass_.session)
         return {}

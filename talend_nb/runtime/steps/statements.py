@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from talend_nb.errors import DataError
-from talend_nb.runtime.duck.cursors import Rows
+from talend_nb.runtime.duck.cursors import ArrowRows
 from talend_nb.runtime.engine.passes import Pass
 from talend_nb.runtime.engine.plan import Batches, Task, Transform, ready
 from talend_nb.runtime.engine.pump import Worker
@@ -49,17 +49,17 @@ class _SqlTransform(Transform):
     def is_fused(self) -> bool:
         return True
 
-    def rebuilds(self, job: Pass) -> int:
-        return sum(job.kept[lookup].count for lookup in self.lookups)
+    def rebuilds(self, pass_: Pass) -> int:
+        return sum(pass_.kept[lookup].count for lookup in self.lookups)
 
     def _numbered(self, batch: pa.Table, worker: Worker) -> pa.Table:
         return numbered(batch, worker.advance(id(self), len(batch)))
 
-    def _tables(self, rows: Rows, job: Pass) -> dict[str, Rows]:
-        return {self.input: rows, **{lookup: job.kept[lookup] for lookup in self.lookups}}
+    def _tables(self, rows: ArrowRows, pass_: Pass) -> dict[str, ArrowRows]:
+        return {self.input: rows, **{lookup: pass_.kept[lookup] for lookup in self.lookups}}
 
-    def _has_large_lookup(self, job: Pass) -> bool:
-        return any(job.kept[lookup].count > job.settings.large_lookup_rows for lookup in self.lookups)
+    def _has_large_lookup(self, pass_: Pass) -> bool:
+        return any(pass_.kept[lookup].count > pass_.settings.large_lookup_rows for lookup in self.lookups)
 
 
 @dataclass(frozen=True)
@@ -77,15 +77,15 @@ class Statement(_SqlTransform):
         batch = result = self._numbered(batch, worker)
         if self.sql:
             batch, shown = self._for_sql(batch)
-            with worker.job.session.cursor() as cursor:
-                result = cursor.table(self.sql, self._tables(shown, worker.job))
+            with worker.pass_.session.cursor() as cursor:
+                result = cursor.table(self.sql, self._tables(shown, worker.pass_))
             if not result[ROW].equals(batch[ROW]):  # joins keep no order, even on one thread
                 places = pc.subtract(arrays.flat(result[ROW]), batch[ROW][0])
                 result = result.take(pc.inverse_permutation(places))
         yield self._route(batch, result)
 
-    def apply_to_all(self, job: Pass) -> Iterator[Task] | None:
-        return self._all_at_once(job) if self._has_large_lookup(job) else None
+    def apply_to_all(self, pass_: Pass) -> Iterator[Task] | None:
+        return self._all_at_once(pass_) if self._has_large_lookup(pass_) else None
 
     def _for_sql(self, batch: pa.Table) -> tuple[pa.Table, pa.Table]:
         """The batch with the picked columns that the SQL names fetched, and the same with nulls for the others."""
@@ -99,13 +99,13 @@ class Statement(_SqlTransform):
                 shown = shown.set_column(place, column.name, values)
         return batch, shown
 
-    def _all_at_once(self, job: Pass) -> Iterator[Task]:
+    def _all_at_once(self, pass_: Pass) -> Iterator[Task]:
         def task(batch: pa.Table, result: pa.Table) -> Task:
             return lambda worker: self._route(batch, result)
 
-        rows = job.kept[self.input]
-        with job.session.cursor("whole") as cursor:
-            results = cursor.stream(f"{self.sql}\nORDER BY {ROW}", self._tables(rows, job), job.settings.batch_rows)
+        rows = pass_.kept[self.input]
+        with pass_.session.cursor("whole") as cursor:
+            results = cursor.stream(f"{self.sql}\nORDER BY {ROW}", self._tables(rows, pass_), pass_.settings.batch_rows)
             yield from starmap(task, rows.beside(results))
 
     def _route(self, batch: pa.Table, result: pa.Table) -> Batches:
@@ -157,7 +157,7 @@ class PerValue(_SqlTransform):
         length = max(map(len, given.values()))
         padded = [pa.chunked_array([one, pa.nulls(length - len(one), one.type)]) for one in given.values()]
         rows = numbered(pa.Table.from_arrays(padded, list(given)).combine_chunks(), 0)
-        with worker.job.session.cursor() as cursor:
+        with worker.pass_.session.cursor() as cursor:
             result = cursor.table(self.sql, {self.input: rows})
         made = [
             arrays.picked(result[n], coded[s].indices) if s in coded else result[n] for n, s in self.sources.items()
@@ -175,8 +175,8 @@ class BatchQuery(_SqlTransform):
         return (self.output,)
 
     def apply(self, batch: pa.Table, worker: Worker) -> Iterator[Batches]:
-        with worker.job.session.cursor() as cursor:
-            result = cursor.table(self.sql, self._tables(self._numbered(batch, worker), worker.job))
+        with worker.pass_.session.cursor() as cursor:
+            result = cursor.table(self.sql, self._tables(self._numbered(batch, worker), worker.pass_))
         yield {self.output: result}
 
 
@@ -191,28 +191,30 @@ class JoinAll(BatchQuery):
         return True
 
     def apply(self, batch: pa.Table, worker: Worker) -> Iterator[Batches]:
-        job = worker.job
-        batch, size = self._numbered(batch, worker), self._slice_rows(job)
-        with job.session.cursor() as cursor:
+        pass_ = worker.pass_
+        batch, size = self._numbered(batch, worker), self._slice_rows(pass_)
+        with pass_.session.cursor() as cursor:
             for start in range(0, len(batch) or 1, size):
-                tables = self._tables(batch.slice(start, size), job)
-                for result in cursor.stream(self.sql, tables, job.settings.batch_rows):
+                tables = self._tables(batch.slice(start, size), pass_)
+                for result in cursor.stream(self.sql, tables, pass_.settings.batch_rows):
                     yield {self.output: result}
 
-    def apply_to_all(self, job: Pass) -> Iterator[Task] | None:
-        return self._all_at_once(job) if self.keys and self._has_large_lookup(job) else None
+    def apply_to_all(self, pass_: Pass) -> Iterator[Task] | None:
+        return self._all_at_once(pass_) if self.keys and self._has_large_lookup(pass_) else None
 
-    def _all_at_once(self, job: Pass) -> Iterator[Task]:
-        with job.session.cursor("whole") as cursor:
-            for result in cursor.stream(self.sql, self._tables(job.kept[self.input], job), job.settings.batch_rows):
+    def _all_at_once(self, pass_: Pass) -> Iterator[Task]:
+        with pass_.session.cursor("whole") as cursor:
+            for result in cursor.stream(
+                self.sql, self._tables(pass_.kept[self.input], pass_), pass_.settings.batch_rows
+            ):
                 yield ready({self.output: result})
 
-    def _slice_rows(self, job: Pass) -> int:
-        if id(self) not in job.notes:
+    def _slice_rows(self, pass_: Pass) -> int:
+        if id(self) not in pass_.notes:
             groups = f"SELECT count(*) AS n FROM lookup GROUP BY ({', '.join(map(sql.name, self.keys))})"
-            with job.session.cursor() as cursor:
+            with pass_.session.cursor() as cursor:
                 query = f"SELECT greatest(max(n), 1), greatest(avg(n), 1) FROM ({groups})"
-                [(most, mean)] = cursor.rows(query, {"lookup": job.kept[self.lookups[0]]})
+                [(most, mean)] = cursor.rows(query, {"lookup": pass_.kept[self.lookups[0]]})
             # One crowded key must not shrink every slice to nothing.
-            job.notes[id(self)] = max(1, _JOINED_ROWS // most, min(_SMALLEST_SLICE, int(_JOINED_ROWS / mean)))
-        return int(job.notes[id(self)])
+            pass_.notes[id(self)] = max(1, _JOINED_ROWS // most, min(_SMALLEST_SLICE, int(_JOINED_ROWS / mean)))
+        return int(pass_.notes[id(self)])

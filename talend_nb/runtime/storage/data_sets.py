@@ -68,7 +68,7 @@ def data_among(names: Sequence[str], pattern: str) -> list[str]:
     spelt_out = [step for step in steps_of(pattern) if not is_part(step)]
 
     def is_hidden(step: str) -> bool:
-        if is_part(step) or any(fnmatchcase(step, wish) for wish in spelt_out):
+        if is_part(step) or any(fnmatchcase(step, preferred) for preferred in spelt_out):
             return False
         return in_data_set or not step.startswith("_") or bool(_MARK.fullmatch(step))
 

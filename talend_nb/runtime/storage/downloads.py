@@ -20,7 +20,7 @@ class Copies:
     """A folder that lasts for as long as anything refers to it."""
 
     def __init__(self) -> None:
-        self.folder = Path(tempfile.mkdtemp(dir=temporary.home()))
+        self.folder = Path(tempfile.mkdtemp(dir=temporary.root()))
         weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
 
 

@@ -16,10 +16,10 @@ _making = threading.Lock()
 
 
 def folder() -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory(dir=home())
+    return tempfile.TemporaryDirectory(dir=root())
 
 
-def home() -> Path:
+def root() -> Path:
     with _making:
         made = _homes.get(process := os.getpid())
         if made is None or not made.exists():  # systems clear out old temporary files under a kernel that stays up

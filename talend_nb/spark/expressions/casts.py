@@ -1,12 +1,12 @@
 """The casts that Spark does as DuckDB does. Reading text, and writing fractions or dates, are not among them."""
 
 from talend_nb.runtime.types.schema import FLOATS, decimal_digits, exact_digits
-from talend_nb.spark.expressions.terms import WHOLE, Foreign, Term, Translator, attempted, made, twin, widens
+from talend_nb.spark.expressions.terms import WHOLE, Foreign, SparkTerm, Translator, attempted, made, twin, widens
 
 _EXACT_IN_A_DOUBLE = 15
 
 
-def cast(work: Translator, value: Term, target: str) -> Term:
+def cast(work: Translator, value: SparkTerm, target: str) -> SparkTerm:
     source, plain = value.type, f"CAST({value} AS {twin(target)})"
     if source == target or always_fits(source, target):
         return made(plain, target, [value])
@@ -41,7 +41,7 @@ def always_fits(source: str, target: str) -> bool:
     )
 
 
-def _as_double(value: Term, scale: int) -> Term:
+def _as_double(value: SparkTerm, scale: int) -> SparkTerm:
     """Past 53 bits, DuckDB converts the whole part and the fraction each by itself."""
     whole = f"({value} div 1)"
     parts = f"CAST({whole} AS DOUBLE) + CAST(({value} % 1) * {10**scale}BD AS DOUBLE) / {10**scale}D"

@@ -17,9 +17,9 @@ from talend_nb.expressions.types import type_of
 from talend_nb.runtime.spark.sql import literal
 from talend_nb.runtime.types.schema import FLOATS, decimal_digits, sql_type
 from talend_nb.spark.expressions.operators import alike
-from talend_nb.spark.expressions.terms import WHOLE, Foreign, Term, Translator, made, twin
+from talend_nb.spark.expressions.terms import WHOLE, Foreign, SparkTerm, Translator, made, twin
 
-Rule = Callable[[Translator, Sequence[Tree], str], Term | None]
+Rule = Callable[[Translator, Sequence[Tree], str], SparkTerm | None]
 """Takes the arguments and the type of the result. None passes the call on to the next rule."""
 NATIVE: defaultdict[str, list[Rule]] = defaultdict(list)
 
@@ -63,7 +63,7 @@ def native(names: str, kinds: str, template: str) -> None:
     """Adds a row. In the template, {0} is the first argument."""
     wanted = [_KINDS[kind] for kind in kinds.split()]
 
-    def rule(work: Translator, arguments: Sequence[Tree], result: str) -> Term | None:
+    def rule(work: Translator, arguments: Sequence[Tree], result: str) -> SparkTerm | None:
         types = [sql_type(type) for argument in arguments if (type := type_of(argument)) != "null"]
         if not len(arguments) == len(types) == len(wanted) or not all(map(lambda fits, t: fits(t), wanted, types)):
             return None
@@ -139,7 +139,7 @@ native("java_is_whole", "text", r"{0} RLIKE '\\A[+-]?[0-9]+\\z'")
 
 
 @_rule("substring substr")
-def _substring(work: Translator, arguments: Sequence[Tree], result: str) -> Term | None:
+def _substring(work: Translator, arguments: Sequence[Tree], result: str) -> SparkTerm | None:
     """The two engines part ways at a start below 1, and at a negative length."""
     text, *bounds = arguments
     if not bounds or not all(bound.is_int and 0 < bound.to_py() < _MOST // 2 for bound in bounds):
@@ -149,7 +149,7 @@ def _substring(work: Translator, arguments: Sequence[Tree], result: str) -> Term
 
 
 @_rule("round")
-def _round(work: Translator, arguments: Sequence[Tree], result: str) -> Term | None:
+def _round(work: Translator, arguments: Sequence[Tree], result: str) -> SparkTerm | None:
     """Only where the result is sure to have room."""
     value, places = work.term(arguments[0]), arguments[1] if len(arguments) > 1 else exp.Literal.number(0)
     have, want = decimal_digits(value.type), decimal_digits(result)
@@ -159,41 +159,41 @@ def _round(work: Translator, arguments: Sequence[Tree], result: str) -> Term | N
 
 
 @_rule("concat")
-def _concat(work: Translator, arguments: Sequence[Tree], result: str) -> Term | None:
+def _concat(work: Translator, arguments: Sequence[Tree], result: str) -> SparkTerm | None:
     parts = [work.term(argument, "varchar") for argument in arguments]
     return made(f"concat_ws('', {', '.join(map(str, parts))})", result, parts) if result == "varchar" else None
 
 
 @_rule("coalesce ifnull")
-def _coalesce(work: Translator, arguments: Sequence[Tree], result: str) -> Term:
+def _coalesce(work: Translator, arguments: Sequence[Tree], result: str) -> SparkTerm:
     parts = [work.term(argument, result) for argument in arguments]
     fails = None
     if any(part.fails for part in parts):
         parts = [work.held(part) for part in parts]
         branches = (f"WHEN {p.fails} THEN true " * bool(p.fails) + f"WHEN {p} IS NOT NULL THEN false" for p in parts)
         fails = f"CASE {' '.join(branches)} END"
-    return Term(f"coalesce({', '.join(map(str, parts))})", result, fails)
+    return SparkTerm(f"coalesce({', '.join(map(str, parts))})", result, fails)
 
 
 @_rule("try")
-def _try(work: Translator, arguments: Sequence[Tree], result: str) -> Term:
+def _try(work: Translator, arguments: Sequence[Tree], result: str) -> SparkTerm:
     value = work.term(arguments[0])
-    return Term(f"CASE WHEN {value.fails} THEN NULL ELSE {value} END" if value.fails else value.sql, value.type)
+    return SparkTerm(f"CASE WHEN {value.fails} THEN NULL ELSE {value} END" if value.fails else value.sql, value.type)
 
 
 @_rule("nullif")
-def _nullif(work: Translator, arguments: Sequence[Tree], result: str) -> Term:
+def _nullif(work: Translator, arguments: Sequence[Tree], result: str) -> SparkTerm:
     return work.term(fill("CASE WHEN $a = $b THEN NULL ELSE $a END", a=arguments[0], b=arguments[1]), result)
 
 
 @_rule("if")
-def _if(work: Translator, arguments: Sequence[Tree], result: str) -> Term:
+def _if(work: Translator, arguments: Sequence[Tree], result: str) -> SparkTerm:
     return work.term(fill("CASE WHEN $c THEN $a ELSE $b END", **dict(zip("cab", arguments, strict=True))), result)
 
 
 def _extreme(name: str) -> None:
     @_rule(name)
-    def rule(work: Translator, arguments: Sequence[Tree], result: str) -> Term | None:
+    def rule(work: Translator, arguments: Sequence[Tree], result: str) -> SparkTerm | None:
         parts = alike(work, arguments)
         plain = len(parts) > 1 and parts[0].type == result and result not in FLOATS  # which of 0.0 and -0.0 differs
         return made(f"{name}({', '.join(map(str, parts))})", result, parts) if plain else None
@@ -204,13 +204,13 @@ _extreme("greatest")
 
 
 @_rule("java_compare")
-def _compare(work: Translator, arguments: Sequence[Tree], result: str) -> Term:
+def _compare(work: Translator, arguments: Sequence[Tree], result: str) -> SparkTerm:
     template = "CASE WHEN $a < $b THEN -1 WHEN $a > $b THEN 1 WHEN $a = $b THEN 0 END"
     return work.term(fill(template, a=arguments[0], b=arguments[1]))
 
 
 @_rule("struct_extract")
-def _outcome(work: Translator, arguments: Sequence[Tree], result: str) -> Term:
+def _outcome(work: Translator, arguments: Sequence[Tree], result: str) -> SparkTerm:
     if arguments[1] != trees.text("v"):
         raise Foreign("a struct")
     value = work.term(arguments[0])

@@ -25,7 +25,7 @@ _DEEPEST = 24
 
 
 @dataclass(frozen=True)
-class Value:
+class StagedValue:
     native: str | None
     """Spark's SQL, if it has any."""
     tree: Tree | None = None
@@ -61,7 +61,7 @@ def exact_sql(tree: Tree) -> str:
     return trees.to_sql(trees.replace(tree, restored))
 
 
-def layered(values: Mapping[str, Value], spare_name: str) -> Iterator[Stage]:
+def layered(values: Mapping[str, StagedValue], spare_name: str) -> Iterator[Stage]:
     """`values` are in an order in which each follows its inputs."""
     deep = _layers({name: value.native_inputs for name, value in values.items()})[_DEEPEST:]
     foreign = {name for name, value in values.items() if value.native is None}
@@ -96,12 +96,12 @@ def _layers(inputs: Mapping[str, Iterable[str]]) -> list[list[str]]:
     return [[name for name in depths if depths[name] == depth] for depth in sorted(set(depths.values()))]
 
 
-def _selects(values: Mapping[str, Value]) -> Iterator[Select]:
+def _selects(values: Mapping[str, StagedValue]) -> Iterator[Select]:
     for layer in _layers({name: value.native_inputs for name, value in values.items()}):
         yield Select({name: values[name].native or "" for name in layer})
 
 
-def _delegate(values: Mapping[str, Value], name: str) -> Delegate:
+def _delegate(values: Mapping[str, StagedValue], name: str) -> Delegate:
     queries = []
     for number, layer in enumerate(_layers({name: value.inputs for name, value in values.items()})):
         listed = ",\n    ".join(f"{_carried(values[one])} AS {sql.name(one)}" for one in layer)
@@ -112,6 +112,6 @@ def _delegate(values: Mapping[str, Value], name: str) -> Delegate:
     return Delegate(name, query, tuple(inputs), {one: str(spark_type(value.type)) for one, value in values.items()})
 
 
-def _carried(value: Value) -> str:
+def _carried(value: StagedValue) -> str:
     assert value.tree
     return f"CAST({exact_sql(value.tree)} AS {carrier(value.type).replace('HUGEINT', 'DECIMAL(38,0)')})"

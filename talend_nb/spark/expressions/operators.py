@@ -13,9 +13,9 @@ from talend_nb.expressions.trees import Tree, fill
 from talend_nb.expressions.types import type_of
 from talend_nb.runtime.types.schema import FLOATS, decimal_digits, exact_digits, sql_type
 from talend_nb.spark.expressions.casts import cast
-from talend_nb.spark.expressions.terms import WHOLE, Foreign, Term, Translator, attempted, made, twin
+from talend_nb.spark.expressions.terms import WHOLE, Foreign, SparkTerm, Translator, attempted, made, twin
 
-Rule = Callable[[Translator, Any], Term]
+Rule = Callable[[Translator, Any], SparkTerm]
 _SIGNS: dict[type, str] = {
     exp.EQ: "=", exp.NEQ: "<>", exp.LT: "<", exp.LTE: "<=", exp.GT: ">", exp.GTE: ">=", exp.NullSafeEQ: "<=>",
     exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/", exp.IntDiv: "/", exp.Mod: "%", exp.And: "AND", exp.Or: "OR",
@@ -23,7 +23,7 @@ _SIGNS: dict[type, str] = {
 _ATTEMPTS = {"+": "try_add", "-": "try_subtract", "*": "try_multiply"}
 
 
-def alike(work: Translator, parts: Sequence[Tree]) -> list[Term]:
+def alike(work: Translator, parts: Sequence[Tree]) -> list[SparkTerm]:
     """The values, in the type in which DuckDB compares them."""
     try:
         type = sql_type(type_of(trees.call("coalesce", *parts)))
@@ -34,19 +34,19 @@ def alike(work: Translator, parts: Sequence[Tree]) -> list[Term]:
     return [work.term(part, type) for part in parts]
 
 
-def _compared(work: Translator, node: Tree) -> Term:
+def _compared(work: Translator, node: Tree) -> SparkTerm:
     left, right = alike(work, [node.this, node.expression])
     return made(f"({left} {_SIGNS[type(node)]} {right})", "boolean", [left, right])
 
 
-def _among(work: Translator, node: Tree) -> Term:
+def _among(work: Translator, node: Tree) -> SparkTerm:
     if not node.expressions:
         raise Foreign("IN a list")
     value, *choices = terms = alike(work, [node.this, *node.expressions])
     return made(f"({value} IN ({', '.join(map(str, choices))}))", "boolean", terms)
 
 
-def _is(work: Translator, node: Tree) -> Term:
+def _is(work: Translator, node: Tree) -> SparkTerm:
     wanted = trees.to_sql(node.expression)
     if wanted not in ("NULL", "TRUE", "FALSE"):
         raise Foreign(f"IS {wanted}")
@@ -54,31 +54,31 @@ def _is(work: Translator, node: Tree) -> Term:
     return made(f"({value} IS {'NOT ' * bool(node.args.get('negate'))}{wanted})", "boolean", [value])
 
 
-def _connected(work: Translator, node: Tree) -> Term:
+def _connected(work: Translator, node: Tree) -> SparkTerm:
     parts = [work.term(part, "boolean") for part in node.flatten()]
     return made("(" + f" {_SIGNS[type(node)]} ".join(map(str, parts)) + ")", "boolean", parts)
 
 
-def _not(work: Translator, node: Tree) -> Term:
+def _not(work: Translator, node: Tree) -> SparkTerm:
     value = work.term(node.this, "boolean")
     return made(f"(NOT {value})", "boolean", [value])
 
 
-def _like(work: Translator, node: Tree) -> Term:
+def _like(work: Translator, node: Tree) -> SparkTerm:
     """DuckDB has no escape character unless one is named, and Spark has the backslash."""
     text, pattern = work.term(node.this, "varchar"), work.term(node.expression, "varchar")
     sign = "NOT LIKE" if node.args.get("negate") else "LIKE"
     return made(rf"({text} {sign} replace({pattern}, '\\', '\\\\'))", "boolean", [text, pattern])
 
 
-def _joined(work: Translator, node: Tree) -> Term:
+def _joined(work: Translator, node: Tree) -> SparkTerm:
     if type_of(node) != "varchar":
         raise Foreign("|| on lists")
     parts = [work.term(part, "varchar") for part in (node.this, node.expression)]
     return made(f"concat({parts[0]}, {parts[1]})", "varchar", parts)
 
 
-def _arithmetic(work: Translator, node: Tree) -> Term:
+def _arithmetic(work: Translator, node: Tree) -> SparkTerm:
     result, sign, sides = type_of(node), _SIGNS[type(node)], (node.this, node.expression)
     given = [sql_type(type_of(side)) for side in sides]
     if sign == "-" and given == ["date", "date"]:
@@ -110,7 +110,7 @@ def _as_decimal(type: str) -> str:
     return "decimal({},{})".format(*exact_digits(type) or ())
 
 
-def _inexact(work: Translator, sign: str, left: Term, right: Term) -> Term:
+def _inexact(work: Translator, sign: str, left: SparkTerm, right: SparkTerm) -> SparkTerm:
     """Spark throws on a division by zero, where IEEE 754 gives an infinity or NaN."""
     sql = f"{left} {sign} {right}"
     if sign in "/%":
@@ -120,7 +120,7 @@ def _inexact(work: Translator, sign: str, left: Term, right: Term) -> Term:
     return made(f"CAST({sql} AS {twin(left.type)})", left.type, [left, right])
 
 
-def _negated(work: Translator, node: Tree) -> Term:
+def _negated(work: Translator, node: Tree) -> SparkTerm:
     type = type_of(node)
     value = work.held(work.term(node.this, type))
     if type in WHOLE:
@@ -130,19 +130,19 @@ def _negated(work: Translator, node: Tree) -> Term:
     raise Foreign(f"- on {type}")
 
 
-def _cast(work: Translator, node: Tree) -> Term:
+def _cast(work: Translator, node: Tree) -> SparkTerm:
     value = work.term(node.this, sql_type(type_of(node)))
     # Java may declare a column wider than it is, and widen it again before it computes.
     return cast(work, value, value.type) if value.sql.endswith("`") else value
 
 
-def _try_cast(work: Translator, node: Tree) -> Term:
+def _try_cast(work: Translator, node: Tree) -> SparkTerm:
     value = work.term(node.this)
-    result = cast(work, Term(value.sql, value.type), sql_type(type_of(node)))
-    return Term(result.sql, result.type, value.fails)
+    result = cast(work, SparkTerm(value.sql, value.type), sql_type(type_of(node)))
+    return SparkTerm(result.sql, result.type, value.fails)
 
 
-def _case(work: Translator, node: Tree) -> Term:
+def _case(work: Translator, node: Tree) -> SparkTerm:
     """A branch fails only on the rows that reach it."""
     type, subject = sql_type(type_of(node)), node.this
     tests = [one.this if subject is None else fill("$a = $b", a=subject, b=one.this) for one in node.args["ifs"]]
@@ -159,10 +159,10 @@ def _case(work: Translator, node: Tree) -> Term:
         )
         fails = f"CASE {' '.join(branches)} ELSE {last.fails or False} END"
     choices = " ".join(f"WHEN {condition} THEN {value}" for condition, value in zip(conditions, values, strict=True))
-    return Term(f"CASE {choices} ELSE {last} END", type, fails)
+    return SparkTerm(f"CASE {choices} ELSE {last} END", type, fails)
 
 
-def _struct(work: Translator, node: Tree) -> Term:
+def _struct(work: Translator, node: Tree) -> SparkTerm:
     """Only the one that tells a failure from a null."""
     if [part.name for part in node.expressions] != ["v"]:
         raise Foreign("a struct")
@@ -171,7 +171,7 @@ def _struct(work: Translator, node: Tree) -> Term:
 
 
 def _rewritten(template: str, **keys: str) -> Rule:
-    def rule(work: Translator, node: Tree) -> Term:
+    def rule(work: Translator, node: Tree) -> SparkTerm:
         if node.args.get("symmetric"):
             raise Foreign("SYMMETRIC")
         return work.term(fill(template, **{name: node.args.get(key) or exp.Null() for name, key in keys.items()}))

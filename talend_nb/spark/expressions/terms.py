@@ -19,7 +19,7 @@ class Foreign(Exception):
 
 
 @dataclass(frozen=True)
-class Term:
+class SparkTerm:
     """Its SQL never throws, since Spark has no TRY. `fails` holds on the rows where DuckDB's would."""
 
     sql: str
@@ -31,10 +31,10 @@ class Term:
 
 
 class Translator(Protocol):
-    def term(self, tree: Tree, type: str | None = None) -> Term:
+    def term(self, tree: Tree, type: str | None = None) -> SparkTerm:
         """The tree's value, cast to `type` if that is given."""
 
-    def held(self, term: Term) -> Term:
+    def held(self, term: SparkTerm) -> SparkTerm:
         """The same value, to be written more than once."""
 
 
@@ -44,15 +44,15 @@ def twin(type: str) -> str:
     return found
 
 
-def made(sql: str, type: str, parts: Iterable[Term] = (), fails: str | None = None) -> Term:
+def made(sql: str, type: str, parts: Iterable[SparkTerm] = (), fails: str | None = None) -> SparkTerm:
     """A value that fails where any of its parts does."""
     causes = list(dict.fromkeys(cause for cause in (*(part.fails for part in parts), fails) if cause))
-    return Term(sql, type, f"({' OR '.join(causes)})" if causes else None)
+    return SparkTerm(sql, type, f"({' OR '.join(causes)})" if causes else None)
 
 
-def attempted(work: Translator, sql: str, type: str, *parts: Term) -> Term:
+def attempted(work: Translator, sql: str, type: str, *parts: SparkTerm) -> SparkTerm:
     """The value of SQL that gives null where DuckDB throws. The parts must be held."""
-    value = work.held(Term(sql, type))
+    value = work.held(SparkTerm(sql, type))
     given = (f"{part} IS NOT NULL" for part in parts if not re.match(r"CAST\([-\d']", part.sql) or "`" in part.sql)
     return made(value.sql, type, parts, " AND ".join([f"{value} IS NULL", *given]))
 

@@ -20,8 +20,8 @@ from talend_nb.runtime.spark.stages import Stage
 from talend_nb.runtime.types.schema import decimal_digits, kind, sql_type
 from talend_nb.spark.expressions import functions, operators
 from talend_nb.spark.expressions.casts import always_fits, cast
-from talend_nb.spark.expressions.layers import Value, exact_sql, inputs_of, is_input, layered
-from talend_nb.spark.expressions.terms import WHOLE, Foreign, Term, twin
+from talend_nb.spark.expressions.layers import StagedValue, exact_sql, inputs_of, is_input, layered
+from talend_nb.spark.expressions.terms import WHOLE, Foreign, SparkTerm, twin
 
 HINT = "docs/spark.md lists what Spark runs. On DuckDB, the default engine, all of it runs."
 _THROWN = "raise_error('a value is out of range, or is not what the expression expects')"
@@ -49,7 +49,7 @@ class Translation:
         self.constants: dict[str, Formula] = {}
         self._worded = worded
         self._done: list[Stage] = []
-        self._values: dict[str, Value] = {}
+        self._values: dict[str, StagedValue] = {}
         self._held: dict[str, str] = {}
         self._may_hold = True
         self._count = 0
@@ -63,7 +63,7 @@ class Translation:
             require_type(one)
         with suppress(Foreign):
             sql = self._checked(self.term(tree))
-        self._values[column] = Value(sql, tree, type)
+        self._values[column] = StagedValue(sql, tree, type)
 
     def column(self, tree: Tree) -> str:
         """The name of a column with the tree's value."""
@@ -85,7 +85,7 @@ class Translation:
             self._may_hold = True
 
     def add_sql(self, column: str, sql: str) -> None:
-        self._values[column] = Value(sql)
+        self._values[column] = StagedValue(sql)
 
     def then(self, stage: Stage) -> None:
         """Adds a stage after all that has been defined."""
@@ -99,28 +99,28 @@ class Translation:
         self._count += 1
         return f"__{self._count}"
 
-    def term(self, tree: Tree, type: str | None = None) -> Term:
+    def term(self, tree: Tree, type: str | None = None) -> SparkTerm:
         if tree.meta.get("message"):
             if self._worded:
                 raise Foreign("a message")
-            return Term("''", "varchar")
+            return SparkTerm("''", "varchar")
         if _is_constant(tree):
             return self._constant(tree, type or sql_type(type_of(tree)))
         value = self._computed(tree)
         return value if type in (None, value.type) else cast(self, value, type)
 
-    def held(self, term: Term) -> Term:
+    def held(self, term: SparkTerm) -> SparkTerm:
         if not self._may_hold or _PLAIN.fullmatch(term.sql):
             return term
         if term.sql not in self._held:
             self._held[term.sql] = self.new_name()
-            self._values[self._held[term.sql]] = Value(term.sql, temporary=True)
+            self._values[self._held[term.sql]] = StagedValue(term.sql, temporary=True)
         return replace(term, sql=name(self._held[term.sql]))
 
-    def _computed(self, tree: Tree) -> Term:
+    def _computed(self, tree: Tree) -> SparkTerm:
         if is_input(tree):
             twin(type := sql_type(type_of(tree)))
-            return Term(name(tree.name), type)
+            return SparkTerm(name(tree.name), type)
         if rule := operators.NATIVE.get(tree.__class__):
             return rule(self, tree)
         function, arguments = functions.as_call(tree)
@@ -129,17 +129,17 @@ class Translation:
                 return value
         raise Foreign(function or tree.key)
 
-    def _constant(self, tree: Tree, type: str) -> Term:
+    def _constant(self, tree: Tree, type: str) -> SparkTerm:
         """DuckDB works it out: now if it is a plain literal, and else when the pass starts."""
         target, inner = twin(type), tree.unnest()
         if isinstance(inner, exp.Null):
-            return Term(f"CAST(NULL AS {target})", type)
+            return SparkTerm(f"CAST(NULL AS {target})", type)
         if inner.is_string and type == "varchar":
-            return Term(literal(inner.name), type)
+            return SparkTerm(literal(inner.name), type)
         if isinstance(inner, exp.Boolean) and type == "boolean":
-            return Term(to_sql(inner), type)
+            return SparkTerm(to_sql(inner), type)
         if _is_exactly(inner, type):
-            return Term(f"CAST({to_sql(inner)} AS {target})", type)
+            return SparkTerm(f"CAST({to_sql(inner)} AS {target})", type)
         if "<" in target or type in ("timestamp_ns", "blob"):
             raise Foreign(type)
         value = trees.cast(tree, type)
@@ -149,11 +149,13 @@ class Translation:
             [(known, failure)] = scratch().rows(f"SELECT {to_sql(text)}, {to_sql(failed)}")
             if failure is not None or (kind(type) == "moment" and not re.match(r"\d{4}-[^(]*$", known or "0000-")):
                 raise Foreign(to_sql(tree))
-            return Term(f"CAST({'NULL' if known is None else literal(known)} AS {target})", type)
+            return SparkTerm(f"CAST({'NULL' if known is None else literal(known)} AS {target})", type)
         own = sql_type(type_of(tree))
         is_state = isinstance(inner, exp.Cast) and trees.called(inner.this) == "getvariable"
         sure = is_state and (own == type or always_fits(own, type))
-        return Term(f"CAST({self._given(text)} AS {target})", type, None if sure else f"{self._given(failed)} = ''")
+        return SparkTerm(
+            f"CAST({self._given(text)} AS {target})", type, None if sure else f"{self._given(failed)} = ''"
+        )
 
     def _given(self, tree: Tree) -> str:
         formula = Formula(to_sql(tree))
@@ -161,7 +163,7 @@ class Translation:
         self.constants[column] = formula
         return name(column)
 
-    def _checked(self, term: Term) -> str:
+    def _checked(self, term: SparkTerm) -> str:
         """Outside TRY, a failure ends the job, as it does in DuckDB."""
         return f"CASE WHEN {term.fails} THEN {_THROWN} ELSE {term} END" if term.fails else term.sql
 

@@ -10,13 +10,13 @@ from typing import Any
 from talend_nb.errors import JobError, Span
 from talend_nb.expressions import trees
 from talend_nb.expressions.types import type_of
-from talend_nb.planner.boundaries import Cut, Expansion, Unnesting, Whole
+from talend_nb.planner.boundaries import Boundary, Expansion, Unnesting, Whole
 from talend_nb.planner.frame import Frame
 from talend_nb.planner.fusion import fuse
 from talend_nb.planner.grouping import Grouping
-from talend_nb.planner.lookups import Join, Lookup
+from talend_nb.planner.lookups import Lookup, LookupJoin
 from talend_nb.planner.wiring import Wiring
-from talend_nb.runtime.engine.plan import Action, Loop, Sink, Source, Step, Subjob, Transform
+from talend_nb.runtime.engine.plan import Action, LoopStep, Sink, Source, Step, Subjob, Transform
 from talend_nb.runtime.formats.console import PrintRows
 from talend_nb.runtime.formats.delimited.read import ReadDelimited
 from talend_nb.runtime.formats.delimited.write import WriteDelimited
@@ -69,10 +69,12 @@ class SparkWiring(Wiring):
             steps.append(self._group(grouping, makers[grouping.output].node))
         for frame in self._frames:
             maker = makers.get(frame.input)
-            if frame.cut and frame.input not in frame.cut.parent.outputs and maker:
+            if frame.boundary and frame.input not in frame.boundary.parent.outputs and maker:
                 with self._blaming(frame.node):
                     steps.append(
-                        self._cut(frame, frame.cut, maker.input if isinstance(maker, Transform) else maker.needs()[0])
+                        self._cut(
+                            frame, frame.boundary, maker.input if isinstance(maker, Transform) else maker.needs()[0]
+                        )
                     )
             if frame.outputs or frame.errors:
                 steps.append(self._frame(frame))
@@ -84,7 +86,7 @@ class SparkWiring(Wiring):
             for column in getattr(step, "columns", ()):
                 require_type(column.type, f' of the column "{column.name}"')
             return [step]
-        if isinstance(step, Action | Loop) or any(step in grouping.steps for grouping in self.groupings):
+        if isinstance(step, Action | LoopStep) or any(step in grouping.steps for grouping in self.groupings):
             return []
         raise Refusal("this component as it is used here")
 
@@ -104,28 +106,28 @@ class SparkWiring(Wiring):
         failing = {"errors": frame.errors, "messages": messages}
         return _pipeline(work, self._doer(frame), frame.input, frame.outputs, numbered=numbered, **failing)
 
-    def _cut(self, frame: Frame, cut: Cut, input: str) -> Pipeline:
-        work, columns = Translation(), list(cut.parent.outputs[input].columns)
-        if type(cut) is Whole:
-            for column, tree in cut.windows.items():
+    def _cut(self, frame: Frame, boundary: Boundary, input: str) -> Pipeline:
+        work, columns = Translation(), list(boundary.parent.outputs[input].columns)
+        if type(boundary) is Whole:
+            for column, tree in boundary.windows.items():
                 if trees.names_in(tree) <= {ROW, *columns}:  # the others are not used
                     with self._blaming(frame.node, (frame.names, column)):
                         work.add_sql(column, aggregates.window(work, tree))
                         columns.append(column)
-            order = aggregates.sort_keys(work, list(cut.order))
+            order = aggregates.sort_keys(work, list(boundary.order))
             keys = [*order, _IN_ORDER] if order else []
-        elif type(cut) is Unnesting:
-            work.then(stages.Explode(name(work.column(cut.items)), cut.name, position := work.new_name()))
-            columns, keys = [*columns, cut.name], [_IN_ORDER, (position, False, False)]
-        elif type(cut) is Expansion:
-            with self._blaming(frame.node, cut.lookup):
-                work.then(stages.Join(cut.lookup.name, work.condition(cut.on)))
+        elif type(boundary) is Unnesting:
+            work.then(stages.Explode(name(work.column(boundary.items)), boundary.name, position := work.new_name()))
+            columns, keys = [*columns, boundary.name], [_IN_ORDER, (position, False, False)]
+        elif type(boundary) is Expansion:
+            with self._blaming(frame.node, boundary.lookup):
+                work.then(stages.JoinStage(boundary.lookup.name, work.condition(boundary.on)))
             columns, keys = (
-                columns + _offered(cut.lookup),
-                [_IN_ORDER, (work.column(cut.lookup.position), False, False)],
+                columns + _offered(boundary.lookup),
+                [_IN_ORDER, (work.column(boundary.lookup.position), False, False)],
             )
         else:
-            with self._blaming(frame.node, cut):
+            with self._blaming(frame.node, boundary):
                 raise Refusal("a sequence, or a value that passes from row to row")
             keys = []
         if keys:
@@ -179,9 +181,9 @@ class SparkWiring(Wiring):
 
     def _things(self) -> Iterator[Hashable]:
         for frame in self._frames:
-            windows = frame.cut.windows if isinstance(frame.cut, Whole) else ()
+            windows = frame.boundary.windows if isinstance(frame.boundary, Whole) else ()
             yield from ((frame.names, column) for column in (*frame.lets, *windows))
-            yield from [frame.cut] if frame.cut else ()
+            yield from [frame.boundary] if frame.boundary else ()
         for grouping in self.groupings:
             yield from ((grouping, column) for column in grouping.calls)
         for lookup, _ in self._lookups:
@@ -212,8 +214,8 @@ def _offered(lookup: Lookup) -> list[str]:
     return [column for column in lookup.values if column in needed]
 
 
-def _join(work: Translation, join: Join) -> None:
-    work.then(stages.Join(join.lookup.name, work.condition(join.condition)))
+def _join(work: Translation, join: LookupJoin) -> None:
+    work.then(stages.JoinStage(join.lookup.name, work.condition(join.condition)))
     if join.count:
         position, matches = name(work.column(join.lookup.position)), f"OVER (PARTITION BY {ROW})"
         pick = f"{'max' if join.lookup.match == 'last' else 'min'}({position}) {matches} <=> {position}"

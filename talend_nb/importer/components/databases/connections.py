@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from urllib.parse import quote
 
 from talend_nb.importer.studio.draft import identifier
-from talend_nb.importer.studio.items import Node
+from talend_nb.importer.studio.items import TalendNode
 from talend_nb.importer.studio.part import Part, imports
 from talend_nb.importer.studio.secrets import from_environment
-from talend_nb.importer.studio.settings import Settings, joined
+from talend_nb.importer.studio.settings import TalendSettings, joined
 from talend_nb.language.model.job import ConnectionDeclaration
 from talend_nb.language.model.values import Name, Option, Value
 
@@ -45,7 +45,7 @@ def vendor_of(type: str) -> str:
     return max((vendor for vendor in VENDORS if type.startswith((f"t{vendor}", f"tELT{vendor}"))), key=len, default="")
 
 
-def declaration(vendor: str, settings: Settings, values: Callable[[Value], set[str]]) -> ConnectionDeclaration:
+def declaration(vendor: str, settings: TalendSettings, values: Callable[[Value], set[str]]) -> ConnectionDeclaration:
     """`values` gives all that a text comes to in the job's contexts."""
     kind, database, user = VENDORS[vendor], settings.text("DBNAME"), settings.text("USER")
     plain = re.sub(
@@ -78,7 +78,7 @@ def declaration(vendor: str, settings: Settings, values: Callable[[Value], set[s
     return ConnectionDeclaration(name, kind if kind in _USUAL_PORTS else "sqlalchemy", given)
 
 
-def _password(settings: Settings, name: str, values: Callable[[Value], set[str]]) -> Value:
+def _password(settings: TalendSettings, name: str, values: Callable[[Value], set[str]]) -> Value:
     """Studio scrambles even a reference to the context. Beside `context.dw_Login`, that is `context.dw_Password`."""
     if login := re.fullmatch(r"(context\.\w*?)_?(?i:login|user(?:name)?)", settings.java("USER")):
         for ending in ("_Password", "_password", "Password", "password", "_pass", "_pwd", "_PASSWORD"):
@@ -89,7 +89,7 @@ def _password(settings: Settings, name: str, values: Callable[[Value], set[str]]
     )
 
 
-def _url(scheme: str, settings: Settings, properties: set[str]) -> Value:
+def _url(scheme: str, settings: TalendSettings, properties: set[str]) -> Value:
     """Takes out of `properties` those that it has used."""
     user, host, port, database = (settings.text(name) for name in ("USER", "HOST", "PORT", "DBNAME"))
     user = quote(user, safe="") if isinstance(user, str) and "${" not in user else user
@@ -132,11 +132,11 @@ class Server:
         return "Oracle" in self.vendor
 
 
-def _holder(part: Part, name: str) -> Node | None:
+def _holder(part: Part, name: str) -> TalendNode | None:
     return part.draft.nodes.get(name) or next((one for one in part.draft.process.nodes if one.name == name), None)
 
 
-def _declared(part: Part, node: Node, vendor: str) -> Name:
+def _declared(part: Part, node: TalendNode, vendor: str) -> Name:
     settings = part if node is part.node else Part(node, part.draft)
     declared = declaration(vendor, settings, part.draft.values_of)
     if _holds_transaction(node) and any(_is_rival(part, node, other, declared) for other in part.draft.nodes.values()):
@@ -146,11 +146,11 @@ def _declared(part: Part, node: Node, vendor: str) -> Name:
     return part.draft.declare(declared, node.text("PROPERTY:REPOSITORY_PROPERTY_TYPE"))
 
 
-def _holds_transaction(node: Node) -> bool:
+def _holds_transaction(node: TalendNode) -> bool:
     return node.type.endswith("Connection") and node.text("AUTO_COMMIT") != "true"
 
 
-def _is_rival(part: Part, holder: Node, other: Node, declared: ConnectionDeclaration) -> bool:
+def _is_rival(part: Part, holder: TalendNode, other: TalendNode, declared: ConnectionDeclaration) -> bool:
     """Whether Talend would open a second connection with the same settings, which must stay out of the transaction."""
     opens = other is not holder and "DBNAME" in other.parameters and other.text("USE_EXISTING_CONNECTION") != "true"
     vendor = vendor_of(other.type) if opens else ""

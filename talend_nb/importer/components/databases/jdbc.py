@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from talend_nb.importer.studio.items import Node, Parameter
+from talend_nb.importer.studio.items import TalendNode, TalendParameter
 from talend_nb.importer.studio.java import pieces_of, quoted, tidy
 
 _SERVER = r"(?P<HOST>[^:/;,\\]+)(?::(?P<PORT>[^:/;,]+))?"
@@ -20,11 +20,11 @@ _URLS = {
 }
 
 
-def as_vendors(nodes: tuple[Node, ...]) -> tuple[Node, ...]:
+def as_vendors(nodes: tuple[TalendNode, ...]) -> tuple[TalendNode, ...]:
     """Those that share a connection follow it. Since Studio 7 the settings are kept in another way, and not read."""
     own = {node.name: found for node in nodes if (found := _with_server(node))}
 
-    def translated(node: Node) -> Node:
+    def translated(node: TalendNode) -> TalendNode:
         if not node.type.startswith("tJDBC") or node.text("PROPERTIES").startswith("{"):
             return node
         shares = node.text("USE_EXISTING_CONNECTION") == "true" or "URL" not in node.parameters
@@ -32,25 +32,25 @@ def as_vendors(nodes: tuple[Node, ...]) -> tuple[Node, ...]:
             return node
         vendor, settings = found
         parameters = {**node.parameters, **({} if shares else settings)}
-        if parameters.pop("CLEAR_TABLE", Parameter("")).value == "true":
-            parameters["TABLE_ACTION"] = Parameter("CLEAR")
+        if parameters.pop("CLEAR_TABLE", TalendParameter("")).value == "true":
+            parameters["TABLE_ACTION"] = TalendParameter("CLEAR")
         return replace(node, type=node.type.replace("JDBC", vendor), parameters=parameters)
 
     return tuple(map(translated, nodes))
 
 
-def _with_server(node: Node) -> tuple[str, dict[str, Parameter]] | None:
+def _with_server(node: TalendNode) -> tuple[str, dict[str, TalendParameter]] | None:
     """The vendor, and the settings that its component would have. A computed piece is a number between two nulls."""
     pieces = pieces_of(tidy(node.text("URL"))) if node.type.startswith("tJDBC") else []
     url = "".join(piece if isinstance(piece, str) else f"\0{place}\0" for place, piece in enumerate(pieces))
 
-    def java(text: str) -> Parameter:
+    def java(text: str) -> TalendParameter:
         parts = (
             getattr(pieces[int(one)], "java", "") if n % 2 else quoted(one)
             for n, one in enumerate(text.split("\0"))
             if one
         )
-        return Parameter(" + ".join(parts) or '""')
+        return TalendParameter(" + ".join(parts) or '""')
 
     for pattern, vendor in _URLS.items():
         if found := re.fullmatch(f"jdbc:{pattern}", url):

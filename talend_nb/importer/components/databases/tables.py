@@ -9,7 +9,7 @@ from typing import Any
 from talend_nb.importer.components.databases.connections import Server, named, server_of
 from talend_nb.importer.components.databases.queries import query_of
 from talend_nb.importer.studio.columns import Fields, field_of, lax
-from talend_nb.importer.studio.items import Column
+from talend_nb.importer.studio.items import TalendColumn
 from talend_nb.importer.studio.java import literal_text
 from talend_nb.importer.studio.part import Part, imports
 from talend_nb.importer.studio.settings import joined
@@ -26,13 +26,13 @@ _SPEED = (
 )
 
 
-def stored_field(column: Column) -> Field:
+def stored_field(column: TalendColumn) -> Field:
     """A database gives each of its decimals the same places, so a plain decimal is exact, and quicker."""
     field = lax(field_of(column))
     return replace(field, type=f"decimal(38,{column.precision})") if _has_places(column) else field
 
 
-def _has_places(column: Column) -> bool:
+def _has_places(column: TalendColumn) -> bool:
     return column.type == "BigDecimal" and 0 <= column.precision <= 18
 
 
@@ -79,7 +79,7 @@ def destination(part: Part, server: Server) -> dict[str, Any]:
     return {"connection": server.connection, "table": table, "db_schema": own}
 
 
-def in_table(column: Column, given: Field | None, server: Server, makes: bool) -> Field:
+def in_table(column: TalendColumn, given: Field | None, server: Server, makes: bool) -> Field:
     """The column as it goes to the database: by its name there, and with the type that a new table is to have."""
     name = (column.db_name or column.name).strip('`"[]')
     field = replace(field_of(column), name=name.lower() if server.is_oracle and makes else name)
@@ -93,7 +93,9 @@ def in_table(column: Column, given: Field | None, server: Server, makes: bool) -
     return field
 
 
-def to_table(part: Part, server: Server, columns: Sequence[Column], makes: bool, empty_is_null: bool = False) -> Fields:
+def to_table(
+    part: Part, server: Server, columns: Sequence[TalendColumn], makes: bool, empty_is_null: bool = False
+) -> Fields:
     """Gives the input the table's columns."""
     fields = tuple(in_table(column, part.row.get(column.name), server, makes) for column in columns)
     sources = {
@@ -147,7 +149,7 @@ def table_output(part: Part) -> None:
     part.gives(part.input.fields, sources=names)
 
 
-def _without_identity(part: Part, columns: list[Column], action: str, makes: bool) -> list[Column]:
+def _without_identity(part: Part, columns: list[TalendColumn], action: str, makes: bool) -> list[TalendColumn]:
     """The database numbers that column by itself."""
     if not part.flag("SPECIFY_IDENTITY_FIELD") or (part.flag("IDENTITY_INSERT") and not makes):
         return columns
@@ -158,7 +160,7 @@ def _without_identity(part: Part, columns: list[Column], action: str, makes: boo
     return [column for column in columns if is_key or column not in own]
 
 
-def _insert_with_sql(part: Part, server: Server, columns: Sequence[Column]) -> None:
+def _insert_with_sql(part: Part, server: Server, columns: Sequence[TalendColumn]) -> None:
     """An additional column has SQL for its value. Where it replaces a column, `?` is that column's value."""
     values = {c.name: (c.db_name or c.name, f":{part.input.link}.{c.name}") for c in columns}
     pairs = dict(values)
@@ -178,7 +180,7 @@ def _insert_with_sql(part: Part, server: Server, columns: Sequence[Column]) -> N
     part.write(sql, becomes="tDBRow", connection=server.connection, on_error=part.on_error())
 
 
-def _written(part: Part, action: str, makes: bool) -> tuple[list[Column], list[Column]]:
+def _written(part: Part, action: str, makes: bool) -> tuple[list[TalendColumn], list[TalendColumn]]:
     """The columns that go to the table, and its keys."""
     columns = list(part.columns())
     if not part.flag("USE_FIELD_OPTIONS"):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from talend_nb.importer.studio.columns import Fields, field_of
-from talend_nb.importer.studio.items import Column
+from talend_nb.importer.studio.items import TalendColumn
 from talend_nb.importer.studio.java import literal_text, tidy
 from talend_nb.importer.studio.part import Part
 from talend_nb.language.model.values import Code, Field, Value
@@ -19,7 +19,7 @@ Options = dict[str, Any]
 _ANY_BYTE = ("ISO-8859-15", "ISO-8859-1")
 
 
-def with_default(column: Column) -> Field:
+def with_default(column: TalendColumn) -> Field:
     """A default that is no plain value is kept as Java, which a schema refuses."""
     field, java = field_of(column), tidy(column.default)
     if java in ("", "null"):

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from talend_nb.importer.studio.columns import BLANKS, TYPES, is_decimal, lax
-from talend_nb.importer.studio.items import Column, Row
+from talend_nb.importer.studio.items import Row, TalendColumn
 from talend_nb.importer.studio.java import literal_text, quoted
 from talend_nb.importer.studio.part import Part, imports
 from talend_nb.language.model.values import Clause, Code, Field, Option, Section, Value
@@ -100,7 +100,7 @@ def compliance_check(part: Part) -> None:
     part.gives(part.input.fields)
 
 
-def _custom_rule(column: Column, rows: Sequence[Row]) -> Column:
+def _custom_rule(column: TalendColumn, rows: Sequence[Row]) -> TalendColumn:
     row = next((row for row in rows if row.get("SCHEMA_COLUMN") == column.name), {})
     return replace(
         column,
@@ -111,7 +111,7 @@ def _custom_rule(column: Column, rows: Sequence[Row]) -> Column:
     )
 
 
-def _tests(part: Part, source: Field, rule: Column, empty_is_null: bool) -> Iterator[str]:
+def _tests(part: Part, source: Field, rule: TalendColumn, empty_is_null: bool) -> Iterator[str]:
     x, text = f"{part.input.link}.{source.name}", source.type == "varchar"
     absent = f"{x} == null || " * source.nullable
     if not rule.nullable and source.nullable:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from talend_nb.importer.studio.columns import BLANKS, assignment, field_of, is_decimal, lax
-from talend_nb.importer.studio.items import Column
+from talend_nb.importer.studio.items import TalendColumn
 from talend_nb.importer.studio.java import literal_text
 from talend_nb.importer.studio.part import Part, imports
 from talend_nb.language.model.values import Clause, Code, Field, Section, Value
@@ -109,7 +109,9 @@ def aggregate_row(part: Part) -> None:
     part.gives(made)
 
 
-def _operation(part: Part, function: str, source: Field | None, column: Column, ignore_null: bool) -> Field | None:
+def _operation(
+    part: Part, function: str, source: Field | None, column: TalendColumn, ignore_null: bool
+) -> Field | None:
     """None for one that Talend passes over, since the types do not suit it."""
     field = lax(field_of(column))
     if source is None or (function == "count" and not (ignore_null and source.nullable)):

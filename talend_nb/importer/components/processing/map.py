@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from talend_nb.importer.studio.columns import Fields, assignment, blank, field_of, is_decimal, lax
 from talend_nb.importer.studio.draft import Feed
-from talend_nb.importer.studio.items import Column, Element, attribute, children, is_set
+from talend_nb.importer.studio.items import Element, TalendColumn, attribute, children, is_set
 from talend_nb.importer.studio.java import literal_text
 from talend_nb.importer.studio.part import Part, imports
 from talend_nb.language.model.values import Clause, Code, Entry, Field, Input, Option, Section, Value
@@ -111,7 +111,9 @@ def _variables(part: Part, data: Element) -> Iterator[Field]:
     for table in children(data, "varTables"):
         for entry in children(table, "mapperTableEntries"):
             type = attribute(entry, "type", "id_String").removeprefix("id_")
-            field = replace(field_of(Column(attribute(entry, "name"), type, is_set(entry, "nullable"))), pattern=None)
+            field = replace(
+                field_of(TalendColumn(attribute(entry, "name"), type, is_set(entry, "nullable"))), pattern=None
+            )
             java = part.expression(attribute(entry, "expression"))
             yield replace(field, value=Code(java)) if java else blank(field)
 

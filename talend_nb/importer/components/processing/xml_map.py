@@ -10,7 +10,7 @@ from dataclasses import replace
 from talend_nb.importer.components.processing.map import mapper
 from talend_nb.importer.studio.columns import field_of
 from talend_nb.importer.studio.draft import Feed, identifier, unused
-from talend_nb.importer.studio.items import Column, Element, attribute, children, is_set
+from talend_nb.importer.studio.items import Element, TalendColumn, attribute, children, is_set
 from talend_nb.importer.studio.part import Part, imports
 from talend_nb.language.model.values import Code, Input
 from talend_nb.language.printer import print_value
@@ -62,7 +62,7 @@ def _extract(part: Part, link: str, document: Element, wanted: set[str], columns
     for node in read or loops[:1]:
         name = unused(identifier(attribute(node, "name").rpartition(":")[2]), taken)
         type = attribute(node, "type", "id_String").removeprefix("id_")
-        field = field_of(Column(name, type, pattern=attribute(node, "pattern")))
+        field = field_of(TalendColumn(name, type, pattern=attribute(node, "pattern")))
         lines.append(replace(field, value=Code(print_value(posixpath.relpath(_path(node), loop)))))
         columns[attribute(node, "xpath")] = f"{link}.{name}"
     options = {"loop": loop, "no_match": None if is_set(loops[0], "optional") else "drop", "spelling": "java"}

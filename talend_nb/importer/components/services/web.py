@@ -25,7 +25,7 @@ def _pairs(part: Part, table: str, separator: str, prefix: str = "") -> tuple[Va
     for row in part.rows(table):
         name, java = part.as_text(row.get(f"{prefix}NAME", "")), row.get(f"{prefix}VALUE", "")
         telling = is_secret_parameter(str(name)) and literal_text(part.expression(java))
-        value = f"${{{part.withheld(java, str(name))}}}" if telling else part.as_text(java)
+        value = f"${{{part.secret_variable(java, str(name))}}}" if telling else part.as_text(java)
         found += [joined(name, separator, value)] if name else []
     return tuple(found)
 

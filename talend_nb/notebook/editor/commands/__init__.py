@@ -1,4 +1,4 @@
-"""The edits that the browser can ask for by name. Each takes a Bench, and changes the text that lies on it."""
+"""The edits that the browser can ask for by name. Each takes a WorkingCopy, and changes the text that lies on it."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from talend_nb.notebook.editor.commands import (
     reuse,
     settings,
 )
-from talend_nb.notebook.editor.commands.working_copy import Bench
+from talend_nb.notebook.editor.commands.working_copy import WorkingCopy
 from talend_nb.notebook.editor.layout import places as places_of
 from talend_nb.notebook.editor.scene import Json
 
@@ -46,11 +46,11 @@ _ALL: tuple[Callable[..., Json | None], ...] = (
 COMMANDS = {command.__name__: command for command in _ALL}
 
 
-def apply(bench: Bench, command: str, values: Mapping[str, Any]) -> Json:
+def apply(work: WorkingCopy, command: str, values: Mapping[str, Any]) -> Json:
     """Raises a JobError, which says why, if the edit makes no sense. The bench is then to be thrown away."""
     if command not in COMMANDS:
         raise JobError(f'there is no edit "{command}"')
-    before = places_of(bench.graph)
-    result = COMMANDS[command](bench, **values) or {}
-    positions.hold(bench, before)
+    before = places_of(work.graph)
+    result = COMMANDS[command](work, **values) or {}
+    positions.hold(work, before)
     return result

@@ -10,27 +10,27 @@ from talend_nb.components.options import options_of
 from talend_nb.errors import JobError
 from talend_nb.language.model.job import ConnectionDeclaration, Node
 from talend_nb.notebook.editor.commands.settings import Typed, set_options, with_options
-from talend_nb.notebook.editor.commands.working_copy import Bench, unused
+from talend_nb.notebook.editor.commands.working_copy import WorkingCopy, unused
 
 
-def own_connection(bench: Bench, node: str) -> ConnectionDeclaration | None:
+def own_connection(work: WorkingCopy, node: str) -> ConnectionDeclaration | None:
     """The component's connection, unless that stands in another file or is of no known kind."""
-    name = str(bench.known(node).option("connection", "")).casefold()
-    own = bench.job.model.all(ConnectionDeclaration)
+    name = str(work.known(node).option("connection", "")).casefold()
+    own = work.job.model.all(ConnectionDeclaration)
     return next((one for one in own if one.name.casefold() == name and settings_of(one.type)), None)
 
 
-def add_connection(bench: Bench, node: str, kind: str) -> None:
-    bench.known(node)
-    taken = [*bench.job.graph.vertices, *(one.name for one in bench.job.graph.model.all(ConnectionDeclaration))]
+def add_connection(work: WorkingCopy, node: str, kind: str) -> None:
+    work.known(node)
+    taken = [*work.job.graph.vertices, *(one.name for one in work.job.graph.model.all(ConnectionDeclaration))]
     name = unused("db", taken)
-    with bench.step() as draft:
-        draft.add_before(ConnectionDeclaration(name, kind), bench.joblet or bench.job.model.all(Node)[0])
-    set_options(bench, node, {"connection": name})
+    with work.step() as draft:
+        draft.add_before(ConnectionDeclaration(name, kind), work.joblet or work.job.model.all(Node)[0])
+    set_options(work, node, {"connection": name})
 
 
-def set_connection(bench: Bench, node: str, values: Mapping[str, Typed]) -> None:
-    if not (old := own_connection(bench, node)) or not (settings := settings_of(old.type)):
+def set_connection(work: WorkingCopy, node: str, values: Mapping[str, Typed]) -> None:
+    if not (old := own_connection(work, node)) or not (settings := settings_of(old.type)):
         raise JobError(f"the connection of {node} is not declared in this job")
-    with bench.step() as draft:
+    with work.step() as draft:
         draft.change(old, replace(old, options=with_options(old.options, options_of(settings), values, set())))

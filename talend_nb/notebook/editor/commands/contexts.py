@@ -12,7 +12,7 @@ from talend_nb.language.lines import literal
 from talend_nb.language.model.job import Context, Node
 from talend_nb.language.model.values import Code, Field
 from talend_nb.language.printer import print_value
-from talend_nb.notebook.editor.commands.working_copy import Bench, require_plain
+from talend_nb.notebook.editor.commands.working_copy import WorkingCopy, require_plain
 from talend_nb.notebook.editor.scene import Json
 from talend_nb.runtime.engine.plan import DEFAULT_CONTEXT
 
@@ -20,10 +20,10 @@ _AS_TYPED = re.compile(r"-?(0|[1-9]\d{0,30})(\.\d{1,30})?|true|false|null|`[^`]+
 """Anything else that is typed into the table is text."""
 
 
-def table(bench: Bench) -> Json:
+def table(work: WorkingCopy) -> Json:
     """Only the job's own blocks: those of files that it uses are edited there."""
     variables: dict[str, Json] = {}
-    for context in bench.job.model.all(Context):
+    for context in work.job.model.all(Context):
         for field in context.variables:
             row = variables.setdefault(field.name, {"name": field.name, "type": None, "values": {}})
             row["type"] = row["type"] or field.type
@@ -31,16 +31,16 @@ def table(bench: Bench) -> Json:
     return {"variables": list(variables.values())}
 
 
-def add_context(bench: Bench, name: str) -> None:
+def add_context(work: WorkingCopy, name: str) -> None:
     require_plain(name)
-    if spelt(name, [DEFAULT_CONTEXT, *map(_name, bench.job.graph.model.all(Context))]):
+    if spelt(name, [DEFAULT_CONTEXT, *map(_name, work.job.graph.model.all(Context))]):
         raise JobError(f'there is already a context "{name}"')
-    _add(bench, Context(name, ()))
+    _add(work, Context(name, ()))
 
 
-def set_variable(bench: Bench, name: str, context: str, value: str | None = None, type: str | None = None) -> None:
+def set_variable(work: WorkingCopy, name: str, context: str, value: str | None = None, type: str | None = None) -> None:
     """Sets its value in a context, or its type. With no value in a named context, it has that of the default one."""
-    blocks = [block for block in bench.job.model.all(Context) if _name(block) == context]
+    blocks = [block for block in work.job.model.all(Context) if _name(block) == context]
     block = next((one for one in blocks if any(f.name == name for f in one.variables)), blocks[0] if blocks else None)
     old = next((field for field in block.variables if field.name == name), None) if block else None
     new = old or Field(name)
@@ -53,23 +53,23 @@ def set_variable(bench: Bench, name: str, context: str, value: str | None = None
     kept = [new] if new.value or new.type else []
     if block:
         fields = [one for field in block.variables for one in (kept if field is old else [field])]
-        with bench.step() as draft:
+        with work.step() as draft:
             draft.change(block, replace(block, variables=(*fields, *([] if old else kept))))
     elif kept:
-        _add(bench, Context(None if context == DEFAULT_CONTEXT else context, (new,)))
+        _add(work, Context(None if context == DEFAULT_CONTEXT else context, (new,)))
 
 
-def remove_variable(bench: Bench, name: str) -> None:
-    with bench.step() as draft:
-        for block in bench.job.model.all(Context):
+def remove_variable(work: WorkingCopy, name: str) -> None:
+    with work.step() as draft:
+        for block in work.job.model.all(Context):
             draft.change(block, replace(block, variables=tuple(f for f in block.variables if f.name != name)))
 
 
-def _add(bench: Bench, context: Context) -> None:
-    if bench.joblet:
+def _add(work: WorkingCopy, context: Context) -> None:
+    if work.joblet:
         raise JobError("a context belongs to the job", hint="Leave the joblet first.")
-    others, nodes = bench.job.model.all(Context), bench.job.model.all(Node)
-    with bench.step() as draft:
+    others, nodes = work.job.model.all(Context), work.job.model.all(Node)
+    with work.step() as draft:
         if nodes and not others:
             draft.add_before(context, nodes[0])
         else:

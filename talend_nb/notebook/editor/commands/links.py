@@ -14,7 +14,7 @@ from talend_nb.language.bodies import NAME, plain_name
 from talend_nb.language.model.job import TRIGGER_KINDS, Link, Trigger, port_ref
 from talend_nb.language.model.values import NOWHERE, Clause, Code, Field, Input, Section
 from talend_nb.language.printer import print_name
-from talend_nb.notebook.editor.commands.working_copy import Bench, refusal, unused
+from talend_nb.notebook.editor.commands.working_copy import WorkingCopy, refusal, unused
 from talend_nb.notebook.editor.lineage import mentions, sections
 from talend_nb.notebook.editor.scene import Json, has_mapper, problem, trigger_id
 
@@ -22,50 +22,50 @@ NEW_OUTPUT = "+"
 """As a port: an output that a tMap is given for the purpose."""
 
 
-def link(bench: Bench, source: str, target: str) -> Json:
+def link(work: WorkingCopy, source: str, target: str) -> Json:
     """The rows of the port `source` become an input of `target`, or a lookup if it has its input."""
     name, _, port = source.partition(".")
-    _require_sense(bench, bench.known(name), bench.known(target))
-    if port == NEW_OUTPUT or not bench.vertex(name).ports:
-        source = _new_output(bench, bench.vertex(name))
-    given, vertex = _input(bench, source), bench.known(target)
+    _require_sense(work, work.known(name), work.known(target))
+    if port == NEW_OUTPUT or not work.vertex(name).ports:
+        source = _new_output(work, work.vertex(name))
+    given, vertex = _input(work, source), work.known(target)
     assert vertex.component
     full = len(vertex.node.inputs) >= vertex.component.input_count[1]
-    if not has_mapper(vertex) and any((one.source, one.port) == bench.graph.port(given) for one in vertex.links):
+    if not has_mapper(vertex) and any((one.source, one.port) == work.graph.port(given) for one in vertex.links):
         raise JobError(f"{target} already takes the rows of {source}")
     aliases = [one.alias for one in vertex.links]
     if spelt(name, [*aliases, *(one.source for one in vertex.links)]):
         given = replace(given, alias=unused(given.port or name, aliases))
-    elif not full and (orphan := _orphan(bench, vertex)) and orphan.casefold() != name.casefold():
+    elif not full and (orphan := _orphan(work, vertex)) and orphan.casefold() != name.casefold():
         given = replace(given, alias=orphan)
-    triggers = len(bench.graph.triggers)
+    triggers = len(work.graph.triggers)
     if full:
         above = (i for i, one in enumerate(vertex.entries) if isinstance(one, Section) and one.keyword != "lookup")
         at = next(above, len(vertex.entries))
-        bench.set_entries(vertex, [*vertex.entries[:at], Section("lookup", given), *vertex.entries[at:]])
+        work.set_entries(vertex, [*vertex.entries[:at], Section("lookup", given), *vertex.entries[at:]])
     else:
-        with bench.step() as draft:
+        with work.step() as draft:
             draft.change(vertex.node, replace(vertex.node, inputs=(*vertex.node.inputs, given)))
-    if len(bench.graph.triggers) < triggers:
+    if len(work.graph.triggers) < triggers:
         hint = "Rows pass only within a subjob, and a subjob cannot trigger itself."
         raise JobError(f"a trigger already runs between the subjobs of {name} and {target}", hint=hint)
     return {"lookup": full}
 
 
-def first_port(bench: Bench, name: str) -> str:
-    vertex = bench.vertex(name)
-    return port_ref(name, next(iter(vertex.ports))) if vertex.ports else _new_output(bench, vertex)
+def first_port(work: WorkingCopy, name: str) -> str:
+    vertex = work.vertex(name)
+    return port_ref(name, next(iter(vertex.ports))) if vertex.ports else _new_output(work, vertex)
 
 
-def switch_port(bench: Bench, link: str, port: str) -> None:
-    found = bench.link(link)
-    repoint(bench, found, port_ref(found.source, port))
+def switch_port(work: WorkingCopy, link: str, port: str) -> None:
+    found = work.link(link)
+    repoint(work, found, port_ref(found.source, port))
 
 
-def make_main(bench: Bench, link: str) -> None:
+def make_main(work: WorkingCopy, link: str) -> None:
     """A lookup changes places with the main input, and its keys are turned round."""
-    found = bench.link(link)
-    vertex = bench.known(found.target)
+    found = work.link(link)
+    vertex = work.known(found.target)
     section = next(one for one in sections(vertex, "lookup") if one.subject and one.subject.span == found.span)
     main = next((one for one in vertex.links if one.role == "main"), None)
     assert section.subject
@@ -76,34 +76,34 @@ def make_main(bench: Bench, link: str) -> None:
             raise JobError("only a lookup that is joined on plain columns can become the main input")
         keys.append(Field(plain_name(plain[1]), value=Code(f"{found.alias}.{print_name(line.name)}")))
     swapped = [replace(section, subject=old, entries=tuple(keys)) for old in vertex.node.inputs[:1]]
-    with bench.step() as draft:
+    with work.step() as draft:
         draft.change(vertex.node, replace(vertex.node, inputs=(replace(section.subject, span=NOWHERE),)))
         entries = [new for one in vertex.entries for new in (swapped if one is section else [one])]
         draft.change_lines(vertex.node, vertex.entries, entries)
 
 
-def repoint(bench: Bench, link: Link, source: str) -> None:
+def repoint(work: WorkingCopy, link: Link, source: str) -> None:
     """The link's rows come from another port. Expressions go on calling them what they did."""
-    vertex, given = bench.vertex(link.target), _input(bench, source)
+    vertex, given = work.vertex(link.target), _input(work, source)
     others = [one for one in vertex.links if one is not link]
     clashes = spelt(given.node, [name for one in others for name in (one.alias, one.source)])
     if clashes or (given.node != link.alias and (_names(vertex, link.alias) or re.search(r"\sas\s", link.span.text))):
         given = replace(given, alias=link.alias)
-    _rewire(bench, {link.target: {link.span.start: given}})
+    _rewire(work, {link.target: {link.span.start: given}})
 
 
-def unlink(bench: Bench, links: Sequence[Link]) -> None:
+def unlink(work: WorkingCopy, links: Sequence[Link]) -> None:
     changes: dict[str, dict[int, Input | None]] = {}
     for one in links:
         changes.setdefault(one.target, {})[one.span.start] = None
-    _rewire(bench, changes)
+    _rewire(work, changes)
 
 
-def _rewire(bench: Bench, changes: dict[str, dict[int, Input | None]]) -> None:
+def _rewire(work: WorkingCopy, changes: dict[str, dict[int, Input | None]]) -> None:
     """For each component, what becomes of the inputs that are written at some places."""
-    with bench.step() as draft:
+    with work.step() as draft:
         for name, fates in changes.items():
-            vertex = bench.vertex(name)
+            vertex = work.vertex(name)
             inputs = tuple(new for old in vertex.node.inputs if (new := _fate(vertex, old, fates)))
             draft.change(vertex.node, replace(vertex.node, inputs=inputs))
             entries = list(vertex.entries)
@@ -124,13 +124,13 @@ def _fate(vertex: Vertex, old: Input, fates: dict[int, Input | None]) -> Input |
     return replace(old, alias=link.alias) if link and not old.alias and link.alias != link.source else old
 
 
-def _input(bench: Bench, ref: str) -> Input:
+def _input(work: WorkingCopy, ref: str) -> Input:
     node, _, port = ref.partition(".")
-    node, port = bench.graph.port(Input(node, port or None))
+    node, port = work.graph.port(Input(node, port or None))
     return Input(node, None if port == "main" else port)
 
 
-def _require_sense(bench: Bench, source: Vertex, target: Vertex) -> None:
+def _require_sense(work: WorkingCopy, source: Vertex, target: Vertex) -> None:
     assert target.component
     first, second, most = source.node.name, target.node.name, target.component.input_count[1]
     if source is target:
@@ -139,17 +139,17 @@ def _require_sense(bench: Bench, source: Vertex, target: Vertex) -> None:
         raise JobError(f"{first} gives no rows")
     if not most:
         raise JobError(f"{second} is a {target.node.type}, which takes no input")
-    if second in bench.graph.upstream([first]):
+    if second in work.graph.upstream([first]):
         raise JobError(f"{second} already feeds {first}, so rows would go round in a circle")
     if len(target.node.inputs) >= most and not has_mapper(target):
         raise JobError(f"{second} already has its input", hint="Join flows with a tMap, or stack them with tUnite.")
 
 
-def _new_output(bench: Bench, vertex: Vertex) -> str:
+def _new_output(work: WorkingCopy, vertex: Vertex) -> str:
     name = unused("out", vertex.ports)
     main = next((one.alias for one in vertex.links if one.role == "main"), None)
     lines = (Clause("", Code(f"{main}.*")),) if main else ()
-    bench.set_entries(vertex, [*vertex.entries, Section("output", Input(name), entries=lines)])
+    work.set_entries(vertex, [*vertex.entries, Section("output", Input(name), entries=lines)])
     return f"{vertex.node.name}.{name}"
 
 
@@ -157,7 +157,7 @@ def _names(vertex: Vertex, alias: str) -> bool:
     return bool(re.search(rf"(?i)(?<![\w.]){re.escape(alias)}\b", vertex.node.span.text.partition(")")[2]))
 
 
-def _orphan(bench: Bench, vertex: Vertex) -> str | None:
+def _orphan(work: WorkingCopy, vertex: Vertex) -> str | None:
     """The one name that a tMap's expressions use for an input which it no longer has."""
     if not has_mapper(vertex):
         return None
@@ -166,55 +166,53 @@ def _orphan(bench: Bench, vertex: Vertex) -> str | None:
     found = {
         mention["first"]
         for line in lines
-        for mention in mentions(line.span.text, bench.is_java(vertex))
+        for mention in mentions(line.span.text, work.is_java(vertex))
         if mention["second"] and not mention["call"] and not mention["second"].isupper()
     }
     orphans = [name for name in found if name.casefold() not in known]
     return orphans[0] if len(orphans) == 1 else None
 
 
-def trigger(bench: Bench, kind: str, source: str, target: str, condition: str | None = None) -> None:
-    last = next(reversed(bench.model.all(Trigger)), None)
-    count = len(bench.graph.triggers)
-    with bench.step() as draft:
+def trigger(work: WorkingCopy, kind: str, source: str, target: str, condition: str | None = None) -> None:
+    last = next(reversed(work.model.all(Trigger)), None)
+    count = len(work.graph.triggers)
+    with work.step() as draft:
         draft.add(Trigger(kind, source, target, Code(condition or "true") if kind == "RunIf" else None), last)
-    _require_triggers(bench, count + 1)
+    _require_triggers(work, count + 1)
 
 
-def change_trigger(bench: Bench, link: str, **changes: Any) -> None:
+def change_trigger(work: WorkingCopy, link: str, **changes: Any) -> None:
     """Sets its `condition` or its `checkpoint`."""
-    if not (old := next((one for one in bench.graph.triggers if trigger_id(one) == link), None)):
+    if not (old := next((one for one in work.graph.triggers if trigger_id(one) == link), None)):
         raise JobError("that trigger is not there any more")
     condition = Code(changes["condition"]) if "condition" in changes else old.condition
-    count = len(bench.graph.triggers)
-    with bench.step() as draft:
+    count = len(work.graph.triggers)
+    with work.step() as draft:
         draft.change(old, replace(old, condition=condition, checkpoint=changes.get("checkpoint", old.checkpoint)))
-    _require_triggers(bench, count)
+    _require_triggers(work, count)
 
 
-def _require_triggers(bench: Bench, count: int) -> None:
-    if len(bench.graph.triggers) < count:
+def _require_triggers(work: WorkingCopy, count: int) -> None:
+    if len(work.graph.triggers) < count:
         # With no error of its own, its line has run on from an unfinished one above.
-        raise refusal(
-            (bench.graph.errors or bench.job.syntax_errors or [JobError("the line above is not finished")])[-1]
-        )
+        raise refusal((work.graph.errors or work.job.syntax_errors or [JobError("the line above is not finished")])[-1])
 
 
-def choices(bench: Bench, source: str, target: str) -> Json:
+def choices(work: WorkingCopy, source: str, target: str) -> Json:
     """The ports and triggers that could join two components, and why the others cannot."""
     found: Json = {"ports": [], "triggers": [], "no_ports": None, "no_triggers": None}
-    component = bench.vertex(target).component
+    component = work.vertex(target).component
     found["optional"] = component is not None and component.input_count == (0, 1)
-    vertex, used = bench.vertex(source), {one.ref for one in bench.graph.links}
+    vertex, used = work.vertex(source), {one.ref for one in work.graph.links}
     for port in [*vertex.ports, *[NEW_OUTPUT] * has_mapper(vertex)] or ["main"]:
         try:
-            link(bench.spare(), ref := port_ref(source, port), target)
+            link(work.spare(), ref := port_ref(source, port), target)
             found["ports"].append({"name": port, "ref": ref, "reject": vertex.ports.get(port), "used": ref in used})
         except JobError as error:
             found["no_ports"] = problem(error)
     for kind in TRIGGER_KINDS:
         try:
-            trigger(bench.spare(), kind, source, target)
+            trigger(work.spare(), kind, source, target)
             found["triggers"].append(kind)
         except JobError as error:
             found["no_triggers"] = found["no_triggers"] or problem(error)

@@ -19,7 +19,7 @@ from talend_nb.language.printer import print_name
 from talend_nb.notebook.editor.commands import links
 from talend_nb.notebook.editor.commands.renames import inputs_of, ports_named
 from talend_nb.notebook.editor.commands.settings import Typed, with_options
-from talend_nb.notebook.editor.commands.working_copy import Bench, refusal, require_plain, unused
+from talend_nb.notebook.editor.commands.working_copy import WorkingCopy, refusal, require_plain, unused
 from talend_nb.notebook.editor.lineage import Defined, defined_columns, mentions, sections, tables_of
 from talend_nb.notebook.editor.scene import Json
 from talend_nb.runtime.types.schema import name_key
@@ -37,17 +37,17 @@ def tables(vertex: Vertex) -> dict[str, Section]:
     return found
 
 
-class Table:
+class MapperTable:
     """One table's lines, to change and then `save`."""
 
-    def __init__(self, bench: Bench, node: str, table: str):
-        self.bench, self.vertex = bench, bench.known(node)
+    def __init__(self, work: WorkingCopy, node: str, table: str):
+        self.work, self.vertex = work, work.known(node)
         self.kind, _, self.name = table.partition(":")
         self.section = tables(self.vertex).get(table)
         if self.section is None and table not in ("main", "var"):
             raise JobError(f"{node} has no {self.kind} {self.name} any more")
         self.lines = list(self.section.entries if self.section else self.vertex.entries if table == "main" else ())
-        self.inputs = tables_of(self.vertex, bench.compiled())
+        self.inputs = tables_of(self.vertex, work.compiled())
 
     def columns(self) -> list[Defined]:
         return list(defined_columns(self.lines, self.inputs))
@@ -100,8 +100,8 @@ class Table:
         else:
             at = next(index for index, entry in enumerate(entries) if entry is self.section)
             entries[at : at + 1] = [replace(self.section, entries=tuple(self.lines))] * bool(self.lines or self.name)
-        self.bench.set_entries(vertex, entries)
-        if len(errors := self.bench.vertex(vertex.node.name).errors) > len(vertex.errors):
+        self.work.set_entries(vertex, entries)
+        if len(errors := self.work.vertex(vertex.node.name).errors) > len(vertex.errors):
             raise refusal(errors[0])
 
 
@@ -115,10 +115,10 @@ def expression_code(text: str, java: bool) -> Code:
     return Code(text.strip())
 
 
-def add_output(bench: Bench, node: str, name: str) -> None:
-    vertex = bench.known(node)
+def add_output(work: WorkingCopy, node: str, name: str) -> None:
+    vertex = work.known(node)
     _require_new_output(vertex, name)
-    bench.set_entries(vertex, [*vertex.entries, Section("output", Input(name))])
+    work.set_entries(vertex, [*vertex.entries, Section("output", Input(name))])
 
 
 def _require_new_output(vertex: Vertex, name: str) -> None:
@@ -127,44 +127,44 @@ def _require_new_output(vertex: Vertex, name: str) -> None:
         raise JobError(f'{vertex.node.name} already has an output "{name}"')
 
 
-def remove_table(bench: Bench, node: str, table: str) -> None:
+def remove_table(work: WorkingCopy, node: str, table: str) -> None:
     kind, _, name = table.partition(":")
-    links.unlink(bench, [one for one in bench.graph.links if (one.source, one.port, kind) == (node, name, "output")])
-    found = Table(bench, node, table)
-    bench.set_entries(found.vertex, [entry for entry in found.vertex.entries if entry is not found.section])
+    links.unlink(work, [one for one in work.graph.links if (one.source, one.port, kind) == (node, name, "output")])
+    found = MapperTable(work, node, table)
+    work.set_entries(found.vertex, [entry for entry in found.vertex.entries if entry is not found.section])
 
 
-def rename_output(bench: Bench, node: str, table: str, name: str) -> None:
-    found = Table(bench, node, table)
+def rename_output(work: WorkingCopy, node: str, table: str, name: str) -> None:
+    found = MapperTable(work, node, table)
     assert found.section
     assert found.section.subject
     if name.casefold() != found.name.casefold():
         _require_new_output(found.vertex, name)
-    with bench.step() as draft:
+    with work.step() as draft:
         draft.replace(found.section.subject.span, name)
-        for port in (port for statement in bench.model.statements for port in ports_named(statement)):
+        for port in (port for statement in work.model.statements for port in ports_named(statement)):
             if spelt(port.ref, [f"{node}.{found.name}"]):
                 draft.replace(port.span, f"{node}.{name}")
-        for link in (one for one in bench.graph.links if (one.source, one.port) == (node, found.name)):
-            given = next(one for one in inputs_of(bench.vertex(link.target)) if one.span == link.span)
+        for link in (one for one in work.graph.links if (one.source, one.port) == (node, found.name)):
+            given = next(one for one in inputs_of(work.vertex(link.target)) if one.span == link.span)
             alias = f" as {link.alias}" if given.alias or link.alias != node else ""
             draft.replace(link.span, f"{node}{f'.{name}' * bool(given.port)}{alias}")
 
 
-def set_table_options(bench: Bench, node: str, table: str, values: Mapping[str, Typed]) -> None:
-    found = Table(bench, node, table)
+def set_table_options(work: WorkingCopy, node: str, table: str, values: Mapping[str, Typed]) -> None:
+    found = MapperTable(work, node, table)
     assert found.section
     assert found.vertex.component
     specs = options_of(found.vertex.component.sections[found.kind])
     changed = replace(found.section, options=with_options(found.section.options, specs, values, set()))
-    bench.set_entries(found.vertex, [changed if entry is found.section else entry for entry in found.vertex.entries])
+    work.set_entries(found.vertex, [changed if entry is found.section else entry for entry in found.vertex.entries])
 
 
-def set_clause(bench: Bench, node: str, table: str, keyword: str, index: int, expression: str) -> None:
+def set_clause(work: WorkingCopy, node: str, table: str, keyword: str, index: int, expression: str) -> None:
     """Changes the table's `index`th `where` or `on` line, adds one after the last, or with no text removes it."""
-    found = Table(bench, node, table)
+    found = MapperTable(work, node, table)
     places = [at for at, line in enumerate(found.lines) if isinstance(line, Clause) and line.keyword == keyword]
-    code = expression_code(expression, bench.is_java(found.vertex)) if expression.strip() else None
+    code = expression_code(expression, work.is_java(found.vertex)) if expression.strip() else None
     if keyword not in (*CLAUSES, "set"):
         raise JobError(f'there is no "{keyword}" line')
     if index < len(places):
@@ -178,10 +178,10 @@ def set_clause(bench: Bench, node: str, table: str, keyword: str, index: int, ex
 
 
 def drop_columns(
-    bench: Bench, node: str, table: str, columns: Sequence[Sequence[str]], onto: str | None = None
+    work: WorkingCopy, node: str, table: str, columns: Sequence[Sequence[str]], onto: str | None = None
 ) -> None:
     """Input columns or variables that were dragged to a table, or `onto` one of its columns."""
-    found = Table(bench, node, table)
+    found = MapperTable(work, node, table)
     order = list(found.inputs)
     for owner, name in columns:
         if found.kind == "lookup" and owner in order and found.name in order[: order.index(owner) + 1]:
@@ -193,16 +193,16 @@ def drop_columns(
             found.put(key, expression)
         else:
             taken = [one.field.name for one in found.columns()]
-            wish = f"{owner}_{name}" if spelt(name, taken) else name
-            found.put(onto or (unused(wish, taken) if spelt(wish, taken) else wish), expression)
+            preferred = f"{owner}_{name}" if spelt(name, taken) else name
+            found.put(onto or (unused(preferred, taken) if spelt(preferred, taken) else preferred), expression)
         onto = None
     found.save()
 
 
-def map_by_name(bench: Bench, node: str, table: str) -> None:
+def map_by_name(work: WorkingCopy, node: str, table: str) -> None:
     """Joins a lookup on the names that it shares with the tables above. Fills an output's columns that have no
     expression; if there are none, gives it every input column that it lacks."""
-    found = Table(bench, node, table)
+    found = MapperTable(work, node, table)
     owners = [owner for owner in found.inputs if owner != "Var"]
     filled = {name_key(one.field.name) for one in found.columns() if one.field.value}
     wanted = [one.field.name for one in found.columns() if not one.field.value]
@@ -226,21 +226,21 @@ def map_by_name(bench: Bench, node: str, table: str) -> None:
     found.save()
 
 
-def set_column(bench: Bench, node: str, table: str, column: str | None, changes: Json) -> None:
+def set_column(work: WorkingCopy, node: str, table: str, column: str | None, changes: Json) -> None:
     """Changes a column's `name`, `type` or `expression`. With no `column`, it makes a new one."""
-    found = Table(bench, node, table)
+    found = MapperTable(work, node, table)
     at = None if column is None else found.find(column)
     old = Field(column or "") if at is None else found.field(at)
     new = replace(old, name=changes.get("name", old.name).strip(), type=changes.get("type", old.type) or None)
     if "expression" in changes:
         text = changes["expression"].strip()
-        new = replace(new, value=expression_code(text, bench.is_java(found.vertex)) if text else None)
+        new = replace(new, value=expression_code(text, work.is_java(found.vertex)) if text else None)
     if not new.name:
         raise JobError("a column needs a name")
     if not spelt(new.name, [old.name]) and spelt(new.name, [one.field.name for one in found.columns()]):
         raise JobError(f'there is already a column "{new.name}"')
     if not new.value and found.kind == "lookup":
-        return None if at is None else remove_column(bench, node, table, old.name)
+        return None if at is None else remove_column(work, node, table, old.name)
     if not new.value and (not new.type or found.kind == "var"):
         new = replace(new, value=Code("null")) if found.kind == "var" else replace(new, type="varchar")
     if at is None:
@@ -249,16 +249,16 @@ def set_column(bench: Bench, node: str, table: str, column: str | None, changes:
     found.lines[at] = found.line(new)
     found.save()
     if found.kind == "var" and column and column != new.name:
-        _rename_variable(bench, bench.vertex(node), column, new.name)
+        _rename_variable(work, work.vertex(node), column, new.name)
     return None
 
 
-def _rename_variable(bench: Bench, vertex: Vertex, old: str, new: str) -> None:
-    body, java = vertex.node.body, bench.is_java(vertex)
+def _rename_variable(work: WorkingCopy, vertex: Vertex, old: str, new: str) -> None:
+    body, java = vertex.node.body, work.is_java(vertex)
     assert body
     outputs = (line for section in sections(vertex, "output") for line in section.entries)
     short = {line.span.start for line in outputs if isinstance(line, Clause) and not line.keyword}
-    with bench.step() as draft:
+    with work.step() as draft:
         for found in mentions(without_comments(body.text, java), java):
             if spelt(found["first"], ["Var"]) and spelt(plain_name(found["second"] or ""), [old]):
                 span = body.span.part(found.start(), found.end("second"))
@@ -267,8 +267,8 @@ def _rename_variable(bench: Bench, vertex: Vertex, old: str, new: str) -> None:
                 draft.replace(span, f"{name}Var.{print_name(new)}")
 
 
-def remove_column(bench: Bench, node: str, table: str, column: str) -> None:
-    found = Table(bench, node, table)
+def remove_column(work: WorkingCopy, node: str, table: str, column: str) -> None:
+    found = MapperTable(work, node, table)
     line = next((one.entry for one in found.columns() if one.field.name == column), None)
     star = STAR.fullmatch(line.code.text) if isinstance(line, Clause) else None
     if isinstance(line, Clause) and star and len(list(defined_columns([line], found.inputs))) > 1:
@@ -280,8 +280,8 @@ def remove_column(bench: Bench, node: str, table: str, column: str) -> None:
     found.save()
 
 
-def move_column(bench: Bench, node: str, table: str, column: str, before: str | None) -> None:
-    found = Table(bench, node, table)
+def move_column(work: WorkingCopy, node: str, table: str, column: str, before: str | None) -> None:
+    found = MapperTable(work, node, table)
     at = found.require(column)
     line = found.lines.pop(at)
     place = found.require(before) if before else len(found.lines)

@@ -6,16 +6,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from talend_nb.language.model.job import Layout, Position
-from talend_nb.notebook.editor.commands.working_copy import Bench
+from talend_nb.notebook.editor.commands.working_copy import WorkingCopy
 from talend_nb.notebook.editor.layout import Point, pinned, places
 
 
-def move(bench: Bench, positions: Mapping[str, Sequence[float]]) -> None:
-    wanted = {bench.vertex(name).node.name: (round(x), round(y)) for name, (x, y) in positions.items()}
-    layouts = bench.model.all(Layout)
+def move(work: WorkingCopy, positions: Mapping[str, Sequence[float]]) -> None:
+    wanted = {work.vertex(name).node.name: (round(x), round(y)) for name, (x, y) in positions.items()}
+    layouts = work.model.all(Layout)
     known = {position.node for layout in layouts for position in layout.positions}
     fresh = tuple(Position(name, *at) for name, at in wanted.items() if name not in known)
-    with bench.step() as draft:
+    with work.step() as draft:
         for layout in layouts:
             moved = tuple(
                 replace(p, x=wanted[p.node][0], y=wanted[p.node][1]) if p.node in wanted else p
@@ -26,14 +26,14 @@ def move(bench: Bench, positions: Mapping[str, Sequence[float]]) -> None:
             draft.add(Layout(fresh))
 
 
-def tidy(bench: Bench) -> None:
-    with bench.step() as draft:
-        draft.remove(*bench.model.all(Layout))
+def tidy(work: WorkingCopy) -> None:
+    with work.step() as draft:
+        draft.remove(*work.model.all(Layout))
 
 
-def forget(bench: Bench, names: Sequence[str]) -> None:
-    with bench.step() as draft:
-        for layout in bench.model.all(Layout):
+def forget(work: WorkingCopy, names: Sequence[str]) -> None:
+    with work.step() as draft:
+        for layout in work.model.all(Layout):
             kept = tuple(position for position in layout.positions if position.node not in names)
             if kept:
                 draft.change(layout, replace(layout, positions=kept))
@@ -41,11 +41,11 @@ def forget(bench: Bench, names: Sequence[str]) -> None:
                 draft.remove(layout)
 
 
-def hold(bench: Bench, before: Mapping[str, Point]) -> None:
+def hold(work: WorkingCopy, before: Mapping[str, Point]) -> None:
     """Once the user has arranged a job, no edit shifts the rest of it."""
-    while fixed := pinned(bench.graph):
-        now = places(bench.graph)
+    while fixed := pinned(work.graph):
+        now = places(work.graph)
         shifted = {name: at for name, at in before.items() if name not in fixed and now.get(name, at) != at}
         if not shifted:
             return
-        move(bench, shifted)
+        move(work, shifted)

@@ -10,11 +10,11 @@ from talend_nb.components.options import options_of
 from talend_nb.errors import Span
 from talend_nb.expressions.scope import spelt
 from talend_nb.language.bodies import plain_name
-from talend_nb.language.edits import Draft
-from talend_nb.language.model.job import Context, Defaults, JobletOutput, Layout, Settings, Test, Trigger
+from talend_nb.language.edits import TextEdits
+from talend_nb.language.model.job import Context, Defaults, JobletOutput, JobSettings, Layout, Test, Trigger
 from talend_nb.language.model.values import Input
 from talend_nb.language.outline import without_comments
-from talend_nb.notebook.editor.commands.working_copy import Bench
+from talend_nb.notebook.editor.commands.working_copy import WorkingCopy
 from talend_nb.notebook.editor.lineage import mentions
 from talend_nb.notebook.editor.scene import Json
 
@@ -26,21 +26,21 @@ def usual_name(type: str) -> str:
     return "_".join(ends or [word for word in words if word != "row"]) or "step"
 
 
-def rename(bench: Bench, node: str, name: str) -> Json:
-    renamed = bench.written(node)
+def rename(work: WorkingCopy, node: str, name: str) -> Json:
+    renamed = work.written(node)
     if name.casefold() != node.casefold():
-        bench.require_free(name)
+        work.require_free(name)
     keys = renamed.component.keys if renamed.component else ()
-    with bench.step() as draft:
+    with work.step() as draft:
         draft.replace(renamed.node.name_span, name)
-        for vertex in bench.graph.vertices.values():
+        for vertex in work.graph.vertices.values():
             if node.casefold() in vertex.node.span.text.casefold():
-                _follow(draft, vertex, node, name, keys, bench.is_java(vertex))
-        for statement in (bench.joblet or bench.job.model).statements:
+                _follow(draft, vertex, node, name, keys, work.is_java(vertex))
+        for statement in (work.joblet or work.job.model).statements:
             for span in _plain_references(statement, node):
                 draft.replace(span, name)
-            if isinstance(statement, Trigger | Context | Defaults | Settings):
-                for span in _qualifiers(statement.span, node, keys, False, bench.graph.dialect() == "java"):
+            if isinstance(statement, Trigger | Context | Defaults | JobSettings):
+                for span in _qualifiers(statement.span, node, keys, False, work.graph.dialect() == "java"):
                     draft.replace(span, name)
     return {"select": [name]}
 
@@ -67,7 +67,7 @@ def _plain_references(statement: object, node: str) -> Iterator[Span]:
         yield from (one.span.part(0, len(node)) for one in statement.positions if one.node == node)
 
 
-def _follow(draft: Draft, vertex: Vertex, old: str, new: str, keys: Collection[str], java: bool) -> None:
+def _follow(draft: TextEdits, vertex: Vertex, old: str, new: str, keys: Collection[str], java: bool) -> None:
     inputs, component = inputs_of(vertex), vertex.component
     own = [one for one in inputs if spelt(one.node, [old])]
     bare = [one for one in own if not one.alias]

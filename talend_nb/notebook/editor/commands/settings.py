@@ -18,7 +18,7 @@ from talend_nb.language.lines import literal
 from talend_nb.language.model.job import Schema
 from talend_nb.language.model.values import Code, Field, Name, Option, Value
 from talend_nb.notebook.editor.commands.renames import rename, usual_name
-from talend_nb.notebook.editor.commands.working_copy import Bench, refusal, require_plain, unused
+from talend_nb.notebook.editor.commands.working_copy import WorkingCopy, refusal, require_plain, unused
 from talend_nb.notebook.editor.scene import Json
 
 Typed = str | bool | Sequence[str] | None
@@ -28,8 +28,8 @@ EMPTY = '""'
 NAMING_KINDS = ("schema", "component", "connection")
 
 
-def set_options(bench: Bench, node: str, values: Mapping[str, Typed]) -> Json | None:
-    vertex = bench.known(bench.written(node).node.name)
+def set_options(work: WorkingCopy, node: str, values: Mapping[str, Typed]) -> Json | None:
+    vertex = work.known(work.written(node).node.name)
     assert vertex.component
     inherited = {option.name for option in vertex.options[: len(vertex.options) - len(vertex.node.options)]}
     specs = options_of(vertex.component)
@@ -38,7 +38,7 @@ def set_options(bench: Bench, node: str, values: Mapping[str, Typed]) -> Json | 
     options = with_options(
         vertex.node.options, {written.get(n, n): spec for n, spec in specs.items()}, given, inherited
     )
-    with bench.step() as draft:
+    with work.step() as draft:
         draft.change(vertex.node, replace(vertex.node, options=options))
     path = values.get("path")
     if (
@@ -49,7 +49,7 @@ def set_options(bench: Bench, node: str, values: Mapping[str, Typed]) -> Json | 
         # A component that has not been named yet is named after its file.
         stem = re.sub(r"\W+", "_", PurePath(path).name.partition(".")[0]).strip("_")
         if stem.isidentifier() and "$" not in PurePath(path).name and stem != "as":
-            return rename(bench, node, unused(stem, bench.graph.vertices))
+            return rename(work, node, unused(stem, work.graph.vertices))
     return None
 
 
@@ -88,104 +88,102 @@ def _value(spec: OptionSpec, typed: Typed) -> Value:
     return Name(typed) if spec.kind in NAMING_KINDS and typed.isidentifier() else typed or None
 
 
-def set_body(bench: Bench, node: str, text: str) -> None:
-    with bench.step() as draft:
-        draft.set_body(bench.known(node).node, text)
+def set_body(work: WorkingCopy, node: str, text: str) -> None:
+    with work.step() as draft:
+        draft.set_body(work.known(node).node, text)
 
 
-def named_schema(bench: Bench, vertex: Vertex) -> Schema | None:
+def named_schema(work: WorkingCopy, vertex: Vertex) -> Schema | None:
     """Its schema, unless that stands in another file."""
-    own = bench.job.model.all(Schema)
+    own = work.job.model.all(Schema)
     return next((one for one in own if one.name == vertex.option("schema")), None)
 
 
-def declared_fields(bench: Bench, vertex: Vertex) -> list[Field]:
-    named = named_schema(bench, vertex)
+def declared_fields(work: WorkingCopy, vertex: Vertex) -> list[Field]:
+    named = named_schema(work, vertex)
     return list(named.fields) if named else [entry for entry in vertex.entries if isinstance(entry, Field)]
 
 
-def change_field(bench: Bench, node: str, column: str | None, changes: Json) -> None:
+def change_field(work: WorkingCopy, node: str, column: str | None, changes: Json) -> None:
     """Sets parts of a column of the schema, such as its `type`; or with no `column`, adds one."""
-    fields = _fields_to_change(bench, node, column)
+    fields = _fields_to_change(work, node, column)
     if any(part in changes and not changes[part].strip() for part in ("name", "type")):
         raise JobError("a column needs a name and a type")
     parts: Json = {part: None if value == "" else value for part, value in changes.items()}
     added = [] if column else [Field(unused("column1", [field.name for field in fields]), "varchar")]
-    _set_fields(
-        bench, node, [*(replace(field, **parts) if field.name == column else field for field in fields), *added]
-    )
+    _set_fields(work, node, [*(replace(field, **parts) if field.name == column else field for field in fields), *added])
 
 
-def remove_field(bench: Bench, node: str, column: str) -> None:
-    _set_fields(bench, node, [field for field in _fields_to_change(bench, node, column) if field.name != column])
+def remove_field(work: WorkingCopy, node: str, column: str) -> None:
+    _set_fields(work, node, [field for field in _fields_to_change(work, node, column) if field.name != column])
 
 
-def raise_field(bench: Bench, node: str, column: str) -> None:
-    fields = _fields_to_change(bench, node, column)
+def raise_field(work: WorkingCopy, node: str, column: str) -> None:
+    fields = _fields_to_change(work, node, column)
     at = [field.name for field in fields].index(column)
     fields.insert(max(0, at - 1), fields.pop(at))
-    _set_fields(bench, node, fields)
+    _set_fields(work, node, fields)
 
 
-def _fields_to_change(bench: Bench, node: str, column: str | None) -> list[Field]:
+def _fields_to_change(work: WorkingCopy, node: str, column: str | None) -> list[Field]:
     """Inferred columns are written out first."""
-    if not declared_fields(bench, bench.known(node)) and node in bench.compiled().flows:
-        infer_schema(bench, node)
-    fields = declared_fields(bench, bench.known(node))
+    if not declared_fields(work, work.known(node)) and node in work.compiled().flows:
+        infer_schema(work, node)
+    fields = declared_fields(work, work.known(node))
     if column and column not in [field.name for field in fields]:
         raise JobError(f'there is no column "{column}" here any more')
     return fields
 
 
-def _set_fields(bench: Bench, node: str, fields: Sequence[Field]) -> None:
-    vertex = bench.known(node)
-    if named := named_schema(bench, vertex):
-        with bench.step() as draft:
+def _set_fields(work: WorkingCopy, node: str, fields: Sequence[Field]) -> None:
+    vertex = work.known(node)
+    if named := named_schema(work, vertex):
+        with work.step() as draft:
             draft.change(named, replace(named, fields=tuple(fields)))
     elif vertex.component and vertex.component.body == "verbatim":  # its lines are a query
         if fields:
-            name = unused(f"{node}_schema", [schema.name for schema in bench.job.graph.model.all(Schema)])
-            with bench.step() as draft:
-                draft.add_before(Schema(name, tuple(fields)), bench.joblet or vertex.node)
-            set_options(bench, node, {"schema": name})
+            name = unused(f"{node}_schema", [schema.name for schema in work.job.graph.model.all(Schema)])
+            with work.step() as draft:
+                draft.add_before(Schema(name, tuple(fields)), work.joblet or vertex.node)
+            set_options(work, node, {"schema": name})
     else:
-        bench.set_entries(vertex, [*fields, *(entry for entry in vertex.entries if not isinstance(entry, Field))])
+        work.set_entries(vertex, [*fields, *(entry for entry in vertex.entries if not isinstance(entry, Field))])
 
 
-def infer_schema(bench: Bench, node: str) -> None:
+def infer_schema(work: WorkingCopy, node: str) -> None:
     """Writes the types that the data has now into the text."""
-    blank, vertex = bench.spare(), bench.known(node)
+    blank, vertex = work.spare(), work.known(node)
     set_options(blank, node, {"schema": None, **({"filename": None} if vertex.option("filename") else {})})
     # Columns that say where their values are found have to stay.
-    if not (getattr(vertex.component, "check_query", None) and any(f.value for f in declared_fields(bench, vertex))):
+    if not (getattr(vertex.component, "check_query", None) and any(f.value for f in declared_fields(work, vertex))):
         _set_fields(blank, node, [])
     compiled = blank.spare().compiled()
     if node not in compiled.flows:
-        errors = (error for error in compiled.errors if bench.local(error.node) == node)
+        errors = (error for error in compiled.errors if work.local(error.node) == node)
         raise refusal(next(errors, JobError(f"{node} is disabled, or depends on a component that has errors")))
     columns = compiled.flows[node].columns
-    old = {field.name: field for field in declared_fields(bench, vertex)}
-    if vertex.option("schema") and not named_schema(bench, vertex):
-        set_options(bench, node, {"schema": None})
+    old = {field.name: field for field in declared_fields(work, vertex)}
+    if vertex.option("schema") and not named_schema(work, vertex):
+        set_options(work, node, {"schema": None})
     inferred = blank.inferences.latest.get(blank.prefix + node)
     rules = {c.name: Field(c.name, key=c.key, nullable=c.nullable) for c in inferred.columns} if inferred else {}
     old = rules | old
-    _set_fields(bench, node, [replace(old.get(c.name, Field(c.name)), type=c.type, pattern=c.pattern) for c in columns])
+    _set_fields(work, node, [replace(old.get(c.name, Field(c.name)), type=c.type, pattern=c.pattern) for c in columns])
 
 
-def name_schema(bench: Bench, node: str, name: str) -> None:
+def name_schema(work: WorkingCopy, node: str, name: str) -> None:
     """Makes the component's columns a schema that others can use too. A derived one has its reading options."""
     require_plain(name)
-    if spelt(name, [schema.name for schema in bench.job.graph.model.all(Schema)]):
+    if spelt(name, [schema.name for schema in work.job.graph.model.all(Schema)]):
         raise JobError(f'there is already a schema "{name}"')
-    vertex = bench.known(node)
-    schema = Schema(name, tuple(declared_fields(bench, vertex)))
+    vertex = work.known(node)
+    schema = Schema(name, tuple(declared_fields(work, vertex)))
     if not schema.fields:
         try:
-            schema, _ = derive_schema(flattened(bench.job.graph), bench.prefix + node, name, bench.job.environment())
+            schema, _ = derive_schema(flattened(work.job.graph), work.prefix + node, name, work.job.environment())
         except JobError as error:
             raise refusal(error) from None
-    with bench.step() as draft:
-        draft.add_before(schema, bench.joblet or vertex.node)
-    _set_fields(bench, node, [])
-    set_options(bench, node, {**{option.name: None for option in schema.options}, "schema": name})
+    with work.step() as draft:
+        draft.add_before(schema, work.joblet or vertex.node)
+    _set_fields(work, node, [])
+    set_options(work, node, {**{option.name: None for option in schema.options}, "schema": name})

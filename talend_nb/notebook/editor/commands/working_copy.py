@@ -16,32 +16,32 @@ from talend_nb.components.joblets import JobletInput
 from talend_nb.errors import JobError
 from talend_nb.expressions.scope import spelt
 from talend_nb.job import Job
-from talend_nb.language.edits import Draft
+from talend_nb.language.edits import TextEdits
 from talend_nb.language.model.job import Joblet, JobModel, Link
 from talend_nb.language.model.values import Entry
-from talend_nb.notebook.editor.inference_cache import Inferences
+from talend_nb.notebook.editor.inference_cache import InferenceCache
 from talend_nb.notebook.editor.scene import link_id
 
 
-class Bench:
+class WorkingCopy:
     """`inside` leads to the joblet that is being worked on: each name is that of a component which uses one."""
 
     def __init__(
         self,
         job: Job,
         inside: Sequence[str] = (),
-        inferences: Inferences | None = None,
+        inferences: InferenceCache | None = None,
         compile: Callable[[Job], Compiled] | None = None,
     ):
         job.graph  # noqa: B018 - so that the copies share it
         self.job, self._original = copy(job), copy(job)
         self.inside = tuple(inside)
-        self.inferences = inferences or Inferences()
+        self.inferences = inferences or InferenceCache()
         self._compile = compile or self.inferences.compile
         self._focus()
 
-    def spare(self) -> Bench:
-        return Bench(self.job, self.inside, self.inferences)
+    def spare(self) -> WorkingCopy:
+        return WorkingCopy(self.job, self.inside, self.inferences)
 
     @property
     def model(self) -> JobModel:
@@ -70,12 +70,12 @@ class Bench:
             self._focus()
 
     @contextmanager
-    def step(self) -> Iterator[Draft]:
+    def step(self) -> Iterator[TextEdits]:
         """Afterwards the model is that of the new text, and all that was taken from the old one is out of date."""
         if self.joblet and self.joblet.span.document != self.job.document:
             file = self.joblet.span.document.name
             raise JobError(f"this joblet is defined in {file}", hint=f"Edit it there, such as with %tjob load {file}.")
-        draft, mistakes = Draft(self.job.model, self.joblet), len(self.job.syntax_errors)
+        draft, mistakes = TextEdits(self.job.model, self.joblet), len(self.job.syntax_errors)
         yield draft
         self.rewrite(draft.text())
         if len(self.job.syntax_errors) > mistakes:
@@ -136,10 +136,10 @@ def require_plain(name: str) -> None:
         raise JobError(f'"{name}" cannot be a name', hint="Use letters, digits and underscores; start with a letter.")
 
 
-def unused(wish: str, taken: Iterable[str]) -> str:
+def unused(preferred: str, taken: Iterable[str]) -> str:
     """The wish, or it with the lowest number that makes it free."""
     known = {name.casefold() for name in (*taken, *RESERVED)}
-    if wish.casefold() not in known:
-        return wish
-    stem = wish.rstrip("0123456789")
+    if preferred.casefold() not in known:
+        return preferred
+    stem = preferred.rstrip("0123456789")
     return next(name for number in count(2) if (name := f"{stem}{number}").casefold() not in known)

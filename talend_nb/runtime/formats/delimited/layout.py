@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from talend_nb.errors import DataError
-from talend_nb.runtime.connectors.headers import Header, Line, find_header, usual_width
+from talend_nb.runtime.connectors.headers import Header, HeadLine, find_header, usual_width
 from talend_nb.runtime.formats.delimited.records import LINE, Grammar, Quotes, count_lines, grammar
 
 SEPARATORS = (",", ";", "\t", "|")
@@ -19,7 +19,7 @@ _RECORDS = 100
 
 
 @dataclass(frozen=True)
-class Layout:
+class FileLayout:
     separator: str
     names: tuple[str, ...] | None
     """The header's cells, without empty ones at its end."""
@@ -39,7 +39,7 @@ class _Reading:
     """What the file is, if its separator is this one."""
 
     separator: str
-    records: Sequence[Line]
+    records: Sequence[HeadLine]
     header: int
     score: tuple[float, ...]
     doubtful: bool = False
@@ -47,7 +47,7 @@ class _Reading:
 
 def find_layout(
     head: bytes, origin: str, separator: str | None, quotes: Quotes, header: int | None, names: Sequence[str]
-) -> Layout:
+) -> FileLayout:
     """`header` counts the lines before the data. `names` are the declared columns, if they are bound by name."""
     start = 0
     for _ in range(max(0, (header or 0) - 1)):
@@ -63,7 +63,7 @@ def find_layout(
     if not (readings or separator) and (single := _read(head, start, grammar(NO_SEPARATOR, quotes), header, names)):
         readings = [single]
     if not readings:
-        return Layout(separator or ",", None, 0, len(head))
+        return FileLayout(separator or ",", None, 0, len(head))
     best, *others = sorted(readings, key=lambda reading: reading.score, reverse=True)
     if others and others[0].score == best.score:
         choices = " or ".join(f'separator="{r.separator}"'.replace("\t", r"\t") for r in (best, others[0]))
@@ -76,11 +76,11 @@ def find_layout(
         raise DataError(f"{origin}: the lines above line {line} could be a title or the header", hint=hint)
     usual = usual_width(best.records)
     if header == 0:
-        return Layout(best.separator, None, usual, start, usual_width=usual)
+        return FileLayout(best.separator, None, usual, start, usual_width=usual)
     if not first.sound:
         raise DataError(f"{origin}, line {line}: a quote in the header is not closed")
     unnamed_data = max((r.filled for r in best.records[best.header :] if len(r.cells) == len(first.cells)), default=0)
-    return Layout(best.separator, first.cells[:unnamed_data], unnamed_data, first.end, line, best.header, usual)
+    return FileLayout(best.separator, first.cells[:unnamed_data], unnamed_data, first.end, line, best.header, usual)
 
 
 def _read(head: bytes, start: int, rules: Grammar, header: int | None, names: Sequence[str]) -> _Reading | None:
@@ -95,14 +95,14 @@ def _read(head: bytes, start: int, rules: Grammar, header: int | None, names: Se
     return _Reading(rules.separator, records, place, (named, share, -doubtful, first.filled), doubtful)
 
 
-def _records(head: bytes, start: int, rules: Grammar) -> list[Line]:
+def _records(head: bytes, start: int, rules: Grammar) -> list[HeadLine]:
     records, blank = [], False
     for text, sound in islice(rules.scan(head[start:], final=True), 10 * _RECORDS):
         start += len(text)
         line = text.decode(errors="replace")
         cells = tuple((cell or "").strip() for cell in (rules.fields(line) if sound else line.split(rules.separator)))
         if any(cells):
-            records.append(Line(cells, start, blank, sound))
+            records.append(HeadLine(cells, start, blank, sound))
         blank = not any(cells)
         if len(records) == _RECORDS:
             break

@@ -26,11 +26,11 @@ def part_path(path: str, number: int) -> str:
     return str(number).join(os.path.splitext(path))
 
 
-def replace_old_parts(path: str, drafts: Sequence[Draft], job: Pass, may_remove: bool) -> None:
+def replace_old_parts(path: str, drafts: Sequence[Draft], pass_: Pass, may_remove: bool) -> None:
     """Adds the record of the drafts, and the removal of the parts that they do not replace, to the commit."""
     name, node = os.path.basename(path), drafts[0].node
     start, record = path.removesuffix(name), side_name(name, "split")
-    folder = located(job, part_path(path, 0)).parent
+    folder = located(pass_, part_path(path, 0)).parent
     names = _names_in(folder)
     recorded = _recorded(folder / record) if record in names else {}
     new = {part_path(name, n): _hash(Path(one.file.name)) for n, one in enumerate(drafts) if not one.unwanted}
@@ -46,10 +46,10 @@ def replace_old_parts(path: str, drafts: Sequence[Draft], job: Pass, may_remove:
         hint = "Move or remove such files. A run removes only the unchanged parts that an earlier one has recorded."
         raise JobError(message, hint=hint)
     for one in ours:
-        draft = draft_of(job, start + one, node, guarded=True)
+        draft = draft_of(pass_, start + one, node, guarded=True)
         draft.unwanted = True
         draft.file.close()
-    draft = draft_of(job, start + record, node, guarded=True)
+    draft = draft_of(pass_, start + record, node, guarded=True)
     draft.file.write(json.dumps({"format": FORMAT, "parts": new}).encode())
     draft.unwanted = not new
 

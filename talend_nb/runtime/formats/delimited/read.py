@@ -20,7 +20,7 @@ from talend_nb.runtime.engine.passes import Pass
 from talend_nb.runtime.engine.plan import Batches, Task
 from talend_nb.runtime.engine.pump import Worker
 from talend_nb.runtime.formats.delimited.blocks import TextFile, Utf8Input, line_of_bad_byte, open_text
-from talend_nb.runtime.formats.delimited.layout import NO_SEPARATOR, SEPARATORS, Layout, find_layout
+from talend_nb.runtime.formats.delimited.layout import NO_SEPARATOR, SEPARATORS, FileLayout, find_layout
 from talend_nb.runtime.formats.delimited.options import separator_of
 from talend_nb.runtime.formats.delimited.records import (
     LONGEST_RECORD,
@@ -50,7 +50,7 @@ class _File:
 
     name: str
     text: Utf8Input
-    layout: Layout
+    layout: FileLayout
     rules: Grammar
     first_line: int
     long_separator: str | None
@@ -95,16 +95,16 @@ class ReadDelimited(TextReader, TextFile):
             started = self._start(text, file.name)
             return [self._peek(started, _HEAD_BYTES)] if started.layout.width else []
 
-    def read(self, file: InputFile, job: Pass, progress: Progress) -> Iterator[Task]:
+    def read(self, file: InputFile, pass_: Pass, progress: Progress) -> Iterator[Task]:
         with open_text(file, self) as text:
             started = self._start(text, file.name)
             if not started.layout.width:
                 return
             head = self._peek(started, _HEAD_BYTES)
             for notice in () if self.inferred else head.notices:
-                job.session.log(logging.INFO, self.node, notice)
+                pass_.session.log(logging.INFO, self.node, notice)
             reading = self.reading(head)
-            for size in job.batch_sizes(job.settings.batch_bytes * (2 if started.layout.width > _WIDE else 1)):
+            for size in pass_.batch_sizes(pass_.settings.batch_bytes * (2 if started.layout.width > _WIDE else 1)):
                 yield partial(self._batch, started, reading, text.block(size), final := text.at_end())
                 progress(text.share())
                 if final:
@@ -148,7 +148,7 @@ class ReadDelimited(TextReader, TextFile):
         if layout.width > MOST_COLUMNS:
             raise too_wide(name)
         if not layout.width and self.header == 0 and self.blank_rows != "skip":
-            layout = Layout(NO_SEPARATOR if long else layout.separator, None, 1, 0)
+            layout = FileLayout(NO_SEPARATOR if long else layout.separator, None, 1, 0)
         if layout.width and self.columns and (layout.names is None or self.binding == "position"):
             layout = replace(layout, width=max(len(self.columns), layout.width if layout.names else 0))
         if long and layout.names:

@@ -126,29 +126,29 @@ class WriteDelimited(TextSink, Printing):
     on_empty: str = "write"
     split_every: int | None = None
 
-    def open(self, job: Pass) -> Writer:
+    def open(self, pass_: Pass) -> Writer:
         if is_remote(self.path) and self.on_empty != "write":
             raise JobError("on_empty is for local files only")
         name = (
             without_passwords(self.path)
             if is_remote(self.path)
-            else job.session.environment.path(self.path).absolute().as_posix()
+            else pass_.session.environment.path(self.path).absolute().as_posix()
         )
-        job.session.leave(self.node, FILE_NAME=name)
+        pass_.session.leave(self.node, FILE_NAME=name)
         splits = self.split_every and (is_remote(self.path) or not is_stream(Path(name)))
-        return _Writer(self if splits else replace(self, split_every=None), job)
+        return _DelimitedWriter(self if splits else replace(self, split_every=None), pass_)
 
-    def require_room(self, job: Pass) -> None:
+    def require_room(self, pass_: Pass) -> None:
         if self.on_exists == "fail":
             from talend_nb.runtime.connectors.paths import located
 
-            if located(job, self.path).exists():
+            if located(pass_, self.path).exists():
                 raise JobError(f"{self.path} already exists", hint='Remove it first, or leave out on_exists="fail".')
 
 
-class _Writer(Writer):
-    def __init__(self, sink: WriteDelimited, job: Pass):
-        self._sink, self._job = sink, job
+class _DelimitedWriter(Writer):
+    def __init__(self, sink: WriteDelimited, pass_: Pass):
+        self._sink, self._pass = sink, pass_
         quoting = sink.quoting if sink.quote else "none"
         self._style = Style(separator_of(sink.separator), quoting, unescaped(sink.line_end), sink.quote, sink.escape)
         marks = {*self._style.separator, *self._style.line_end, sink.quote}
@@ -189,16 +189,16 @@ class _Writer(Writer):
             draft.unwanted = not (self._sink.append and draft.target.exists())
         if self._sink.split_every and not self._sink.append:
             draft.file.close()
-            replace_old_parts(self._sink.path, self._drafts, self._job, may_remove=self._sink.on_exists != "fail")
+            replace_old_parts(self._sink.path, self._drafts, self._pass, may_remove=self._sink.on_exists != "fail")
 
     def _open(self) -> TextWriter:
         sink = self._sink
         if sink.split_every:
             sink = replace(sink, path=part_path(sink.path, len(self._drafts)))
         line_end = self._style.line_end if sink.check_append else ""
-        file = TextWriter(sink, self._job, line_end=line_end, guarded=self._rows > 0)
+        file = TextWriter(sink, self._pass, line_end=line_end, guarded=self._rows > 0)
         self._drafts.append(file.draft)
-        sink.require_room(self._job)
+        sink.require_room(self._pass)
         if sink.header and not file.draft.appending:
             file.write(arrays.text_bytes(self._style.header(sink.columns)))
         elif sink.header and sink.check_append:

@@ -16,7 +16,7 @@ HEAD_ROWS = 30
 
 
 @dataclass(frozen=True)
-class Layout:
+class SheetLayout:
     """How some columns lie in a sheet. `left` counts from 0."""
 
     formats: Sequence[str | None]
@@ -47,7 +47,7 @@ class Book(Protocol):
     def from_1904(self) -> bool:
         """Whether its days are counted from 1904, as on old Macs."""
 
-    def sheet(self, name: str, layout: Layout) -> Sheet: ...
+    def sheet(self, name: str, layout: SheetLayout) -> Sheet: ...
 
     def save(self) -> None: ...
 
@@ -65,7 +65,7 @@ class NewBook(_Xlsx):
         self._book = Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
         self._book.set_properties({"created": datetime(2000, 1, 1)})  # so that the same rows give the same bytes
 
-    def sheet(self, name: str, layout: Layout) -> Sheet:
+    def sheet(self, name: str, layout: SheetLayout) -> Sheet:
         styles = [self._book.add_format({"num_format": code}) if code else None for code in layout.formats]
         bold = self._book.add_format({"bold": True})
         for style in filter(None, (bold, *styles)):
@@ -135,7 +135,7 @@ class EditedBook(_Xlsx):
         except (zipfile.BadZipFile, KeyError) as error:
             raise DataError(f"{original.name} is not a workbook whose sheets can be kept: {error}") from None
 
-    def sheet(self, name: str, layout: Layout) -> Sheet:
+    def sheet(self, name: str, layout: SheetLayout) -> Sheet:
         titles = [title.casefold() for title in self._book.sheetnames]
         place = titles.index(name.casefold()) if name.casefold() in titles else None
         if place is not None:
@@ -149,7 +149,7 @@ class EditedBook(_Xlsx):
 
 
 class _EditedSheet:
-    def __init__(self, sheet: Any, layout: Layout):
+    def __init__(self, sheet: Any, layout: SheetLayout):
         self._sheet = sheet
         self._layout = layout
         self.height: int = sheet.max_row if next(iter(sheet.rows), None) else 0

@@ -12,7 +12,7 @@ import xlwt
 from xlutils.copy import copy
 
 from talend_nb.errors import DataError
-from talend_nb.runtime.formats.excel.books import HEAD_ROWS, Layout, Sheet
+from talend_nb.runtime.formats.excel.books import HEAD_ROWS, Sheet, SheetLayout
 from talend_nb.runtime.formats.excel.old_records import FORMULA, records
 
 _NOT_COPIED = {FORMULA: "formulas", 0x005D: "charts, pictures or notes"}
@@ -41,7 +41,7 @@ class OldBook:
     def from_1904(self) -> bool:
         return bool(self._book.dates_1904)
 
-    def sheet(self, name: str, layout: Layout) -> Sheet:
+    def sheet(self, name: str, layout: SheetLayout) -> Sheet:
         if name.lower() not in self._sheets:
             return _OldSheet(self._book.add_sheet(name), layout, None)
         sheet = self._book.get_sheet(name)
@@ -55,7 +55,7 @@ class OldBook:
 
 
 class _OldSheet:
-    def __init__(self, sheet: Any, layout: Layout, kept: Any):
+    def __init__(self, sheet: Any, layout: SheetLayout, kept: Any):
         self._sheet = sheet
         self._left = layout.left
         self._styles = [xlwt.easyxf(num_format_str=code) for code in layout.formats]

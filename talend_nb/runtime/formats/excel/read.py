@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 
 from talend_nb.errors import DataError, JobError, suggest
 from talend_nb.runtime.connectors.cells import CellReader, Cells
-from talend_nb.runtime.connectors.headers import Header, Line, find_header
+from talend_nb.runtime.connectors.headers import Header, HeadLine, find_header
 from talend_nb.runtime.connectors.reader import Fault
 from talend_nb.runtime.connectors.stray_rows import doubt_end, doubt_repeats, doubt_start, doubt_subtotals
 from talend_nb.runtime.formats.excel.formulas import UNCALCULATED, column_number
@@ -117,7 +117,9 @@ class ReadExcel(CellReader):
 
     def _sheets(self, content: bytes, origin: str, names: Sequence[str]) -> Iterator[Cells]:
         sheets = sheets_of(content, origin, hidden_last=self.spelling != "java")
-        chosen = list(dict.fromkeys(name for wish in self.sheet for name in _matching(wish, list(sheets), origin)))
+        chosen = list(
+            dict.fromkeys(name for preferred in self.sheet for name in _matching(preferred, list(sheets), origin))
+        )
         parts = self._parts((self._rows(sheets[name]()) for name in chosen or sheets), self.stacked and bool(chosen))
         named = zip(chosen or sheets, parts, strict=False)
         tables = ((name, self._table(rows, f"{origin}, sheet {name}", names)) for name, rows in named)
@@ -183,7 +185,7 @@ class ReadExcel(CellReader):
         head = [(number, [(text_of(cell) or "").strip() for cell in cells]) for number, cells in table[:_HEAD_ROWS]]
         left = min(next((i for i, cell in enumerate(cells) if cell), len(cells)) for _, cells in head)
         before = [head[0][0] - 1, *(number for number, _ in head)]
-        lines = [Line(tuple(cells[left:]), n, n > last + 1) for (n, cells), last in zip(head, before, strict=False)]
+        lines = [HeadLine(tuple(cells[left:]), n, n > last + 1) for (n, cells), last in zip(head, before, strict=False)]
         found = find_header(lines, names)
         if found.doubtful:
             row = lines[found.index].end
@@ -228,13 +230,17 @@ def _shows_anything(cells: list[Any]) -> bool:
     return any(cell.strip() if type(cell) is str else cell is not None for cell in cells)
 
 
-def _matching(wish: str, names: Sequence[str], origin: str) -> list[str]:
+def _matching(preferred: str, names: Sequence[str], origin: str) -> list[str]:
     """By name, by a pattern, by a regular expression between slashes, or by its place from 1."""
-    if len(wish) > 2 and wish[0] == wish[-1] == "/" and (found := [*filter(regex(wish[1:-1]).python.fullmatch, names)]):
+    if (
+        len(preferred) > 2
+        and preferred[0] == preferred[-1] == "/"
+        and (found := [*filter(regex(preferred[1:-1]).python.fullmatch, names)])
+    ):
         return found
-    found = [name for name in names if name.strip().casefold() == wish.strip().casefold()]
-    found = found or [name for name in names if fnmatchcase(name.casefold(), wish.casefold())]
-    found = found or (list(names[int(wish) - 1 : int(wish)]) if wish.isdecimal() else [])
+    found = [name for name in names if name.strip().casefold() == preferred.strip().casefold()]
+    found = found or [name for name in names if fnmatchcase(name.casefold(), preferred.casefold())]
+    found = found or (list(names[int(preferred) - 1 : int(preferred)]) if preferred.isdecimal() else [])
     if not found:
-        raise DataError(f'{origin} has no sheet "{wish}"', hint=suggest(wish, names, "sheets"))
+        raise DataError(f'{origin} has no sheet "{preferred}"', hint=suggest(preferred, names, "sheets"))
     return found

@@ -17,7 +17,7 @@ from talend_nb.errors import DataError, JobError
 from talend_nb.runtime.connectors.targets import draft_of
 from talend_nb.runtime.engine.passes import Pass
 from talend_nb.runtime.engine.plan import Sink, Writer
-from talend_nb.runtime.formats.excel.books import Book, EditedBook, Layout, NewBook
+from talend_nb.runtime.formats.excel.books import Book, EditedBook, NewBook, SheetLayout
 from talend_nb.runtime.formats.excel.read import range_of
 from talend_nb.runtime.formats.excel.sheets import OLD_FORMAT
 from talend_nb.runtime.system import temporary
@@ -49,10 +49,10 @@ class WriteSheet(Sink):
     on_empty: str = "write"
     scales: tuple[str, ...] = ()
 
-    def open(self, job: Pass) -> Writer:
-        if (key := (self.node, "workbook")) not in job.notes:
-            job.notes[key] = _Shared(self, job)
-        return _SheetWriter(self, job.notes[key])
+    def open(self, pass_: Pass) -> Writer:
+        if (key := (self.node, "workbook")) not in pass_.notes:
+            pass_.notes[key] = _Shared(self, pass_)
+        return _SheetWriter(self, pass_.notes[key])
 
 
 def format_of(path: str, format: str | None) -> str:
@@ -62,9 +62,9 @@ def format_of(path: str, format: str | None) -> str:
 
 
 class _Shared:
-    def __init__(self, sink: WriteSheet, job: Pass):
+    def __init__(self, sink: WriteSheet, pass_: Pass):
         is_old, edits = format_of(sink.path, sink.format) == "xls", sink.keep_sheets or sink.append
-        self.draft = draft = draft_of(job, sink.path, sink.node, edits=edits)
+        self.draft = draft = draft_of(pass_, sink.path, sink.node, edits=edits)
         original = draft.target if edits and draft.target.exists() else None
         if original:
             with original.open("rb") as file:
@@ -78,8 +78,8 @@ class _Shared:
         elif original:
             self.book = EditedBook(original, draft.file)
         else:
-            self.book = NewBook(draft.file, job.cleanup.enter_context(temporary.folder()))
-            job.cleanup.callback(self.book.abandon)
+            self.book = NewBook(draft.file, pass_.cleanup.enter_context(temporary.folder()))
+            pass_.cleanup.callback(self.book.abandon)
         self.lock = threading.Lock()
         self.open_sheets: set[str] = set()
 
@@ -96,7 +96,7 @@ class _SheetWriter(Writer):
         if sink.sheet.casefold() in shared.open_sheets:
             raise DataError(f'two inputs go to the sheet "{sink.sheet}"')
         shared.open_sheets.add(sink.sheet.casefold())
-        layout = Layout(list(map(_format, sink.columns)), left, sink.append)
+        layout = SheetLayout(list(map(_format, sink.columns)), left, sink.append)
         self._sheet = shared.book.sheet(sheet_name_of(sink.sheet), layout)
         self._rows: int = top if sink.first_cell else self._sheet.height
         if sink.header and (sink.first_cell or not self._rows):

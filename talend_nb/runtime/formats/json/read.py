@@ -17,7 +17,7 @@ from talend_nb.runtime.connectors.extract import TOO_DEEP, Extract, Parser
 from talend_nb.runtime.connectors.reader import Fault
 from talend_nb.runtime.formats.delimited.blocks import TextFile, Utf8Input, open_text, text_lines, whole_text
 from talend_nb.runtime.formats.json import talend
-from talend_nb.runtime.formats.json.records import DECODER, Flattener, loads
+from talend_nb.runtime.formats.json.records import DECODER, JsonFlattener, loads
 from talend_nb.runtime.storage.input_files import InputFile
 
 _HEAD_BYTES = 1 << 20
@@ -48,7 +48,9 @@ class ReadJson(CellReader):
         if rows := _talend_rows(self, [column.name for column in self.columns]):
             yield from record_chunks(file.name, enumerate(rows(_document(file, self.encoding)), 1))
             return
-        flattener = Flattener(self.loop, self.queries, (column.name for column in self.columns), self.has_decimal_comma)
+        flattener = JsonFlattener(
+            self.loop, self.queries, (column.name for column in self.columns), self.has_decimal_comma
+        )
         with open_text(file, TextFile(encoding=self.encoding)) as text:
             for cells in record_chunks(file.name, self._records(file, text, flattener), flattener.columns):
                 progress(text.share())
@@ -60,7 +62,7 @@ class ReadJson(CellReader):
         lists = [name for name, text in single if len(text) == 1 and (text[0].as_py() or "").startswith("[{")]
         return [f'the whole file is one row. For a row per item, state loop="$.{name}[*]".' for name in lists[:1]]
 
-    def _records(self, file: InputFile, text: Utf8Input, flattener: Flattener) -> Iterator[Record]:
+    def _records(self, file: InputFile, text: Utf8Input, flattener: JsonFlattener) -> Iterator[Record]:
         head = text.take(_HEAD_BYTES) + text.take(_HEAD_BYTES)
         text.unread(head)
         lines = [line for line in head.split(b"\n", 20)[:20] if line.strip()]
@@ -95,7 +97,7 @@ def _parsed(text: str) -> Any:
         return Fault(f"this is not JSON: {getattr(error, 'msg', error)}", value=text)
 
 
-def _line_records(text: Utf8Input, flattener: Flattener, plain: bool) -> Iterator[Iterable[Record]]:
+def _line_records(text: Utf8Input, flattener: JsonFlattener, plain: bool) -> Iterator[Iterable[Record]]:
     for first, lines in text_lines(text):
         if plain and all(line[:1] == "{" and line[-1] == "}" for line in lines):  # one call is much quicker than many
             objects = _parsed(f"[{','.join(lines)}]")
@@ -107,7 +109,7 @@ def _line_records(text: Utf8Input, flattener: Flattener, plain: bool) -> Iterato
                 yield [(number, item) for item in _items(line, flattener)]
 
 
-def _items(text: str, flattener: Flattener) -> list[Any]:
+def _items(text: str, flattener: JsonFlattener) -> list[Any]:
     document = _parsed(text)
     return [document] if isinstance(document, Fault) else flattener.items(document)
 
@@ -159,7 +161,7 @@ class ExtractJson(Extract):
     def parser(self) -> Parser:
         if rows := _talend_rows(self, self.names):
             return Parser(lambda text: [found] if isinstance(found := _parsed(text), Fault) else rows(found))
-        flattener = Flattener(self.loop, self.queries, self.names)
+        flattener = JsonFlattener(self.loop, self.queries, self.names)
         dotted = any("." in name and name not in self.queries for name in self.names)
 
         def checked(item: Any) -> Any:

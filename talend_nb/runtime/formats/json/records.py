@@ -60,7 +60,7 @@ def _members(keys: list[str], value: Any) -> list[Any]:
     return list(found.values() if isinstance(found, dict) else found if isinstance(found, list) else ())
 
 
-class Flattener:
+class JsonFlattener:
     """Makes columns of documents. A nested object gives columns such as `address.city`; an array stays JSON text."""
 
     def __init__(self, loop: str | None, queries: Mapping[str, str], names: Iterable[str], comma: bool = False):

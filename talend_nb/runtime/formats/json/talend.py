@@ -73,7 +73,7 @@ def _dumped(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False).replace("/", r"\/")
 
 
-class _Flattener(xml.Flattener):
+class _Flattener(xml.XmlFlattener):
     def written(self, element: Any) -> str | None:
         whole = element.getparent() is None or (element.tag, element.getparent().tag) == ("object", "root")
         value = _value_of(element) if whole else {element.tag: _value_of(element)}
@@ -84,7 +84,7 @@ def _by_xpath(loop: str, queries: Mapping[str, str], markup: Collection[str]) ->
     """Talend puts a document under `root` if it has no one member that could be that, and absolute paths see it."""
     from lxml import etree
 
-    def flattener(top: str, hidden: str) -> xml.Flattener:
+    def flattener(top: str, hidden: str) -> xml.XmlFlattener:
         paths = {name: hidden + query if re.match("/[^/]", query) else query for name, query in queries.items()}
         return _Flattener(top + loop.rstrip("/"), paths, paths, markup, java=True)
 

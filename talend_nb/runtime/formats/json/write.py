@@ -37,17 +37,17 @@ class WriteJson(TextSink):
     root: str | None = None
     floats: str = "shortest"
 
-    def open(self, job: Pass) -> Writer:
-        return _Writer(self, job)
+    def open(self, pass_: Pass) -> Writer:
+        return _JsonWriter(self, pass_)
 
 
-class _Writer(TextWriter):
-    def __init__(self, sink: WriteJson, job: Pass):
+class _JsonWriter(TextWriter):
+    def __init__(self, sink: WriteJson, pass_: Pass):
         by_suffix = sink.path.lower().rstrip("/").removesuffix(".gz").endswith((".jsonl", ".ndjson"))
         self._lines = by_suffix if sink.lines is None else sink.lines
         if sink.append and not self._lines:
             raise JobError("rows can be appended only to JSON Lines", hint="Set lines=true, or end the path in .jsonl.")
-        super().__init__(sink, job)
+        super().__init__(sink, pass_)
         self._sink = sink
         self._first = True
         if not self._lines:

@@ -77,7 +77,7 @@ class ReadParquet(FileReader):
         with opened(file) as parquet:
             return list(parquet.schema_arrow.names)
 
-    def read(self, file: InputFile, job: Pass, progress: Progress) -> Iterator[Task]:
+    def read(self, file: InputFile, pass_: Pass, progress: Progress) -> Iterator[Task]:
         with opened(file) as parquet:
             names, total, done = parquet.schema_arrow.names, parquet.metadata.num_rows, 0
             places = bind(self.columns, names, file.name, self.binding)
@@ -85,7 +85,7 @@ class ReadParquet(FileReader):
                 raise unexpected_column(file.name, names[min(set(range(len(names))).difference(places))])
             wanted = None if len(set(names)) < len(names) else [names[place] for place in places]
             places = places if wanted is None else list(range(len(wanted)))
-            for size, groups in _runs(file, parquet, wanted, job):
+            for size, groups in _runs(file, parquet, wanted, pass_):
                 for batch in _batches(file, parquet, size, groups, wanted):
                     yield partial(sort_out_typed, self, batch, places, file.name)
                     done += len(batch)
@@ -109,9 +109,11 @@ def _widest(name: str, origins: Mapping[pa.DataType, str]) -> pa.DataType:
     return type
 
 
-def _runs(file: InputFile, parquet: ParquetFile, names: list[str] | None, job: Pass) -> Iterator[tuple[int, list[int]]]:
+def _runs(
+    file: InputFile, parquet: ParquetFile, names: list[str] | None, pass_: Pass
+) -> Iterator[tuple[int, list[int]]]:
     """The row groups, with those together whose batches may have the same number of rows."""
-    most, room = next(job.batch_sizes(job.settings.batch_rows)), job.settings.batch_bytes * _UNPACKED_BATCH
+    most, room = next(pass_.batch_sizes(pass_.settings.batch_rows)), pass_.settings.batch_bytes * _UNPACKED_BATCH
     paths, wanted = parquet.reader.column_paths, set(names or parquet.schema_arrow.names)
     leaves = [leaf for leaf, path in enumerate(paths) if path[0] in wanted]
     groups = range(parquet.num_row_groups) if file.row_groups is None else file.row_groups
@@ -140,13 +142,13 @@ class WriteParquet(Sink):
     columns: tuple[Column, ...]
     compression: str = "snappy"
 
-    def open(self, job: Pass) -> Writer:
-        writer = _Writer(self, draft_of(job, self.path, self.node))
-        job.cleanup.callback(writer.abandon)
+    def open(self, pass_: Pass) -> Writer:
+        writer = _ParquetWriter(self, draft_of(pass_, self.path, self.node))
+        pass_.cleanup.callback(writer.abandon)
         return writer
 
 
-class _Writer(Writer):
+class _ParquetWriter(Writer):
     """A row group ends at a fixed count of rows or of their bytes, so the file does not depend on how they arrived."""
 
     def __init__(self, sink: WriteParquet, draft: Draft):

@@ -14,7 +14,7 @@ from talend_nb.runtime.connectors.cells import CellReader, Cells, record_chunks
 from talend_nb.runtime.connectors.extract import Extract, Parser
 from talend_nb.runtime.connectors.reader import Fault
 from talend_nb.runtime.formats.delimited.blocks import whole_text
-from talend_nb.runtime.formats.xml.records import SAFE, Flattener, attributes_of, drop_namespaces, without_prefixes
+from talend_nb.runtime.formats.xml.records import SAFE, XmlFlattener, attributes_of, drop_namespaces, without_prefixes
 from talend_nb.runtime.storage.input_files import InputFile
 
 _BLOCK = 1 << 18
@@ -40,7 +40,7 @@ class ReadXml(CellReader):
         from lxml import etree
 
         names, loop = [column.name for column in self.columns], without_prefixes(self.loop or "/*/*")
-        flattener = Flattener(self.loop, self.queries, names, self.markup, self.spelling == "java")
+        flattener = XmlFlattener(self.loop, self.queries, names, self.markup, self.spelling == "java")
         local = not any(re.search(r"\.\.|::|(?<![\w\].*)])/", query) for query in self.queries.values())
         parsing = {**SAFE, "encoding": "utf-8"} if self.encoding else SAFE
         with file.open() as (content, share):
@@ -146,7 +146,7 @@ class ExtractXml(Extract):
     def parser(self) -> Parser:
         from lxml import etree
 
-        flattener = Flattener(self.loop or "/*", self.queries, self.names, self.markup, self.spelling == "java")
+        flattener = XmlFlattener(self.loop or "/*", self.queries, self.names, self.markup, self.spelling == "java")
         parser = etree.XMLParser(encoding="utf-8", **SAFE)
 
         def rows(text: str) -> list[Any]:

@@ -95,7 +95,7 @@ def attributes_of(element: Any) -> list[tuple[str, str]]:
 NIL = "__nil"
 
 
-class Flattener:
+class XmlFlattener:
     """Makes rows of elements. Attributes and children give columns, and nested ones such as `address.city`.
 
     With `java`, a path gives the first of several values, and an element that holds only others is empty.

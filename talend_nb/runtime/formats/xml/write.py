@@ -52,8 +52,8 @@ class _XmlSink(TextSink, Printing):
 
 
 class _XmlWriter(TextWriter):
-    def __init__(self, sink: _XmlSink, job: Pass):
-        super().__init__(sink, job, unknown_characters="xmlcharrefreplace")
+    def __init__(self, sink: _XmlSink, pass_: Pass):
+        super().__init__(sink, pass_, unknown_characters="xmlcharrefreplace")
         self._columns, self._printing = sink.columns, sink
         self.draft.unwanted = sink.on_empty == "delete"
         TextWriter.write(self, f'<?xml version="1.0" encoding="{sink.encoding}"?>\n'.encode())
@@ -75,8 +75,8 @@ class WriteXml(_XmlSink):
     row: str = "row"
     tags: tuple[str, ...] = ()
 
-    def open(self, job: Pass) -> Writer:
-        return _FlatWriter(self, job)
+    def open(self, pass_: Pass) -> Writer:
+        return _FlatWriter(self, pass_)
 
 
 def _tag_for(name: str) -> str:
@@ -87,8 +87,8 @@ def _tag_for(name: str) -> str:
 
 
 class _FlatWriter(_XmlWriter):
-    def __init__(self, sink: WriteXml, job: Pass):
-        super().__init__(sink, job)
+    def __init__(self, sink: WriteXml, pass_: Pass):
+        super().__init__(sink, pass_)
         self._roots, self._row = elements_of(sink.root), element_name_of(sink.row)
         self._keeps_nulls = sink.nulls == "empty"
         self._tags = sink.tags or distinct_names([_tag_for(column.name) for column in sink.columns])
@@ -121,13 +121,13 @@ class WriteXmlTree(_XmlSink):
     loop: str
     groups: str = "all"
 
-    def open(self, job: Pass) -> Writer:
-        return _TreeWriter(self, job)
+    def open(self, pass_: Pass) -> Writer:
+        return _TreeWriter(self, pass_)
 
 
 class _TreeWriter(_XmlWriter):
-    def __init__(self, sink: WriteXmlTree, job: Pass):
-        super().__init__(sink, job)
+    def __init__(self, sink: WriteXmlTree, pass_: Pass):
+        super().__init__(sink, pass_)
         self._loop = steps_of(sink.loop)
         self._levels: list[list[tuple[int, tuple[str, ...]]]] = [[] for _ in self._loop]
         """For each element down to the loop's, the columns that belong to it, with their paths from it."""

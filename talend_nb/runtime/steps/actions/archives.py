@@ -40,8 +40,8 @@ class Archive(Action):
     recursive: bool = True
     overwrite: bool = True
 
-    def act(self, job: Pass) -> None:
-        source, target = existing(job, self.path), located(job, self.destination)
+    def act(self, pass_: Pass) -> None:
+        source, target = existing(pass_, self.path), located(pass_, self.destination)
         ending = archive_format(target.name)
         if str(source) == str(target) or (ending == ".gz" and source.is_dir()):
             raise JobError(f"{self.destination} cannot hold {self.path}", hint="Give another name, such as all.zip.")
@@ -51,12 +51,12 @@ class Archive(Action):
                 found = ListFiles(self.node, directory="", masks=self.masks, recursive=self.recursive).find(local)
                 names = (Path(path).relative_to(local).as_posix() for path in sorted(map(str, found)))
                 files = {name: local / name for name in names if str(source / name) != str(target)}
-            with staged(target.parent, job, self.overwrite) as stage:
-                _pack(files, stage / target.name, ending, job)
-        job.session.leave(self.node, ARCHIVE_FILEPATH=str(target), ARCHIVE_FILENAME=target.name, NB_FILE=len(files))
+            with staged(target.parent, pass_, self.overwrite) as stage:
+                _pack(files, stage / target.name, ending, pass_)
+        pass_.session.leave(self.node, ARCHIVE_FILEPATH=str(target), ARCHIVE_FILENAME=target.name, NB_FILE=len(files))
 
 
-def _pack(files: dict[str, Path], target: Path, ending: str, job: Pass) -> None:
+def _pack(files: dict[str, Path], target: Path, ending: str, pass_: Pass) -> None:
     if ending == ".gz":
         with next(iter(files.values())).open("rb") as plain, gzip.GzipFile(target, "wb", mtime=0) as packed:
             shutil.copyfileobj(plain, packed, _CHUNK)
@@ -69,7 +69,7 @@ def _pack(files: dict[str, Path], target: Path, ending: str, job: Pass) -> None:
         else zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False)
     ) as archive:
         for name, path in files.items():
-            job.session.check_stop()
+            pass_.session.check_stop()
             (archive.add if mode else archive.write)(path, name)
 
 
@@ -90,25 +90,25 @@ class Unarchive(Action):
     overwrite: bool = True
     most_megabytes: int = 50_000
 
-    def act(self, job: Pass) -> None:
-        archive, count = existing(job, self.path, folder=False), 0
+    def act(self, pass_: Pass) -> None:
+        archive, count = existing(pass_, self.path, folder=False), 0
         room = self.most_megabytes << 20
-        job.session.state.conceal([self.password])
+        pass_.session.state.conceal([self.password])
         try:
-            with on_disk(archive) as source, staged(located(job, self.destination), job, self.overwrite) as stage:
+            with on_disk(archive) as source, staged(located(pass_, self.destination), pass_, self.overwrite) as stage:
                 for member in self._members(source):
                     target = stage.joinpath(*self._parts(member.name))
                     (target.parent if member.open else target).mkdir(parents=True, exist_ok=True)
                     if member.open:
                         with member.open() as packed, target.open("wb") as plain:
                             while chunk := packed.read(_CHUNK):
-                                job.session.check_stop()
+                                pass_.session.check_stop()
                                 room -= plain.write(chunk)
                                 self._require_room(room)
                         count += 1
         except (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError) as error:
             raise DataError(f"{self.path} cannot be unpacked: {error}") from None
-        job.session.leave(self.node, NB_FILE=count)
+        pass_.session.leave(self.node, NB_FILE=count)
 
     def _members(self, source: Path) -> Iterator[_Member]:
         if tarfile.is_tarfile(source):

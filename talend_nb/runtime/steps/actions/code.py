@@ -26,7 +26,7 @@ from talend_nb.runtime.values.convert import hiding
 
 
 @dataclass(frozen=True)
-class Line:
+class JavaStatement:
     """One statement of Java, as a query that gives one row."""
 
     sql: str
@@ -36,7 +36,7 @@ class Line:
 
 @dataclass(frozen=True)
 class Script(Harmless):
-    lines: tuple[Line, ...] = ()
+    lines: tuple[JavaStatement, ...] = ()
 
     def harmless(self) -> bool:
         return not any(FILES in line.effects.printed for line in self.lines)
@@ -44,11 +44,11 @@ class Script(Harmless):
     def writes(self) -> tuple[str, ...]:
         return tuple(key for line in self.lines for key in line.effects.keys)
 
-    def act(self, job: Pass) -> None:
+    def act(self, pass_: Pass) -> None:
         for line in self.lines:
-            with job.session.cursor() as cursor:
+            with pass_.session.cursor() as cursor:
                 row = cursor.table(line.sql)
-            line.effects.apply(row, self.node, job.session)
+            line.effects.apply(row, self.node, pass_.session)
             if line.failure and (message := row[line.failure][0].as_py()):
                 raise JobError(message)
 
@@ -59,8 +59,8 @@ class Afterwards(Sink):
 
     action: Action
 
-    def open(self, job: Pass) -> Writer:
-        return _Waiting(job, self.action)
+    def open(self, pass_: Pass) -> Writer:
+        return _Waiting(pass_, self.action)
 
     def stores(self) -> bool:
         return False
@@ -73,14 +73,14 @@ class Afterwards(Sink):
 
 
 class _Waiting(Writer):
-    def __init__(self, job: Pass, action: Action):
-        self._job, self._action = job, action
+    def __init__(self, pass_: Pass, action: Action):
+        self._pass, self._action = pass_, action
 
     def write(self, encoded: Any) -> None:
         pass
 
     def close(self) -> None:
-        self._job.act(self._action)
+        self._pass.act(self._action)
 
 
 class _Context:
@@ -156,7 +156,7 @@ def _namespace(session: Session) -> dict[str, Any]:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Python(Action):
+class RunPython(Action):
     source: str
     line: int = 1
     sets: tuple[str, ...] = ()
@@ -168,9 +168,9 @@ class Python(Action):
     def writes(self) -> tuple[str, ...]:
         return self.sets
 
-    def act(self, job: Pass) -> None:
-        with _users_code(job.session):
-            exec(compiled(self.source, self.line), _namespace(job.session))
+    def act(self, pass_: Pass) -> None:
+        with _users_code(pass_.session):
+            exec(compiled(self.source, self.line), _namespace(pass_.session))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -195,29 +195,29 @@ class PythonRows(Transform):
     def writes(self) -> tuple[str, ...]:
         return self.sets
 
-    def apply_to_all(self, job: Pass) -> Iterator[Any] | None:
-        return self._all_at_once(job) if self.whole else None
+    def apply_to_all(self, pass_: Pass) -> Iterator[Any] | None:
+        return self._all_at_once(pass_) if self.whole else None
 
-    def _all_at_once(self, job: Pass) -> Iterator[Any]:
-        rows = pa.concat_tables(job.kept[self.input].batches()).drop_columns(sql.ROW)
+    def _all_at_once(self, pass_: Pass) -> Iterator[Any]:
+        rows = pa.concat_tables(pass_.kept[self.input].batches()).drop_columns(sql.ROW)
         yield lambda worker: next(self.apply(rows, worker))
 
     def apply(self, batch: pa.Table, worker: Worker) -> Iterator[Batches]:
         import pandas as pd
 
-        job = worker.job
+        pass_ = worker.pass_
         with worker.turn(id(self)):
-            names = job.notes.setdefault(id(self), _namespace(job.session) | {"pd": pd})
+            names = pass_.notes.setdefault(id(self), _namespace(pass_.session) | {"pd": pd})
             exact = {pa.int8(): pd.Int8Dtype(), pa.int16(): pd.Int16Dtype(), pa.int32(): pd.Int32Dtype()}
             exact |= {pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
             names["df"] = batch.to_pandas(types_mapper=exact.get)
             if len(batch):
-                with hiding(batch, self.secrets), _users_code(job.session):
+                with hiding(batch, self.secrets), _users_code(pass_.session):
                     exec(compiled(self.source, self.line), names)
             frame = names["df"] if len(batch) else pd.DataFrame(columns=[column.name for column in self.columns])
         if not isinstance(frame, pd.DataFrame):
             raise DataError(f"df must stay a data frame, and is now a {type(frame).__name__}")
-        yield {self.output: self._declared(frame, batch.column_names, job.session)}
+        yield {self.output: self._declared(frame, batch.column_names, pass_.session)}
 
     def _declared(self, frame: Any, given: list[str], session: Session) -> pa.Table:
         names = [column.name for column in self.columns]

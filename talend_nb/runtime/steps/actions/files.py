@@ -44,12 +44,12 @@ from talend_nb.runtime.types.spelling import Spelling
 class FileExists(Harmless):
     path: str | None
 
-    def act(self, job: Pass) -> None:
-        path = located(job, self.path) if self.path and self.path.strip() else None
+    def act(self, pass_: Pass) -> None:
+        path = located(pass_, self.path) if self.path and self.path.strip() else None
         if isinstance(path, RemotePath):
-            job.session.leave(self.node, EXISTS=path.exists(), FILENAME=str(path))
+            pass_.session.leave(self.node, EXISTS=path.exists(), FILENAME=str(path))
         else:
-            job.session.leave(self.node, EXISTS=bool(path and os.path.exists(path)), FILENAME=self.path)
+            pass_.session.leave(self.node, EXISTS=bool(path and os.path.exists(path)), FILENAME=self.path)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,12 +58,12 @@ class CountLines(Harmless):
     encoding: str = "UTF-8"
     ignore_empty: bool = False
 
-    def act(self, job: Pass) -> None:
+    def act(self, pass_: Pass) -> None:
         with (
-            on_disk(existing(job, self.path, folder=False)) as path,
+            on_disk(existing(pass_, self.path, folder=False)) as path,
             path.open(encoding=self.encoding, errors="replace") as file,
         ):
-            job.session.leave(self.node, COUNT=sum(line != "\n" or not self.ignore_empty for line in file))
+            pass_.session.leave(self.node, COUNT=sum(line != "\n" or not self.ignore_empty for line in file))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,35 +77,35 @@ class CopyFile(Action):
     keep: str | None = None
     on_error: str = "fail"
 
-    def act(self, job: Pass) -> None:
-        job.session.leave(self.node, NB_FILE=0)
-        with job.tolerating(self.node, self.on_error, "file"):
-            sources = matching(job, self.path, self.mask, self.node) if self.mask else [existing(job, self.path)]
+    def act(self, pass_: Pass) -> None:
+        pass_.session.leave(self.node, NB_FILE=0)
+        with pass_.tolerating(self.node, self.on_error, "file"):
+            sources = matching(pass_, self.path, self.mask, self.node) if self.mask else [existing(pass_, self.path)]
             if self.rename and len(sources) > 1:
                 raise JobError(f"{len(sources)} files match, and cannot all be named {self.rename}")
             count = 0
             for source in sources:
-                with job.tolerating(self.node, self.on_error, "file"):
-                    target = self._target(source, located(job, self.destination))
+                with pass_.tolerating(self.node, self.on_error, "file"):
+                    target = self._target(source, located(pass_, self.destination))
                     if not self._stays(source, target):
-                        self._transfer(source, target, job)
-                        job.session.leave(self.node, NB_FILE=(count := count + 1))
+                        self._transfer(source, target, pass_)
+                        pass_.session.leave(self.node, NB_FILE=(count := count + 1))
 
     def _stays(self, source: AnyPath, target: AnyPath) -> bool:
         if not (self.keep and target.is_file()):
             return False
         return self.keep == "existing" or source.stat().st_size == target.stat().st_size
 
-    def _transfer(self, source: AnyPath, target: AnyPath, job: Pass) -> None:
+    def _transfer(self, source: AnyPath, target: AnyPath, pass_: Pass) -> None:
         if is_within(target, source) or (self.move and is_within_by_another_name(target, source)):
             raise JobError(f"{self.path} cannot be {'moved' if self.move else 'copied'} onto or into itself")
         if self.move:
-            require_removable(source, job)
-        if not (self.move and self._renamed(source, target, job)):
-            self._copy(source, target, job)
+            require_removable(source, pass_)
+        if not (self.move and self._renamed(source, target, pass_)):
+            self._copy(source, target, pass_)
             if self.move:
-                remove(source, job)
-        job.session.leave(
+                remove(source, pass_)
+        pass_.session.leave(
             self.node,
             DESTINATION_FILENAME=target.name,
             DESTINATION_FILEPATH=str(target),
@@ -122,7 +122,7 @@ class CopyFile(Action):
         names_file = destination.is_file() or (source.suffix and destination.suffix.lower() == source.suffix.lower())
         return destination if names_file and not is_folder else destination / source.name
 
-    def _renamed(self, source: AnyPath, target: AnyPath, job: Pass) -> bool:
+    def _renamed(self, source: AnyPath, target: AnyPath, pass_: Pass) -> bool:
         """Moves a file within a server, if that can be done without fetching it."""
         if not (isinstance(source, RemotePath) and isinstance(target, RemotePath) and source.store is target.store):
             return False
@@ -130,20 +130,20 @@ class CopyFile(Action):
             return False
         require_room(target, False, self.overwrite)
         target.parent.mkdir()
-        note_gone(source, job)
+        note_gone(source, pass_)
         source.replace(target)
         return True
 
-    def _copy(self, source: AnyPath, target: AnyPath, job: Pass) -> None:
+    def _copy(self, source: AnyPath, target: AnyPath, pass_: Pass) -> None:
         if source.is_dir():
-            with staged(target, job, self.overwrite, self.move) as stage, on_disk(source) as folder:
+            with staged(target, pass_, self.overwrite, self.move) as stage, on_disk(source) as folder:
                 shutil.copytree(folder, stage, dirs_exist_ok=True)
             target.mkdir(exist_ok=True)
         elif isinstance(target, Path) and is_stream(target):
             with on_disk(source) as file:
-                Stream(target, job.cleanup, job.session.check_stop).send(file)
+                Stream(target, pass_.cleanup, pass_.session.check_stop).send(file)
         else:
-            with staged(target.parent, job, self.overwrite, self.move) as stage:
+            with staged(target.parent, pass_, self.overwrite, self.move) as stage:
                 self._duplicate(source, stage / target.name)
 
     def _duplicate(self, source: AnyPath, copy: Path) -> None:
@@ -165,12 +165,12 @@ class DeleteFile(Action):
     on_missing: str = "skip"
     mask: tuple[str, ...] = ()
 
-    def act(self, job: Pass) -> None:
+    def act(self, pass_: Pass) -> None:
         if self.mask:
-            for path in (paths := matching(job, self.path, self.mask, self.node)):
-                remove(path, job)
-            return job.session.leave(self.node, NB_FILE=len(paths))
-        path = located(job, self.path)
+            for path in (paths := matching(pass_, self.path, self.mask, self.node)):
+                remove(path, pass_)
+            return pass_.session.leave(self.node, NB_FILE=len(paths))
+        path = located(pass_, self.path)
         found = is_there(path)
         if not found and (self.on_missing == "fail" or "*" in self.path):
             hint = (
@@ -182,27 +182,27 @@ class DeleteFile(Action):
         if path.is_dir() and not path.is_symlink() and not self.folder:
             raise DataError(f"{self.path} is a folder", hint="To remove it with all that it holds, set folder=true.")
         if not found and self.on_missing == "warn":
-            job.session.warn(self.node, f"{self.path} was not there to remove")
+            pass_.session.warn(self.node, f"{self.path} was not there to remove")
         if found:
-            require_removable(path, job)
-            remove(path, job)
+            require_removable(path, pass_)
+            remove(path, pass_)
         status = "File deleted." if found else "File does not exist or is invalid."
-        return job.session.leave(self.node, DELETE_PATH=str(path), CURRENT_STATUS=status, NB_FILE=int(found))
+        return pass_.session.leave(self.node, DELETE_PATH=str(path), CURRENT_STATUS=status, NB_FILE=int(found))
 
 
 @dataclass(frozen=True, kw_only=True)
 class TouchFile(Action):
     path: str
 
-    def act(self, job: Pass) -> None:
-        path = located(job, self.path)
+    def act(self, pass_: Pass) -> None:
+        path = located(pass_, self.path)
         if isinstance(path, RemotePath):
-            with staged(path.parent, job) as stage:  # few servers can set a file's time
+            with staged(path.parent, pass_) as stage:  # few servers can set a file's time
                 path.download(stage / path.name) if path.is_file() else (stage / path.name).touch()
         elif path.exists():
             path.touch()
         else:
-            job.commit.draft(path, self.node)
+            pass_.commit.draft(path, self.node)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -212,8 +212,8 @@ class TemporaryFile(Action):
     suffix: str = "tmp"
     keep: bool = False
 
-    def act(self, job: Pass) -> None:
-        session = job.session
+    def act(self, pass_: Pass) -> None:
+        session = pass_.session
         folder = session.environment.path(self.directory).absolute() if self.directory else None
         if folder:
             folder.mkdir(parents=True, exist_ok=True)
@@ -229,8 +229,8 @@ class DescribeFile(SerialSource):
     path: str
     columns: tuple[Column, ...]
 
-    def batches(self, job: Pass) -> Iterator[pa.Table]:
-        path = existing(job, self.path)
+    def batches(self, pass_: Pass) -> Iterator[pa.Table]:
+        path = existing(pass_, self.path)
         facts = path.stat()
         values = {
             "abs_path": str(path),

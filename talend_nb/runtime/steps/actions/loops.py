@@ -14,7 +14,7 @@ import pyarrow as pa
 from talend_nb.errors import DataError, JobError
 from talend_nb.runtime.connectors.paths import AnyPath, located
 from talend_nb.runtime.engine.passes import Pass
-from talend_nb.runtime.engine.plan import Gatherer, Harmless, Loop
+from talend_nb.runtime.engine.plan import Gatherer, Harmless, LoopStep
 from talend_nb.runtime.engine.session import Session
 from talend_nb.runtime.storage.data_sets import is_lock
 from talend_nb.runtime.storage.remote import Place
@@ -42,13 +42,13 @@ class ListFiles(Harmless):
     on_missing: str = "fail"
     on_empty: str = "skip"
 
-    def act(self, job: Pass) -> None:
-        folder = located(job, self.directory or ".")
+    def act(self, pass_: Pass) -> None:
+        folder = located(pass_, self.directory or ".")
         if not folder.is_dir() and self.on_missing == "fail":
             problem = "is not a folder" if folder.exists() else "does not exist"
             raise DataError(f"the folder {self.directory} {problem}", hint='Put a pattern such as "*.csv" in mask=.')
         if not folder.is_dir():
-            job.session.skip(self.node, "file", f"skipped {self.directory}, which is no folder")
+            pass_.session.skip(self.node, "file", f"skipped {self.directory}, which is no folder")
         paths = sorted(self.find(folder), key=str) if folder.is_dir() else []
         if not paths and self.on_empty == "fail":
             raise DataError(f"nothing in {self.directory} matches {', '.join(self.masks) or '*'}")
@@ -56,10 +56,12 @@ class ListFiles(Harmless):
             paths.sort(key=lambda path: path.name)
         if self.order in ("size", "modified"):
             paths.sort(key=lambda path: path.stat().st_size if self.order == "size" else path.stat().st_mtime)
-        job.session.stores.clear(self.node)
+        pass_.session.stores.clear(self.node)
         listed = arrays.texts([os.fsencode(str(path)).hex() for path in (paths[::-1] if self.descending else paths)])
-        job.session.stores.add(self.node, pa.Table.from_arrays([listed], ["path"]))  # in hex: a name need not be UTF-8
-        job.session.leave(self.node, NB_FILE=0)
+        pass_.session.stores.add(
+            self.node, pa.Table.from_arrays([listed], ["path"])
+        )  # in hex: a name need not be UTF-8
+        pass_.session.leave(self.node, NB_FILE=0)
 
     def find(self, folder: AnyPath, above: str = "") -> Iterator[AnyPath]:
         for path in folder.iterdir():
@@ -87,7 +89,7 @@ class ListFiles(Harmless):
 
 
 @dataclass(frozen=True)
-class EachFile(Loop):
+class EachFile(LoopStep):
     directory: str = ""
 
     def rejoin(self, session: Session) -> None:
@@ -110,7 +112,7 @@ class EachFile(Loop):
 
 
 @dataclass(frozen=True, kw_only=True)
-class EachStoredRow(Loop):
+class EachStoredRow(LoopStep):
     keys: Mapping[str, str] = field(default_factory=dict)
     """For each key of the state, the column that fills it."""
     secrets: tuple[str, ...] = ()
@@ -126,7 +128,7 @@ class EachStoredRow(Loop):
 
 
 @dataclass(frozen=True, kw_only=True)
-class EachValue(Loop):
+class EachValue(LoopStep):
     values: tuple[str, ...]
 
     def rounds(self, session: Session, first: int) -> Iterator[Mapping[str, object]]:
@@ -135,7 +137,7 @@ class EachValue(Loop):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Count(Loop):
+class Count(LoopStep):
     start: float = 1
     end: float | None = None
     step: float = 1
@@ -176,6 +178,6 @@ class GatherRounds(Gatherer):
         with session.cursor() as cursor:
             session.stores.add(self.node, cursor.table(self.sql))
 
-    def batches(self, job: Pass) -> Iterator[pa.Table]:
-        yield from job.session.stores.all_rows(self.node, self.columns, job.settings.batch_rows)
-        job.session.stores.clear(self.node)
+    def batches(self, pass_: Pass) -> Iterator[pa.Table]:
+        yield from pass_.session.stores.all_rows(self.node, self.columns, pass_.settings.batch_rows)
+        pass_.session.stores.clear(self.node)

@@ -11,41 +11,41 @@ from talend_nb.runtime.log.events import PRIORITIES, Event
 
 
 @dataclass(frozen=True, kw_only=True)
-class Warn(Harmless):
+class LogWarning(Harmless):
     message: str | None
     code: int = 42
     priority: int = PRIORITIES["warning"]
 
-    def act(self, job: Pass) -> None:
+    def act(self, pass_: Pass) -> None:
         message = self.message or ""
-        job.session.leave(self.node, WARN_MESSAGES=message, WARN_CODE=self.code, WARN_PRIORITY=self.priority)
-        job.session.emit(Event("warning", self.node, message, self.code, self.priority))
+        pass_.session.leave(self.node, WARN_MESSAGES=message, WARN_CODE=self.code, WARN_PRIORITY=self.priority)
+        pass_.session.emit(Event("warning", self.node, message, self.code, self.priority))
 
 
 @dataclass(frozen=True, kw_only=True)
-class Die(Harmless):
+class RaiseDeath(Harmless):
     message: str | None
     code: int = 4
     priority: int = PRIORITIES["error"]
 
-    def act(self, job: Pass) -> None:
+    def act(self, pass_: Pass) -> None:
         message = self.message or ""
-        job.session.leave(
+        pass_.session.leave(
             self.node, DIE_MESSAGE=message, DIE_MESSAGES=message, DIE_CODE=self.code, DIE_PRIORITY=self.priority
         )
         raise Died(message, self.code, self.priority)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Assert(Harmless):
+class CheckAssertion(Harmless):
     holds: bool | None
     description: str | None
     die: bool = False
 
-    def act(self, job: Pass) -> None:
+    def act(self, pass_: Pass) -> None:
         holds, description = bool(self.holds), self.description or ""
-        job.session.leave(self.node, OK=holds)
+        pass_.session.leave(self.node, OK=holds)
         priority = PRIORITIES["debug" if holds else "warning"]
-        job.session.emit(Event("assertion", self.node, description, priority=priority, ok=holds))
+        pass_.session.emit(Event("assertion", self.node, description, priority=priority, ok=holds))
         if self.die and not holds:
             raise Died(f"this does not hold: {description}", 1, PRIORITIES["error"])

@@ -17,13 +17,13 @@ _SHOWN_ERROR = 2000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Sleep(Harmless):
+class Pause(Harmless):
     seconds: float | None
 
-    def act(self, job: Pass) -> None:
-        if not job.session.environment.dry:
-            job.session.run.stopping.wait(max(0, self.seconds or 0))
-            job.session.check_stop()
+    def act(self, pass_: Pass) -> None:
+        if not pass_.session.environment.dry:
+            pass_.session.run.stopping.wait(max(0, self.seconds or 0))
+            pass_.session.check_stop()
 
 
 def _milliseconds() -> int:
@@ -32,8 +32,8 @@ def _milliseconds() -> int:
 
 @dataclass(frozen=True)
 class StartClock(Harmless):
-    def act(self, job: Pass) -> None:
-        job.session.leave(self.node, STARTTIME=_milliseconds())
+    def act(self, pass_: Pass) -> None:
+        pass_.session.leave(self.node, STARTTIME=_milliseconds())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,8 +42,8 @@ class StopClock(Harmless):
     caption: str | None = None
     show: bool = True
 
-    def act(self, job: Pass) -> None:
-        session, now = job.session, _milliseconds()
+    def act(self, pass_: Pass) -> None:
+        session, now = pass_.session, _milliseconds()
         began = (
             session.state.get(f"{self.start}.STARTTIME") if self.start else session.run.start_time.timestamp() * 1000
         )
@@ -71,8 +71,8 @@ class RunCommand(Action):
     show: bool = True
     on_error: str = "fail"
 
-    def act(self, job: Pass) -> None:
-        session = job.session
+    def act(self, pass_: Pass) -> None:
+        session = pass_.session
         if any(word is None or "\0" in word for word in (*self.arguments, *self.variables)):
             raise JobError("an argument of the command is null, or holds a zero byte")
         environment = {**os.environ, **dict(pair.partition("=")[::2] for pair in self.variables)}

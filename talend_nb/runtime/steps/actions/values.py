@@ -27,9 +27,9 @@ class SetValues(Harmless):
     values: Mapping[str, str] = field(default_factory=dict)
     """SQL by key. Each is computed after those before it have been set."""
 
-    def act(self, job: Pass) -> None:
+    def act(self, pass_: Pass) -> None:
         for key, expression in self.values.items():
-            job.session.state.set(key, job.session.state.compute(expression))
+            pass_.session.state.set(key, pass_.session.state.compute(expression))
 
     def writes(self) -> tuple[str, ...]:
         return tuple(self.values)
@@ -91,13 +91,13 @@ class LoadContextFile(Harmless):
     on_missing: str = "fail"
     loading: Loading = Loading()
 
-    def act(self, job: Pass) -> None:
-        path, values = job.session.environment.path(self.path), {}
+    def act(self, pass_: Pass) -> None:
+        path, values = pass_.session.environment.path(self.path), {}
         if self.on_missing == "fail" or path.exists():
             values = read_context_file(path, self.path, unescaped(self.separator), self.encoding)
         else:
-            job.session.skip(self.node, "file", f"skipped {self.path}, which does not exist")
-        self.loading.load(self.node, values.items(), job.session)
+            pass_.session.skip(self.node, "file", f"skipped {self.path}, which does not exist")
+        self.loading.load(self.node, values.items(), pass_.session)
 
     def writes(self) -> tuple[str, ...]:
         return ("context.*",)
@@ -109,8 +109,8 @@ class LoadContext(Sink):
     """The key's and the value's."""
     loading: Loading = Loading()
 
-    def open(self, job: Pass) -> Writer:
-        return _Loader(self, job.session)
+    def open(self, pass_: Pass) -> Writer:
+        return _Loader(self, pass_.session)
 
     def stores(self) -> bool:
         return False
@@ -138,8 +138,8 @@ class _Loader(Writer):
 
 @dataclass(frozen=True)
 class DumpContext(SerialSource):
-    def batches(self, job: Pass) -> Iterator[pa.Table]:
-        state, variables = job.session.state, job.session.plan.variables
+    def batches(self, pass_: Pass) -> Iterator[pa.Table]:
+        state, variables = pass_.session.state, pass_.session.plan.variables
 
         def shown(variable: Variable) -> str | None:
             key = f"context.{variable.column.name}"

@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 
 from talend_nb.errors import NeedsRun
-from talend_nb.runtime.engine.plan import Loop
+from talend_nb.runtime.engine.plan import LoopStep
 from talend_nb.runtime.engine.session import Session
 from talend_nb.runtime.steps.actions.loops import ListFiles
 
@@ -19,7 +19,7 @@ Seen = dict[str, tuple[int, int]]
 
 
 @dataclass(frozen=True, kw_only=True)
-class WaitForFile(Loop):
+class WatchFolder(LoopStep):
     """Each look at the folder gives one round at most. It pauses only after a look that found nothing."""
 
     directory: str

@@ -3,7 +3,6 @@
 import statistics
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 import duckdb
@@ -51,7 +50,7 @@ def main() -> None:
         for size in (0, given.rows):
             grow(log, run, size)
             logged = milliseconds(lambda: execute(plan, environment), 5 * given.rounds)
-            unlogged = milliseconds(lambda: execute(plan, replace(environment, dry=True)), 5 * given.rounds)
+            unlogged = milliseconds(lambda: execute(plan, environment.read_only()), 5 * given.rounds)
             show(f"What logging adds to a run, with {size:,} earlier runs", logged - unlogged)
         show("The console's history", milliseconds(lambda: overview(log), given.rounds))
         show("One run's details", milliseconds(lambda: details(log, [run]), given.rounds))

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from talend_nb.compiler.build import Aim, Compiled, compile_job, in_text_order
+from talend_nb.compiler.build import Compiled, compile_job, in_text_order
 from talend_nb.compiler.graph import Graph
 from talend_nb.compiler.joblets import flattened
 from talend_nb.compiler.preview import Preview, locate
@@ -20,6 +20,7 @@ from talend_nb.language.model.job import Joblet, Test
 from talend_nb.language.parser import parse
 from talend_nb.results import to_pandas, to_relation
 from talend_nb.runtime.config.environment import Environment
+from talend_nb.runtime.config.purpose import Purpose
 from talend_nb.runtime.config.settings import Settings
 from talend_nb.runtime.control.runner import execute, recorded, recover_killed
 from talend_nb.runtime.duck.cursors import job_zone
@@ -158,7 +159,7 @@ class Job:
         recovered = recover_killed(self.name, environment)
         try:
             environment = as_it_was(self.name, replace(environment, inferred={}))
-            compiled = self.compile(environment, Aim(patient=True)).sound()
+            compiled = self.compile(environment, Purpose.RUN).sound()
         except JobError as error:
             run = Run(self.name, environment.context or DEFAULT_CONTEXT, messages=recovered)
             with recorded(run, environment):
@@ -205,7 +206,7 @@ class Job:
         environment = self.environment(**choices)
         if environment.engine == "spark" and path.suffix.lower() == ".pyz":
             raise JobError("spark-submit takes no .pyz file", hint="Give a name that ends in .py.")
-        plan = self.compile(environment, Aim()).sound().plan
+        plan = self.compile(environment, Purpose.EXPORT).sound().plan
         plan = replace(plan, default_context=environment.context or plan.default_context)
         plan = replace(plan, timezone=plan.timezone or job_zone())
         vertices = flattened(self.graph).vertices
@@ -218,10 +219,10 @@ class Job:
                     file.write(text.encode())
         return path
 
-    def compile(self, environment: Environment, aim: Aim | None = None) -> Compiled:
-        compiled = compile_job(self.graph, environment, aim)
-        idle = self._idle_errors() if aim is None else []
-        compiled.notices += zone_notices(compiled.plan) if aim is None else ()
+    def compile(self, environment: Environment, purpose: Purpose = Purpose.CHECK) -> Compiled:
+        compiled = compile_job(self.graph, environment, purpose)
+        idle = self._idle_errors() if purpose is Purpose.CHECK else []
+        compiled.notices += zone_notices(compiled.plan) if purpose is Purpose.CHECK else ()
         compiled.errors = in_text_order([*self.syntax_errors, *compiled.errors, *idle])
         return compiled
 

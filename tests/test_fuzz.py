@@ -12,6 +12,7 @@ from talend_nb import Job, JobError
 from talend_nb.components.registry import all_components
 from talend_nb.errors import Document
 from talend_nb.runtime.config.environment import Environment
+from talend_nb.runtime.config.purpose import Purpose
 from tests.samples import write_samples
 from tests.support import ROOT
 
@@ -48,7 +49,7 @@ def examine(text):
     """Gives whether the job is sound. Nothing is run, and no server is called."""
     job = Job(Document("fuzzed", text))
     try:
-        compiled = job.compile(Environment(blind=True))
+        compiled = job.compile(Environment(), Purpose.OFFLINE_CHECK)
         messages = list(map(str, compiled.errors))
         for ref in list(compiled.flows)[-1:] if not messages and "tRowGenerator(rows=9" not in text else ():
             if not re.search(r"tDB|tREST|tSOAP|tLDAP|tHDFS|://", text):

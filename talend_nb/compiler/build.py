@@ -23,6 +23,7 @@ from talend_nb.language.model.job import port_ref
 from talend_nb.planner.frame import Flow
 from talend_nb.planner.wiring import Wiring
 from talend_nb.runtime.config.environment import Environment
+from talend_nb.runtime.config.purpose import Purpose
 from talend_nb.runtime.control.replay import needed_before_last, replay
 from talend_nb.runtime.control.runner import watch
 from talend_nb.runtime.engine.plan import Marker, Plan, Subjob, SubjobTrigger, Unfinished, Writer
@@ -61,24 +62,20 @@ class Compiled:
 
 @dataclass(frozen=True)
 class Aim:
-    """What a job is compiled for. By default, to check or export it."""
+    """Which part of a job is compiled. The environment says what for."""
 
     ports: Sequence[Port] = ()
-    """Those to watch. Unless `whole`, the Plan ends with the last of them, and has the errors of only their subjobs."""
-    whole: bool = True
+    """Those to watch."""
     stand_ins: StandIns = field(default_factory=dict)
     """The components that a test replaces, with the rows of their ports."""
-    patient: bool = False
-    """Whether a subjob whose columns come from data that is not there yet is left to be built when its turn comes."""
-    live: tuple[str, State] | None = None
-    """Such a subjob, when its turn has come, and the state of the run."""
+    due: tuple[str, State] | None = None
+    """A subjob that has waited for its data and whose turn has come, and the state of the run."""
     ancestors: tuple[Graph, ...] = ()
 
 
-def compile_job(graph: Graph, environment: Environment, aim: Aim | None = None) -> Compiled:
-    if environment.dry or (aim and aim.ports):  # previews and tests stay on DuckDB
-        environment = replace(environment, engine="duckdb")
-    return _Builder(graph, environment, aim or Aim()).compile()
+def compile_job(graph: Graph, environment: Environment, purpose: Purpose, aim: Aim | None = None) -> Compiled:
+    engine = "duckdb" if purpose.is_test or purpose.is_partial else environment.engine
+    return _Builder(graph, replace(environment, purpose=purpose, engine=engine), aim or Aim()).compile()
 
 
 def in_text_order(errors: list[JobError]) -> list[JobError]:
@@ -98,14 +95,16 @@ def _raise(errors: list[JobError]) -> NoReturn:
 class _Builder:
     def __init__(self, graph: Graph, environment: Environment, aim: Aim):
         self.original, self._graph = graph, (flat := flattened(graph))
-        self.aim = aim
+        self.aim, self.purpose = aim, environment.purpose
         problems = Collector()
         self._declared = declared = Declarations(flat, problems)
         options = declared.options
         name = graph.model.document.name
         plan = Plan(name, (), declared.variables, declared.contexts, options.context, on_failure=options.on_failure)
         plan = replace(plan, engine=environment.engine, timezone=options.timezone)
-        self._result = Compiled(plan, [*(flat.errors if aim.whole else flat.library_errors), *problems.errors])
+        self._result = Compiled(
+            plan, [*(flat.library_errors if self.purpose.is_partial else flat.errors), *problems.errors]
+        )
         self.job = Surroundings(
             environment,
             State(plan, environment.context, environment.params),
@@ -141,13 +140,13 @@ class _Builder:
         for group in graph.sequence:
             watched = waiting.intersection(vertex.node.name for vertex in group)
             waiting -= watched
-            last = bool(watched) and not waiting and not aim.whole
+            last = bool(watched) and not waiting and self.purpose.is_partial
             self._subjobs.append(self._subjob(group, watched, last))
-            if last or (aim.live and aim.live[0] == self._subjobs[-1].name):
+            if last or (aim.due and aim.due[0] == self._subjobs[-1].name):
                 break
         problems = Collector()
         result.plan = self._plan(self._subjobs, problems)
-        result.errors += problems.errors if aim.whole else ()
+        result.errors += () if self.purpose.is_partial else problems.errors
         result.errors = in_text_order([*result.errors, *self._excused] if in_text_order(result.errors) else [])
         for node, port in aim.ports:
             if port_ref(node, port) not in result.watched and not result.errors:
@@ -180,16 +179,16 @@ class _Builder:
 
     def _foresee(self, value: Any) -> Any:
         """The value as the current subjob would first find it."""
-        if self.aim.live and self.aim.live[0] == self._current.name:
-            return self.aim.live[1].resolve(value)
-        if self.job.environment.blind:
+        if self.aim.due and self.aim.due[0] == self._current.name:
+            return self.aim.due[1].resolve(value)
+        if self.purpose is Purpose.OFFLINE_CHECK:
             raise _needs_data()
         keys = read_by(value)
         if keys and self._subjobs:
             plan = self._plan([*self._subjobs, self._current], Collector())
             try:
                 if needed_before_last(plan, keys):
-                    with closing(Session(plan, replace(self.job.environment, dry=True))) as session:
+                    with closing(Session(plan, self.job.environment.read_only())) as session:
                         try:
                             replay(session, keys)
                         finally:
@@ -197,17 +196,19 @@ class _Builder:
                         return session.state.resolve(value)
             except JobError:
                 # A run looks again when the values are there. A check makes do with the declared ones.
-                if self.aim.patient or not is_steady(keys):
+                if self.purpose.waits_for_data or not is_steady(keys):
                     raise
         return self.job.state.resolve(value)
 
     def _look(self, node: str, watcher: Writer) -> None:
         link, environment = self._graph.vertices[node].links[0], self.job.environment
-        if environment.blind:
+        if self.purpose is Purpose.OFFLINE_CHECK:
             raise _needs_data()
-        aim = replace(self.aim, ports=[(link.source, link.port)], whole=False, patient=False, live=None)
+        aim = replace(self.aim, ports=[(link.source, link.port)], due=None)
         try:
-            compiled = compile_job(self.original, replace(environment, inferred=self.job.inferred), aim).sound()
+            compiled = compile_job(
+                self.original, replace(environment, inferred=self.job.inferred), self.purpose.partial, aim
+            ).sound()
             watch(compiled.plan, compiled.watched[link.ref], environment, watcher)
         except JobError as error:
             error.awaits_data = True
@@ -218,7 +219,8 @@ class _Builder:
         self._current = outline = Subjob(names[0], (), dict.fromkeys(names, ""), phase=phase_of(group))
         fed = {link.source for vertex in group for link in vertex.links}
         wanted = self._graph.upstream(watched if last else {*names} - fed | watched, self.aim.stand_ins)
-        job, wiring, errors = replace(self.job, previewing=last), self._wiring(), []
+        job = self.job if last else replace(self.job, environment=self.job.environment.meant_for(self.purpose.whole))
+        wiring, errors, matters = self._wiring(), [], bool(watched) or not self.purpose.is_partial
         for vertex in group:
             if vertex.component:
                 vertex.component.announce(vertex.entries, self._declared.scope)
@@ -239,7 +241,7 @@ class _Builder:
             if problems.errors and any(t.kind == "Iterate" and t.source == name for t in self._graph.triggers):
                 self._declared.scope.unfinished.update([name, *(link.source for link in vertex.links)])
         if errors:
-            return self._unfinished(group, errors, self.aim.whole or bool(watched))
+            return self._unfinished(group, errors, matters)
         for node, port in self.aim.ports:
             if node in watched and (ref := port_ref(node, port)) in wiring.ports:
                 self._result.watched[ref] = wiring.tap(wiring.ports[ref])
@@ -248,7 +250,7 @@ class _Builder:
             subjob = replace(wiring.finish(outline.name), phase=outline.phase, links=links)
         except DefinitionError as error:
             error.span = self._graph.vertices[error.node or outline.name].node.header_span
-            return self._unfinished(group, [error], self.aim.whole or bool(watched))
+            return self._unfinished(group, [error], matters)
         self.job.note_files(subjob.steps)
         self.job.notices.extend(overwrite_notices(subjob, self._graph))
         if self.job.environment.engine == "spark":
@@ -271,17 +273,19 @@ class _Builder:
         gathers = any(vertex.component and vertex.component.needs_loop for vertex in group)
         shown = in_text_order(errors)
         excused = self._keys_unknown or all(error.awaits_data for error in shown)
-        can_wait = self.aim.patient and steered and not gathers and excused
+        can_wait = self.purpose.waits_for_data and steered and not gathers and excused
         if can_wait:
             self._keys_unknown |= any(v.component and v.component.sees_row for v in group)
             self._keys_unknown |= any(t.kind == "Iterate" and t.source in outline.nodes for t in graph.triggers)
             self._excused += errors
 
         def finish(session: Session) -> Subjob:
-            if not can_wait or self.aim.live:
+            if not can_wait or self.aim.due:
                 _raise(shown or [DefinitionError(f"{outline.name} depends on a component that has errors")])
             environment = replace(session.environment, inferred=self.job.inferred)
-            compiled = compile_job(self.original, environment, replace(self.aim, live=(outline.name, session.state)))
+            compiled = compile_job(
+                self.original, environment, self.purpose, replace(self.aim, due=(outline.name, session.state))
+            )
             return compiled.plan.subjobs[-1].finished(session)
 
         if wanted and not can_wait:
@@ -371,26 +375,28 @@ class _Child:
 
     def compile(self, context: str | None, params: Mapping[str, object], site: Site) -> tuple[Plan, tuple[Column, ...]]:
         parent, unknown = self._parent, list[JobError]()
-        if declared := self._unaided(context, params, site):
+        if not parent.purpose.is_test and (declared := self._unaided(context, params, site)):
             return declared
         values = dict(self._foreseen(params, site, unknown))
         environment = self._environment(context and site.now(context), values)
-        builder = _Builder(self._graph, environment, Aim(patient=parent.aim.patient, ancestors=self._ancestors))
+        builder = _Builder(self._graph, environment, Aim(ancestors=self._ancestors))
         builder.job.written.update(parent.job.files_for_others())
         compiled = builder.compile()
         returned = self._accept(builder, compiled, site)
         # Columns that were inferred without the values that the child will be given may be the wrong ones.
-        if unknown and builder.job.inferred and parent.aim.patient:
+        if unknown and builder.job.inferred and parent.purpose.waits_for_data:
             unknown[0].awaits_data = True
             raise unknown[0]
         if builder.job.broken and site.linked and not returned:
-            _Builder(self._graph, environment, Aim(ancestors=self._ancestors)).compile().sound()
+            compile_job(self._graph, environment, Purpose.CHECK, Aim(ancestors=self._ancestors)).sound()
         return compiled.plan, returned
 
     def _environment(self, context: str | None, values: Mapping[str, object]) -> Environment:
         job = self._parent.job
         context = context or (job.state.context if job.state.context in self._declared.contexts else None)
-        return replace(job.environment, context=context, params=values, inferred=None)
+        return replace(
+            job.environment, context=context, params=values, inferred=None, purpose=self._parent.purpose.whole
+        )
 
     def _accept(self, builder: _Builder, compiled: Compiled, site: Site) -> tuple[Column, ...]:
         job = self._parent.job
@@ -407,7 +413,7 @@ class _Child:
         for name, formula in params.items():
             with suppress(JobError):
                 values |= {name: job.state.resolve(formula)} if is_steady(read_by(formula)) else {}
-        environment = replace(self._environment(context and job.settled(context), values), blind=True)
+        environment = self._environment(context and job.settled(context), values).meant_for(Purpose.OFFLINE_CHECK)
         kept = {} if environment.children is None else environment.children
         key = self._graph.model.document, self._graph.folder.resolve(), environment.context, repr(values)
         if key not in kept:
@@ -415,7 +421,7 @@ class _Child:
             kept[key] = builder, builder.compile()
         builder, compiled = kept[key]
         compiled = replace(compiled, errors=[copy(one) for error in compiled.errors for one in each(error)])
-        if any(error.awaits_data for error in compiled.errors) and not job.environment.blind:
+        if any(error.awaits_data for error in compiled.errors) and self._parent.purpose is not Purpose.OFFLINE_CHECK:
             return None
         return compiled.plan, self._accept(builder, compiled, site)
 

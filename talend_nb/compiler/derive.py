@@ -19,6 +19,7 @@ from talend_nb.expressions.scope import spelt
 from talend_nb.language.model.job import Schema
 from talend_nb.language.model.values import Field, Option, Value
 from talend_nb.runtime.config.environment import Environment
+from talend_nb.runtime.config.purpose import Purpose
 from talend_nb.runtime.databases.read import tables_of
 from talend_nb.runtime.engine.plan import Plan
 from talend_nb.runtime.engine.state import State
@@ -45,7 +46,7 @@ def schema_name_for(path: str) -> str:
 def inferred_for(graph: Graph, node: str, environment: Environment) -> Inferred:
     """What a reader that declares no columns finds in its data."""
     found: dict[str, Inferred] = {}
-    compile_job(graph, replace(environment, inferred=found), Aim([(node, "main")], whole=False)).sound()
+    compile_job(graph, replace(environment, inferred=found), Purpose.PREVIEW, Aim([(node, "main")])).sound()
     if node not in found:
         raise JobError(f"{node} infers no columns", hint="Take its declared ones away first.")
     return found[node]

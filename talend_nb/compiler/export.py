@@ -31,9 +31,9 @@ a Query sees all rows. To change the job, edit its text and export it again.{sec
 """
 
 if __name__ == "__main__":  # DuckDB starts while the rest is imported
-    from talend_nb.runtime.control.startup import connect_ahead, hurry
+    from talend_nb.runtime.control.startup import connect_ahead, tune_garbage_collection
 
-    hurry()
+    tune_garbage_collection()
     connect_ahead()
 '''
 _ON_SPARK = """

@@ -16,6 +16,7 @@ from talend_nb.language.model.job import port_ref
 from talend_nb.language.model.values import Input
 from talend_nb.planner.fusion import flow_sql
 from talend_nb.runtime.config.environment import Environment
+from talend_nb.runtime.config.purpose import Purpose
 from talend_nb.runtime.control.runner import collect, watch
 from talend_nb.runtime.engine.plan import Writer
 from talend_nb.runtime.log.run import Run
@@ -55,7 +56,9 @@ class Preview:
         self.ref = port_ref(self.node, self.port)
         self._graph = graph
         self._environment = environment
-        self._compiled = compile_job(graph, environment, Aim([(self.node, self.port)], False, stand_ins or {})).sound()
+        self._compiled = compile_job(
+            graph, environment, Purpose.PREVIEW, Aim([(self.node, self.port)], stand_ins or {})
+        ).sound()
         self.plan = self._compiled.plan
         self.notices = self._compiled.notices
         self.columns = tuple(column.as_shown() for column in self._compiled.flows[self.ref].columns)

@@ -71,7 +71,6 @@ class Surroundings:
     child: Callable[[str], Child]
     look: Callable[[str, Writer], None]
     """Gives a watcher all rows of a component's first input, for one whose columns depend on those rows."""
-    previewing: bool = False
     connections: Mapping[str, Connection | None] = field(default_factory=dict)
     """None for one that has errors."""
     stores: dict[str, tuple[str, tuple[Column, ...]]] = field(default_factory=dict)
@@ -80,6 +79,11 @@ class Surroundings:
     """The sinks of earlier subjobs, by their files. A workbook has one for each sheet."""
     broken: set[str] = field(default_factory=set)
     """The components of the subjobs that could not be built."""
+
+    @property
+    def previewing(self) -> bool:
+        """Whether the subjob is built only for the rows of a port, and so needs no sinks."""
+        return self.environment.purpose.is_partial
 
     @property
     def globals(self) -> dict[str, Column]:

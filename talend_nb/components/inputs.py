@@ -145,7 +145,9 @@ class FileInput(InputComponent):
 
     def build(self, site: Site) -> Ports:
         file = site.job.file(self.path)
-        if site.job.environment.dry and file in site.job.written:  # what is on disk is not what this test would write
+        if (
+            site.job.environment.purpose.is_test and file in site.job.written
+        ):  # what is on disk is not what this test would write
             hint = f'Replace it: "given {site.name}:", with rows under it.'
             error = NeedsRun(f"{site.name} reads a file that this job writes, and a test writes nothing", hint=hint)
             error.awaits_data = True
@@ -173,9 +175,7 @@ class FileInput(InputComponent):
 
     def infer(self, step: FileReader, site: Site) -> Inferred:
         try:
-            files = input_files(
-                step.path, replace(site.job.environment, dry=True), missing_ok=self.on_missing == "skip"
-            )
+            files = input_files(step.path, site.job.environment.read_only(), missing_ok=self.on_missing == "skip")
             if not files:
                 hint = "Declare them, so that the job can do without the file."
                 raise DefinitionError(f"the columns of {step.path} are not known, since it does not exist", hint=hint)

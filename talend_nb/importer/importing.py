@@ -19,6 +19,7 @@ from talend_nb.importer.studio.java import PathMap
 from talend_nb.importer.studio.workspace import Item, Workspace
 from talend_nb.language.parser import parse
 from talend_nb.runtime.config.environment import Environment
+from talend_nb.runtime.config.purpose import Purpose
 from talend_nb.runtime.control.startup import tune_garbage_collection
 from talend_nb.runtime.engine.passes import blame
 
@@ -49,9 +50,7 @@ def import_jobs(
         wanted = [item for item in workspace.current if item.kind == "job"]
     if not wanted:
         raise JobError(f"there is no Talend job in {source}", hint="Jobs are the .item files under a folder process.")
-    repository = Shared(
-        workspace, PathMap(paths), lambda text: not _errors(Document("shared", text), Environment(blind=True))
-    )
+    repository = Shared(workspace, PathMap(paths), lambda text: not _errors(Document("shared", text), Environment()))
     texts = dict(_texts(wanted, repository))
     if source.suffix.lower() != ".item":
         repository.everything()
@@ -113,7 +112,7 @@ def _check_all(paths: Sequence[Path]) -> list[tuple[Problem, ...]]:
 
 
 def _check_some(paths: Sequence[Path]) -> list[tuple[Problem, ...]]:
-    environment = Environment(blind=True, children={})
+    environment = Environment(children={})
     return [_problems(path, environment) for path in paths]
 
 
@@ -126,6 +125,6 @@ def _errors(document: Document, environment: Environment, path: Path | None = No
     """It looks at no file and no server: a job that would need to is not ready."""
     model, errors = parse(document)
     try:
-        return in_text_order([*errors, *compile_job(Graph(model, path), environment).errors])
+        return in_text_order([*errors, *compile_job(Graph(model, path), environment, Purpose.OFFLINE_CHECK).errors])
     except JobError as error:
         return in_text_order([*errors, error])

@@ -23,6 +23,7 @@ from talend_nb.language.model.cases import Case, CaseTable
 from talend_nb.language.model.job import port_ref
 from talend_nb.language.model.values import Code, Field, Name
 from talend_nb.runtime.config.environment import Environment
+from talend_nb.runtime.config.purpose import Purpose
 from talend_nb.runtime.control.replay import Watching
 from talend_nb.runtime.control.runner import OutputCollector as RowCollector
 from talend_nb.runtime.engine.plan import Writer
@@ -91,16 +92,17 @@ def _wrong_ending(case: Case, error: JobError | None) -> str:
 
 def try_case(case: Case, graph: Graph, environment: Environment, ports: Sequence[Port]) -> Trial:
     """Runs what the ports depend on; or, if an error is expected, the whole job."""
-    params = {**environment.params, **{field.name: _value(field) for field in case.values}}
-    environment = replace(environment, context=case.context or environment.context, params=params, dry=True)
     whole = case.error is not None
+    purpose = Purpose.JOB_TEST if whole else Purpose.COMPONENT_TEST
+    params = {**environment.params, **{field.name: _value(field) for field in case.values}}
+    environment = replace(environment, context=case.context or environment.context, params=params, purpose=purpose)
     try:
-        aim = Aim(ports, whole, _stand_ins(case, graph, environment), patient=whole)
+        aim = Aim(ports, _stand_ins(case, graph, environment))
     except DataError as error:  # as the reader itself would have failed
         if not whole:
             raise
         return Trial({}, error)
-    compiled = compile_job(graph, environment, aim)
+    compiled = compile_job(graph, environment, purpose, aim)
     if compiled.errors and whole and all(e.awaits_data and not isinstance(e, NeedsRun) for e in compiled.errors):
         return Trial({}, compiled.errors[0])
     plan, collectors = compiled.sound().plan, {flow: RowCollector(None) for flow in ports}
@@ -145,7 +147,7 @@ def _stand_ins(case: Case, graph: Graph, environment: Environment) -> dict[str, 
             inferred: dict[str, object] = {}
             looking = replace(environment, inferred=inferred)  # type: ignore[arg-type]
             every = [(node, port) for port in flat.vertices[node].ports]
-            flows = compile_job(graph, looking, Aim(every, False, stand_ins)).flows
+            flows = compile_job(graph, looking, Purpose.COMPONENT_TEST, Aim(every, stand_ins)).flows
             ports = {}
             for _, port in every:
                 ref = port_ref(node, port)

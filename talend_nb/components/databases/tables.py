@@ -143,7 +143,7 @@ class DBOutput(Component):
     def build(self, site: Site) -> Ports:
         to, columns = self._destination(site), site.input.columns
         note_writer(site, to.connection)
-        input, looking = site.wiring.tap(site.input), site.job.previewing or site.job.environment.dry
+        input, looking = site.wiring.tap(site.input), site.job.previewing or site.job.environment.purpose.is_test
         if to.on_error == "fail" and not looking:
             site.wiring.add(WriteTable(site.name, input, to=to))
         if looking and to.on_error != "fail":

@@ -99,7 +99,7 @@ class Asking(Component):
         return call
 
     def _look(self, site: Site, call: ServiceCall) -> Inferred:
-        environment = replace(site.job.environment, dry=True, context=None, params={})
+        environment = replace(site.job.environment.read_only(), context=None, params={})
         with closing(Session(Plan(site.name, ()), environment)) as session, ExitStack() as cleanup:
             session.state.secrets = site.job.state.secrets
             try:

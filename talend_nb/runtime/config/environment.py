@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from talend_nb.errors import JobError, suggest
+from talend_nb.runtime.config.purpose import Purpose
 from talend_nb.runtime.config.settings import Settings
 from talend_nb.runtime.system.path_kinds import is_remote
 from talend_nb.secrets import without_passwords
@@ -33,11 +34,8 @@ class Environment:
     """Takes what the job prints, instead of standard output."""
     parent_run_id: str | None = None
     calls_python: bool = False
-    """Whether routines that are written in Python may be called even when it is dry."""
-    dry: bool = False
-    """For previews and tests: steps that are not harmless are left out, and nothing is printed or logged."""
-    blind: bool = False
-    """For a check that must look at no file and no server."""
+    """Whether routines that are written in Python may be called even in a dry run."""
+    purpose: Purpose = Purpose.RUN
     children: dict[object, Any] | None = None
     """Keeps the child jobs that have been compiled, for a check of many jobs while no file changes."""
     resume: bool = False
@@ -52,6 +50,17 @@ class Environment:
     def __post_init__(self) -> None:
         if self.engine not in ENGINES:
             raise JobError(f'there is no engine "{self.engine}"', hint=suggest(self.engine, ENGINES, "engines"))
+
+    @property
+    def dry(self) -> bool:
+        return self.purpose is not Purpose.RUN
+
+    def meant_for(self, purpose: Purpose) -> Environment:
+        return replace(self, purpose=purpose)
+
+    def read_only(self) -> Environment:
+        """For a look at the data in the midst of anything else."""
+        return self.meant_for(self.purpose.partial)
 
     def path(self, text: str) -> Path:
         if is_remote(text):

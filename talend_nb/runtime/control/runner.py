@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
-from dataclasses import replace
 from datetime import datetime
 
 import pyarrow as pa
@@ -172,7 +171,7 @@ def watch(
     from talend_nb.runtime.control.replay import replay
     from talend_nb.runtime.engine.state_keys import read_by
 
-    with closing(Session(plan, replace(environment, dry=True))) as session, suppress(Enough):
+    with closing(Session(plan, environment.read_only())) as session, suppress(Enough):
         if on_start:
             on_start(session.run)
         try:

@@ -40,7 +40,7 @@ class ReadDatabase(Reader):
         return self.query or (f"SELECT * FROM {database.quoted(table_named(self.table or '', self.db_schema))}",)
 
     def infer(self, environment: Environment) -> Inferred:
-        database = connect(self.connection, replace(environment, dry=True))
+        database = connect(self.connection, environment.read_only())
         with closing(database), explained(database, f"{self.connection.name} refused the query"):
             database.begin()
             found = database.describe(self._query(database))
@@ -78,7 +78,7 @@ class ReadDatabase(Reader):
 
 
 def tables_of(connection: Connection, environment: Environment) -> list[Table]:
-    database = connect(connection, replace(environment, dry=True))
+    database = connect(connection, environment.read_only())
     with closing(database), explained(database, f"cannot list the tables of {connection.name}"):
         database.begin()
         return sorted(database.tables(), key=lambda table: (table.schema or "", table.name.casefold()))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, datetime
 from functools import partial
 from pathlib import Path
@@ -32,7 +32,7 @@ class ReadFrame(Reader):
         found = self._find(environment)
         if isinstance(found, pa.Table):
             return Inferred(columns_of(found.schema))
-        return found.infer(input_files(found.path, replace(environment, dry=True)))
+        return found.infer(input_files(found.path, environment.read_only()))
 
     def tasks(self, pass_: Pass) -> Iterator[Task]:
         found = self._find(pass_.session.environment)

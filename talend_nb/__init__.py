@@ -1,6 +1,6 @@
 """Talend-style jobs in Jupyter, run by DuckDB.
 
-Names are imported when first used, so that an exported script loads nothing but the runtime.
+Names are imported when first used, so that a `.pyz` export loads nothing but the runtime.
 """
 
 from __future__ import annotations
@@ -15,13 +15,15 @@ if TYPE_CHECKING:
     from talend_nb.results import runs
     from talend_nb.runtime.config.settings import Settings
     from talend_nb.runtime.log.run import Run
+    from talend_nb.script import run_script
 
 __version__ = "0.3.0"
-__all__ = ["DataError", "DefinitionError", "Job", "JobError", "Run", "Settings", "load", "runs"]
+__all__ = ["DataError", "DefinitionError", "Job", "JobError", "Run", "Settings", "load", "run_script", "runs"]
 
 _MODULES = {
     "Job": "job",
     "load": "job",
+    "run_script": "script",
     "runs": "results",
     "Run": "runtime.log.run",
     "Settings": "runtime.config.settings",

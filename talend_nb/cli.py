@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
     from talend_nb.runtime.types.schema import Column
 
-_JOB = "a .tjob file, a notebook, notebook.ipynb:name, or a Talend .item file"
+_JOB = "a .tjob file, a notebook, notebook.ipynb:name, an exported script, or a Talend .item file"
 
 
 def _run(flags: argparse.Namespace) -> int:

@@ -24,7 +24,7 @@ class Document:
     first_line: int = 1
 
     @cached_property
-    def _passwords(self) -> set[str]:
+    def passwords(self) -> set[str]:
         """The variables that are declared so, or are given as one."""
         found = re.findall(r"(?i)\b(\w+)\s*:\s*password\b|\b(?:password|token)\s*=\s*\W{1,3}context\.(\w+)", self.text)
         return {name for names in found for name in names if name}
@@ -33,7 +33,7 @@ class Document:
         """The line that starts at an offset, with stars for its secrets."""
         line = self.text[start:].partition("\n")[0].rstrip().replace("\t", " ")
         statement = re.findall(r"(?m)^[^\s)#]\w*", self.text[max(0, start - 2000) : start + 12])[-1:]
-        for first, end in secrets.places_in_line(line[:_LONGEST_LINE], self._passwords, statement == ["connection"]):
+        for first, end in secrets.places_in_line(line[:_LONGEST_LINE], self.passwords, statement == ["connection"]):
             line = line[:first] + "*" * (end - first) + line[end:]
         return line[:_LONGEST_LINE]
 

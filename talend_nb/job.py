@@ -15,18 +15,16 @@ from talend_nb.compiler.joblets import flattened
 from talend_nb.compiler.preview import Preview, locate
 from talend_nb.compiler.zones import zone_notices
 from talend_nb.errors import Collector, Document, JobError, Problems, suggest
-from talend_nb.language.files import Stored, read_jobs
+from talend_nb.language.files import Stored, read_jobs, read_text
 from talend_nb.language.model.job import Joblet, Test
 from talend_nb.language.parser import parse
+from talend_nb.language.scripts import PackedJob, read_script
 from talend_nb.results import to_pandas, to_relation
 from talend_nb.runtime.config.environment import Environment
 from talend_nb.runtime.config.purpose import Purpose
 from talend_nb.runtime.config.settings import Settings
 from talend_nb.runtime.control.runner import execute, recorded, recover_killed
-from talend_nb.runtime.duck.cursors import job_zone
 from talend_nb.runtime.durability.checkpoints import Checkpoint, as_it_was, folder_of, read_checkpoint
-from talend_nb.runtime.durability.commit import replacing
-from talend_nb.runtime.engine.passes import blame
 from talend_nb.runtime.engine.plan import DEFAULT_CONTEXT
 from talend_nb.runtime.log.run import Message, Run
 from talend_nb.runtime.system.stopping import listening
@@ -66,7 +64,9 @@ class Job:
     def graph(self) -> Graph:
         """Follows changes to the files that the job uses."""
         if self._graph is None or self._graph.is_stale():
-            self._graph = Graph(self.model, self.path, Path(self.choices.get("workdir") or ""))
+            self._graph = Graph(
+                self.model, self.path, Path(self.choices.get("workdir") or ""), self.choices.get("packed")
+            )
         return self._graph
 
     def joblet(self, name: str) -> Graph:
@@ -193,12 +193,11 @@ class Job:
         return read_checkpoint(folder_of(self.name, self.environment(**choices).workdir))
 
     def export(self, path: str | Path, **choices: Any) -> Path:
-        """Writes a Python script that runs the job. It fixes inferred types and the zone, and leaves secrets out.
+        """Writes a Python script that holds the job. It fixes inferred types and the zone, and leaves secrets out.
 
         A `.pyz` file holds the runtime too, and needs only duckdb, pyarrow and the job's drivers.
         """
-        from talend_nb.compiler.bundle import bundle
-        from talend_nb.compiler.export import script
+        from talend_nb.compiler.export import export
 
         path = Path(path).expanduser()
         if path.suffix.lower() not in (".py", ".pyz"):
@@ -206,17 +205,7 @@ class Job:
         environment = self.environment(**choices)
         if environment.engine == "spark" and path.suffix.lower() == ".pyz":
             raise JobError("spark-submit takes no .pyz file", hint="Give a name that ends in .py.")
-        plan = self.compile(environment, Purpose.EXPORT).sound().plan
-        plan = replace(plan, default_context=environment.context or plan.default_context)
-        plan = replace(plan, timezone=plan.timezone or job_zone())
-        vertices = flattened(self.graph).vertices
-        text = script(plan, path.name, {n: f"{n}: {v.node.type}, line {v.node.span.line}" for n, v in vertices.items()})
-        with blame("export"):
-            if path.suffix.lower() == ".pyz":
-                bundle(text, path)
-            else:
-                with replacing(path) as file:
-                    file.write(text.encode())
+        export(self.compile(environment, Purpose.EXPORT).sound(), environment, path)
         return path
 
     def compile(self, environment: Environment, purpose: Purpose = Purpose.CHECK) -> Compiled:
@@ -274,12 +263,18 @@ def stored_job(stored: Stored) -> Job:
     return Job(stored.document, stored.path, workdir=stored.path.absolute().parent if stored.in_notebook else None)
 
 
+def packed_job(packed: PackedJob, engine: str, path: Path | None = None) -> Job:
+    return Job(packed.document, path, packed=packed, engine=engine)
+
+
 def is_item(place: str | Path) -> bool:
     return Path(place).suffix.lower() == ".item"
 
 
 def open_jobs(place: str | Path) -> list[Job]:
     """Those of a file or a notebook, whatever their errors. Talend's is imported on the fly, with its children."""
+    if (path := Path(place)).suffix.lower() == ".py":
+        return [packed_job(*read_script(read_text(path), path.name), path)]
     if not is_item(place):
         return list(map(stored_job, read_jobs(place)))
     from talend_nb.importer.importing import translated
@@ -299,5 +294,5 @@ def open_job(place: str | Path) -> Job:
 
 
 def load(place: str | Path) -> Job:
-    """The job of `x.tjob`, `x.ipynb`, `x.ipynb:name` or Talend's `x.item`."""
+    """The job of `x.tjob`, `x.ipynb`, `x.ipynb:name`, an exported `x.py` or Talend's `x.item`."""
     return open_job(place).readable()

@@ -87,16 +87,20 @@ def places(text: str, with_holes: bool = False) -> list[Place]:
 
 
 def places_in_code(code: str) -> list[Place]:
-    """Those in its literals, and each literal that is given to something called password."""
-    found = []
+    return [place for _, found in literals_in_code(code) for place in found]
+
+
+def literals_in_code(code: str) -> Iterator[tuple[Place, list[Place]]]:
+    """Each literal that holds secrets or is given to something called password, with the places of those."""
     for literal in re.finditer(_QUOTED, code) if _MAY_HAVE_PLACES.search(code) else ():
         start, end = literal.start() + 1, literal.end() - 1
         before = code[max(0, start - 60) : start - 1]
         if re.search(rf"(?i)(?:(?:{_PASSWORD})\s*[:=]|identified by|(?:user|role) .*password)\s*\Z", before):
-            found += [(start, end)] if re.fullmatch(r"(?=.*\w)(?!.*\$\{)\S{3,}", code[start:end]) else []
+            found = [(start, end)] if re.fullmatch(r"(?=.*\w)(?!.*\$\{)\S{3,}", code[start:end]) else []
         else:
-            found += [(start + a, start + b) for a, b in places(code[start:end])]
-    return found
+            found = [(start + a, start + b) for a, b in places(code[start:end])]
+        if found:
+            yield literal.span(), found
 
 
 def replaced(text: str, found: Sequence[Place], stand_in: Callable[[str], str]) -> str:

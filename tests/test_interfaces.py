@@ -87,7 +87,7 @@ def test_the_script_writes_the_same_bytes_and_logs_its_run(monkeypatch):
     result = python("-X", "importtime", "daily.py", "--context=prod", "--context_param", "least=99.99")
     assert read("prod/big.csv") == read("out/big.csv") == BIG
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
-    assert imported.isdisjoint(["IPython", "ipywidgets", "pandas", "sqlglot", "lark"])
+    assert imported.isdisjoint(["IPython", "ipywidgets", "pandas"])
     assert logged("SELECT job_name, context, processing_state, rows_affected FROM job_log ORDER BY start_time")[
         ::2
     ] == [

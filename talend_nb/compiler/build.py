@@ -34,6 +34,7 @@ from talend_nb.runtime.engine.stores import BUFFER
 from talend_nb.runtime.formats.fixed import FixedRows
 from talend_nb.runtime.types.schema import Column
 from talend_nb.runtime.types.zones import in_zone
+from talend_nb.runtime.values.inference import Inferred
 
 _DEEPEST_CHILD = 16
 
@@ -48,11 +49,15 @@ class Compiled:
     """The Plan can be run only if there are no errors. `flows` has every port that could be built in spite of them."""
 
     plan: Plan
+    graph: Graph
     errors: list[JobError] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     flows: dict[str, Flow] = field(default_factory=dict)
     watched: dict[str, str] = field(default_factory=dict)
     """For each port that was asked for, the flow that has its rows."""
+    inferred: dict[str, Inferred] = field(default_factory=dict)
+    children: dict[str, Compiled] = field(default_factory=dict)
+    """By the component that runs each."""
 
     def sound(self) -> Compiled:
         if self.errors:
@@ -103,19 +108,22 @@ class _Builder:
         plan = Plan(name, (), declared.variables, declared.contexts, options.context, on_failure=options.on_failure)
         plan = replace(plan, engine=environment.engine, timezone=options.timezone)
         self._result = Compiled(
-            plan, [*(flat.library_errors if self.purpose.is_partial else flat.errors), *problems.errors]
+            plan, graph, [*(flat.library_errors if self.purpose.is_partial else flat.errors), *problems.errors]
         )
+        self._result.inferred = {} if environment.inferred is None else environment.inferred
+        self._result.inferred.update(graph.packed.inferred if graph.packed else {})
+        self.children = self._result.children
         self.job = Surroundings(
             environment,
             State(plan, environment.context, environment.params),
             declared.schemas,
             notices=self._result.notices,
             known=declared.known,
-            inferred={} if environment.inferred is None else environment.inferred,
+            inferred=self._result.inferred,
             foresee=self._foresee,
             look=self._look,
             connections=declared.connections,
-            child=lambda name: _Child(find_child(name, graph, environment), self),
+            child=lambda name, node: _Child(find_child(name, node, graph, environment), self),
         )
         for one in (one for vertex in flat.vertices.values() for one in vertex.options):
             self.job.state.secrets.find_in(str(one.value))
@@ -402,7 +410,7 @@ class _Child:
         job = self._parent.job
         job.written.update(builder.job.files_for_others())
         job.notices.extend(Notice(site.name, f"in {compiled.plan.name}, {notice}") for notice in compiled.notices)
-        compiled.sound()
+        self._parent.children[site.name] = compiled.sound()
         return builder.job.stores.get(BUFFER, (BUFFER, ()))[1]
 
     def _unaided(

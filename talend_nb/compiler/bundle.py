@@ -1,4 +1,4 @@
-"""Packs an exported script with the runtime, as one file that Python runs."""
+"""Packs a Plan with the runtime, as one file that Python runs."""
 
 from __future__ import annotations
 
@@ -11,15 +11,17 @@ from pathlib import Path
 import filelock
 
 import talend_nb
+from talend_nb.compiler.plan_source import plan_source
 from talend_nb.runtime.durability.commit import replacing
+from talend_nb.runtime.engine.plan import Plan
 from talend_nb.runtime.system import temporary
 
 
-def bundle(script: str, target: Path) -> None:
+def bundle(head: str, plan: Plan, target: Path) -> None:
     with replacing(target) as file, temporary.folder() as folder:
         file.write(b"#!/usr/bin/env python3\n")
         with zipfile.ZipFile(file, "w") as archive:
-            _add(archive, "__main__.py", script.encode())
+            _add(archive, "__main__.py", (head + plan_source(plan)).encode())
             for name, path in _contents():
                 _add(archive, name, path.read_bytes())
                 if path.suffix == ".py":  # nothing is cached for a zip file; another Python version takes the source

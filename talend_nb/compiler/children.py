@@ -13,8 +13,10 @@ from talend_nb.language.parser import parse_shared
 from talend_nb.runtime.config.environment import Environment
 
 
-def find_child(name: str, parent: Graph, environment: Environment) -> Graph:
+def find_child(name: str, node: str, parent: Graph, environment: Environment) -> Graph:
     """A file, from the parent's folder; or a bare name: that of another cell, or else of a `.tjob` file beside it."""
+    if parent.packed and node in parent.packed.children:
+        return Graph.unpacked(parent.packed.children[node])
     if re.search(r"\.(tjob|ipynb(:\w+)?)\Z", name, re.IGNORECASE):
         return _only(read_jobs(parent.folder / Path(name).expanduser()), name)
     notebook = read_jobs(parent.path) if parent.path and parent.path.suffix.lower() == ".ipynb" else []

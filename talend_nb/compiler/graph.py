@@ -20,7 +20,8 @@ from talend_nb.language.bodies import entries
 from talend_nb.language.library import Library, stamp, with_its_defaults
 from talend_nb.language.model.job import Defaults, Joblet, JobModel, JobSettings, Link, Node
 from talend_nb.language.model.values import Entry, Input, Name, Option, Value
-from talend_nb.language.parser import UNREADABLE
+from talend_nb.language.parser import UNREADABLE, parse_shared
+from talend_nb.language.scripts import PackedJob
 from talend_nb.runtime.control.order import Order
 from talend_nb.runtime.engine import plan
 from talend_nb.runtime.engine.plan import Plan, Subjob
@@ -59,15 +60,21 @@ class Vertex:
 
 
 class Graph:
-    def __init__(self, model: JobModel, path: Path | None = None, folder: Path | None = None):
-        """The files that the job names are looked for in the folder of `path`, or else in `folder`."""
-        self.path = path
+    def __init__(
+        self, model: JobModel, path: Path | None = None, folder: Path | None = None, packed: PackedJob | None = None
+    ):
+        """The files that the job names are looked for in the folder of `path`, or else in `folder`.
+
+        The job of an exported script looks for none: they are `packed` with it.
+        """
+        self.path, self.packed = path, packed
         self.folder = (path.parent if path else folder or Path()).resolve()
         problems = Collector()
         library = Library(problems)
         if path:
             library.stamps[path.resolve()] = stamp(path)  # it may be used back
-        self.model = model = library.joined(model, self.folder)
+        self.model = model = library.joined(model, self.folder, packed.uses if packed else None)
+        self.used = library.models
         self.library_errors = problems.errors
         self._stamps = library.stamps
         self.vertices: dict[str, Vertex] = {}
@@ -99,6 +106,13 @@ class Graph:
         """Those that have no errors, in the order of the text."""
         self.errors += problems.errors
         self.arrange()
+
+    @staticmethod
+    def unpacked(job: PackedJob) -> Graph:
+        model, errors = parse_shared(job.document)
+        graph = Graph(model, packed=job)
+        graph.errors += errors
+        return graph
 
     def arrange(self) -> None:
         """Works out what follows from the components, links and triggers."""

@@ -68,7 +68,8 @@ class Surroundings:
     inferred: dict[str, Inferred]
     """By component. What is here already is not inferred again."""
     foresee: Callable[[Any], Any]
-    child: Callable[[str], Child]
+    child: Callable[[str, str], Child]
+    """Takes the name of the job, and that of the component that runs it."""
     look: Callable[[str, Writer], None]
     """Gives a watcher all rows of a component's first input, for one whose columns depend on those rows."""
     connections: Mapping[str, Connection | None] = field(default_factory=dict)

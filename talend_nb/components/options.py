@@ -155,6 +155,8 @@ def dynamic(value: Code | str, span: Span, scope: Scope, type: str = "varchar") 
     def named(hole: re.Match[str]) -> str:
         start = max(0, span.text.find(hole[1]))
         place, (owner, dot, name) = span.part(start, start + len(hole[1])), hole[1].partition(".")
+        if owner == "env" and owner not in scope.state and name.isidentifier():
+            return hole[0]
         with problems.attempt():
             if not dot:
                 hint = f"Write ${{context.{owner}}} for a context variable."

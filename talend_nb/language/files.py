@@ -25,16 +25,20 @@ def split_cell(source: str) -> tuple[str, str] | None:
     return (magic["line"], source[magic.end() :]) if magic else None
 
 
-def read_jobs(place: str | Path, required: bool = True) -> list[Stored]:
-    """The job of a `.tjob` file, every job of a notebook, or the one that `notebook.ipynb:name` names."""
-    named = re.fullmatch(r"(.*\.ipynb):(\w+)", str(place), re.IGNORECASE)
-    path = Path(named[1] if named else place)
+def read_text(path: Path) -> str:
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        return path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise JobError(f"{path} cannot be read: {error.strerror}") from None
     except UnicodeDecodeError:
         raise JobError(f"{path} is not UTF-8 text", hint="Save it with that encoding.") from None
+
+
+def read_jobs(place: str | Path, required: bool = True) -> list[Stored]:
+    """The job of a `.tjob` file, every job of a notebook, or the one that `notebook.ipynb:name` names."""
+    named = re.fullmatch(r"(.*\.ipynb):(\w+)", str(place), re.IGNORECASE)
+    path = Path(named[1] if named else place)
+    text = read_text(path)
     if path.suffix.lower() != ".ipynb":
         cell = split_cell(text)
         return [Stored(Document(path.stem, cell[1], 2) if cell else Document(path.stem, text), path)]

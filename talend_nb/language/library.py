@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from talend_nb.errors import Collector, DefinitionError, JobError
+from talend_nb.errors import Collector, DefinitionError, Document, JobError
 from talend_nb.language.files import read_jobs
 from talend_nb.language.model.job import Defaults, Joblet, JobModel, JobSettings, JobStatement, Use
 from talend_nb.language.parser import parse_shared
@@ -26,10 +27,14 @@ class Library:
     def __init__(self, problems: Collector):
         self.stamps: dict[Path, tuple[int, int] | None] = {}
         """Tells whether a file has changed since it was read."""
+        self.models: list[JobModel] = []
+        """Of the texts that are used, in the order of their statements."""
         self._problems = problems
 
-    def joined(self, model: JobModel, folder: Path) -> JobModel:
-        return replace(model, shared=(*model.shared, *self._used(model, folder, 0)))
+    def joined(self, model: JobModel, folder: Path, packed: Sequence[Document] | None = None) -> JobModel:
+        """With `packed`, those texts stand for the files."""
+        used = self._used(model, folder, 0) if packed is None else self._taken([self._parsed(one) for one in packed])
+        return replace(model, shared=(*model.shared, *used))
 
     def _used(self, model: JobModel, folder: Path, depth: int) -> list[JobStatement]:
         found = []
@@ -51,11 +56,19 @@ class Library:
             raise DefinitionError(error.message, use.span, hint) from None
         found = []
         for one in stored:
-            model, errors = parse_shared(one.document if one.in_notebook else replace(one.document, name=path.name))
-            self._problems.errors += errors
-            found += self._used(model, path.parent, depth + 1)
-            found += [with_its_defaults(s, model) if isinstance(s, Joblet) else s for s in model.statements if s.shared]
+            model = self._parsed(one.document if one.in_notebook else replace(one.document, name=path.name))
+            found += [*self._used(model, path.parent, depth + 1), *self._taken([model])]
         return found
+
+    def _parsed(self, document: Document) -> JobModel:
+        model, errors = parse_shared(document)
+        self._problems.errors += errors
+        return model
+
+    def _taken(self, models: list[JobModel]) -> list[JobStatement]:
+        self.models += models
+        shared = ((one, model) for model in models for one in model.statements if one.shared)
+        return [with_its_defaults(one, model) if isinstance(one, Joblet) else one for one, model in shared]
 
 
 def with_its_defaults(joblet: Joblet, model: JobModel) -> Joblet:

@@ -15,14 +15,14 @@ from talend_nb.job import Job
 from talend_nb.notebook.editor.editor import Editor
 from talend_nb.notebook.editor.scene import Json
 from talend_nb.notebook.editor.snapshot import Snapshot
-from talend_nb.notebook.editor.text_sources import Cell, File
+from talend_nb.notebook.editor.text_sources import Cell, File, Script
 
 if TYPE_CHECKING:
     from talend_nb.notebook.editor.widget import EditorView
 
 _PATIENCE = 1.0
 """How many seconds a cell waits for the rows of its static picture."""
-_STILL_ROWS = 5
+_SNAPSHOT_ROWS = 5
 
 
 class CellEditors:
@@ -42,9 +42,10 @@ class CellEditors:
 
     def open_file(self, job: Job, name: str, run: bool) -> None:
         assert job.path
-        editor = Editor(job, File(job.path.absolute()))
+        path = job.path.absolute()
+        editor = Editor(job, Script(path, job.text) if job.graph.packed else File(path))
         editor.sync()
-        self._show(editor, (self._cell_id(), job.path.absolute()), name, run)
+        self._show(editor, (self._cell_id(), path), name, run)
 
     def _show(self, editor: Editor, key: object, name: str, run: bool) -> None:
         if old := self.views.pop(key, None):
@@ -58,7 +59,7 @@ class CellEditors:
             view = self.views[key] = EditorView(editor, name, snapshot)
             display(view)
         ended = editor.run() if run else None
-        rows = _glimpse(editor) if view and not (ended and ended.error) else None
+        rows = _first_rows(editor) if view and not (ended and ended.error) else None
         if view and rows:
             view.companion.setup = {**view.companion.setup, "first": rows["ref"]}
         snapshot.show(rows, errors=not run)  # those of a run are raised
@@ -88,7 +89,7 @@ class CellEditors:
             view.editor.previews.epoch += 1
 
 
-def _glimpse(editor: Editor) -> Json | None:
+def _first_rows(editor: Editor) -> Json | None:
     """The first rows of the job's first result, if they come quickly."""
     graph, refs = editor.job.graph, editor.work().compiled().flows
     feeding = {link.source for link in graph.links}
@@ -100,7 +101,7 @@ def _glimpse(editor: Editor) -> Json | None:
             grid = editor.grid(ref)
             timer.start()
             try:
-                return grid.page(0, _STILL_ROWS)
+                return grid.page(0, _SNAPSHOT_ROWS)
             finally:
                 timer.cancel()
     return None

@@ -94,7 +94,7 @@ class JobMagics(Magics):
             flags.remove(place)
             self._adopt(job, name, shlex.join([name, *flags]), choices, run)
         else:
-            job.choices |= choices
+            job.choices |= {name: value for name, value in choices.items() if value is not None}
             self.cells.open_file(job, name, run)
 
     def _adopt(self, job: Job, name: str, line: str, choices: dict[str, Any], run: bool) -> None:

@@ -272,8 +272,8 @@ def test_the_script_needs_no_parser():
             System.out.println(context.total);
         OnSubjobOk r -> end
     """
-    job(SOURCE.replace(' = "hunter2"', "") + text).export("x.py")
-    result = python("-X", "importtime", "x.py")
+    job(SOURCE.replace(' = "hunter2"', "") + text).export("x.pyz")
+    result = python("-X", "importtime", "x.pyz")
     assert result.stdout == "78\n"
     assert not any(name in result.stderr for name in ("sqlglot", "tree_sitter", "pandas"))
     assert read("o.csv").endswith("11,7.8e+01\n")

@@ -1,11 +1,13 @@
 import re
-import runpy
 from dataclasses import replace
 
 import pandas as pd
 import pytest
 
+from talend_nb import load
+from talend_nb.compiler.plan_source import plan_source
 from talend_nb.components.registry import all_components
+from talend_nb.runtime.config.purpose import Purpose
 from tests.samples import write_samples
 from tests.support import job, python
 
@@ -20,9 +22,14 @@ def test_the_example_runs_and_exports(name):
     assert example.check() == []
     if COMPONENTS[name].family != "Services":  # tests/runtime/services runs those against its servers
         assert example.run().state == "COMPLETED"
-    exported = runpy.run_path(str(example.export("example.py")))["PLAN"]
-    if not re.search("password|token", example.text):  # those are withheld
-        assert replace(exported, timezone=None) == example.compile(example.environment()).plan
+    plan = example.compile(example.environment()).plan
+    packed = {}
+    exec(plan_source(plan).split("import main")[1].replace("raise SystemExit(main(", "PLAN = (("), packed)
+    assert packed["PLAN"] == plan
+    script = load(example.export("example.py"))
+    exported = script.compile(script.environment(), Purpose.OFFLINE_CHECK).sound().plan
+    if not re.search("password|token", example.text):  # those are left out
+        assert replace(exported, timezone=None) == plan
 
 
 @pytest.mark.parametrize("quotes", ["'''", '"""'])

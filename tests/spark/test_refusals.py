@@ -98,8 +98,8 @@ def test_an_exported_script_knows_its_engines():
     write_samples()
     write("j.tjob", ORDERS + 'save = tFileOutputDelimited(orders, path="out.csv")')
     assert "no .pyz" in tjob("export", "j.tjob", "j.pyz", "--engine", "spark").stderr
-    tjob("export", "j.tjob", "plain.py")
-    assert "not exported for Spark" in python("plain.py", "--engine", "spark").stderr
+    tjob("export", "j.tjob", "plain.pyz")
+    assert "does not run on Spark" in python("plain.pyz", "--engine", "spark").stderr
     tjob("export", "j.tjob", "both.py", "--engine", "spark")
     assert python("both.py", "--engine", "duckdb").returncode == 0
     assert read("out.csv") == read("orders.csv")

@@ -42,7 +42,7 @@ class RunJob(Component):
 
     def build(self, site: Site) -> Ports:
         try:
-            child = site.job.child(self.job)
+            child = site.job.child(self.job, site.name)
             params = self._params(child.variables, site)
             plan, columns = child.compile(self.context, params, site)
         except JobError as error:

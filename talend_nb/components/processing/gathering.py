@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import cast
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -21,11 +22,13 @@ from talend_nb.language.bodies import plain_name
 from talend_nb.language.model.values import Clause
 from talend_nb.planner.grouping import Grouping
 from talend_nb.planner.rows import Rows
+from talend_nb.runtime.config.purpose import Purpose
 from talend_nb.runtime.connectors.reader import distinct_names
 from talend_nb.runtime.engine.plan import Writer
 from talend_nb.runtime.types import arrays
 from talend_nb.runtime.types.schema import Column
 from talend_nb.runtime.values.convert import to_text
+from talend_nb.runtime.values.inference import Inferred
 
 _MOST_VALUES = 1000
 _NULLS = {"null": None, "'null'": "null"}
@@ -152,10 +155,7 @@ class Pivot(AggregateRow):
         value = scope.bare(name, ons[0].span)
         require_no_secret(value.type, name, ons[0].span)
         values = [_NULLS.get(value, value) for value in dict.fromkeys(self.values)]
-        if not values:
-            watcher = _Distinct(value.column(site.column(name, "")[0]))
-            site.job.look(site.name, watcher)
-            values = watcher.texts()
+        values = values or _values_found(value.column(site.column(name, "")[0]), site)
         text = rows.bind(as_text(value), "varchar", f"{site.name} on")
         known = trees.call("list_value", *(trees.text(one) for one in values if one is not None))
         unknown = trees.fill(f"coalesce(NOT list_contains($known, $x), {None not in values})", known=known, x=text)
@@ -170,3 +170,13 @@ class Pivot(AggregateRow):
             for one in values
         )
         return {title: rows.flag(test, title) for title, test in zip(titles, tests, strict=True)}
+
+
+def _values_found(column: Column, site: Site) -> list[str | None]:
+    """An export fixes them, as it does inferred types."""
+    if fixed := site.job.inferred.get(site.name):
+        return cast(list[str | None], fixed.detected["values"])
+    site.job.look(site.name, watcher := _Distinct(column))
+    if site.job.environment.purpose is Purpose.EXPORT:
+        site.job.inferred[site.name] = Inferred((), detected={"values": watcher.texts()})
+    return watcher.texts()

@@ -77,7 +77,9 @@ class Unite(Component):
             alias = aliases[index]
             message = f'"{name}" is {type} in {aliases[0]} and {values[alias].type} in {alias}'
             doubts = (f"In {one} it stays text: {value.doubt}" for one, value in values.items() if value.doubt)
-            hint = next(doubts, f"Make them alike in a tMap first, such as with {name}: {type} = {alias}.{name}.")
+            hint = next(
+                doubts, f"Make them alike in a tMap first, such as with {name} = CAST({alias}.{name} AS {type})."
+            )
             return DefinitionError(f"{message}, and no type holds both exactly", site.node.header_span, hint)
 
         return common_column([value.column(name) for value in values.values()], clash)

@@ -43,7 +43,7 @@ class InferenceCache:
             with self._environment(job) as environment:
                 compiled = job.compile(environment)
         except JobError as error:
-            return Compiled(Plan(job.name, ()), [*job.syntax_errors, error])
+            return Compiled(Plan(job.name, ()), job.graph, [*job.syntax_errors, error])
         self.latest, self._plan = environment.inferred or {}, compiled.plan
         return compiled
 

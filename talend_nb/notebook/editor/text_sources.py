@@ -45,3 +45,17 @@ class File:
                 head += b"\n"
             with replacing(path) as file:
                 file.write(head + text.encode())
+
+
+@dataclass(frozen=True)
+class Script(File):
+    """An exported script. What was fixed in it would not follow an edit."""
+
+    text: str
+
+    def read(self) -> str:
+        return self.text
+
+    def write(self, text: str) -> None:
+        hint = "Edit the job in a %%tjob cell, and export it again. The job's .text gives its text."
+        raise JobError(f"{self.path.name} is an exported script, so it cannot be edited", hint=hint)

@@ -7,7 +7,6 @@ import io
 import logging
 import signal
 import sys
-import textwrap
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -22,11 +21,6 @@ from talend_nb.runtime.engine.plan import Plan
 from talend_nb.runtime.log.levels import CONSOLE, LEVELS, JsonLines, formatter, level_of, logger
 from talend_nb.runtime.log.run import Run
 from talend_nb.runtime.system.stopping import listening
-
-
-def block(text: str) -> str:
-    """Text that a script holds indented, on the lines between its quotes."""
-    return textwrap.dedent(text)[1:-1]
 
 
 def _pair(text: str) -> tuple[str, str]:
@@ -150,15 +144,19 @@ def report(run: Run) -> int:
     return run.exit_code
 
 
-def main(plan: Plan, argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(description=f"Run the job {plan.name}.", allow_abbrev=False)
+def script_flags(name: str, argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=f"Run the job {name}.", allow_abbrev=False)
     add_environment_flags(parser)
     add_run_flags(parser)
-    flags = parser.parse_args(argv)
+    return parser.parse_args(argv)
+
+
+def main(plan: Plan, argv: Sequence[str] | None = None) -> int:
+    """For a `.pyz` export, which holds a Plan."""
 
     def attempt(choices: dict[str, Any]) -> Run:
-        if choices.setdefault("engine", plan.engine) not in ("duckdb", plan.engine):
-            raise JobError("this script was not exported for Spark", hint="Export the job with --engine spark.")
+        if choices.get("engine") == "spark":
+            raise JobError("a .pyz file does not run on Spark", hint="Export the job as a .py file.")
         return execute(plan, as_it_was(plan.name, Environment(**choices)))
 
-    return exit_code_of(lambda: run_as_told(flags, attempt))
+    return exit_code_of(lambda: run_as_told(script_flags(plan.name, argv), attempt))

@@ -9,7 +9,7 @@ import re
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -151,7 +151,7 @@ class Recovering(Control):
                 outline=self._outline(self.path),
                 finished=dict(self._finished),
                 inferred={
-                    node: asdict(one) for node, one in (session.environment.inferred or {}).items() if node in nodes
+                    node: one.as_data() for node, one in (session.environment.inferred or {}).items() if node in nodes
                 },
                 initial=self._hidden(self._initial),
                 state=self._hidden(values),

@@ -14,7 +14,6 @@ from uuid import UUID
 
 from talend_nb import __version__
 from talend_nb.errors import JobError
-from talend_nb.runtime.types.schema import Column
 from talend_nb.runtime.values.inference import Inferred
 
 if TYPE_CHECKING:
@@ -110,10 +109,6 @@ def require_checkpoint(job_name: str, workdir: Path) -> Checkpoint:
     raise JobError(f"no failed run of {job_name} in {workdir} can be resumed", hint=hint)
 
 
-def _column(marks: list[str] | None = None, **others: Any) -> Column:
-    return Column(**others, marks=None if marks is None else tuple(marks))
-
-
 def as_it_was(job_name: str, environment: Environment) -> Environment:
     """For a resumed run, the choices of the failed one. Values that are given anew win."""
     if not environment.resume:
@@ -121,9 +116,6 @@ def as_it_was(job_name: str, environment: Environment) -> Environment:
     saved = require_checkpoint(job_name, environment.workdir)
     if environment.context not in (None, saved.context):
         raise JobError(f"the failed run had the context {saved.context}, not {environment.context}")
-    inferred = {
-        node: Inferred(tuple(_column(**column) for column in one["columns"]), one["decimal_mark"], (), one["detected"])
-        for node, one in saved.inferred.items()
-    }
+    inferred = {node: Inferred.from_data(one) for node, one in saved.inferred.items()}
     params = {name: decode(value) for name, value in saved.params.items()} | dict(environment.params)
     return replace(environment, context=saved.context, params=params, inferred=inferred | (environment.inferred or {}))

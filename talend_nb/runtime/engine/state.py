@@ -125,6 +125,8 @@ class State:
     def text(self, key: str) -> str:
         value = self.get(key)
         if value is None:
+            if key.startswith("env."):
+                raise JobError(f"the environment variable {key.removeprefix('env.')} is not set")
             hint = f"Give it one, such as with --context_param {key.removeprefix('context.')}=..."
             raise JobError(f"${{{key}}} has no value", hint=hint if key in self._variables else None)
         if key in self._variables and (column := self._variables[key].column).pattern:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -40,6 +41,18 @@ class Inferred:
     notices: tuple[str, ...] = ()
     detected: Mapping[str, object] = field(default_factory=dict)
     """Reading options that were found from the file."""
+
+    def as_data(self) -> dict[str, Any]:
+        """For JSON. Checkpoints and exported scripts store this."""
+        usual = asdict(Column(""))
+        columns = [{k: v for k, v in asdict(one).items() if k == "name" or v != usual[k]} for one in self.columns]
+        return {"columns": columns, "decimal_mark": self.decimal_mark, "detected": dict(self.detected)}
+
+    @staticmethod
+    def from_data(data: Mapping[str, Any]) -> Inferred:
+        columns = (Column(**one) for one in data["columns"])
+        marked = (one if one.marks is None else replace(one, marks=tuple(one.marks)) for one in columns)
+        return Inferred(tuple(marked), data["decimal_mark"], (), data["detected"])
 
 
 def infer(

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo lab test lint docs
+.PHONY: demo lab test test-lowest lint docs
 
 demo: .venv/has-base
 	$(BIN)/tjob run notebooks/quickstart.ipynb
@@ -12,6 +12,17 @@ lab: .venv/has-lab
 
 test: .venv/has-dev
 	PATH="$(CURDIR)/$(BIN):$$PATH" pytest -q -n 2 --dist loadfile
+
+# A quick part of the tests, with each declared dependency at its lowest version.
+LOWEST := .venv/lowest/bin/python
+LOWEST_TESTS := tests/components/test_examples.py tests/components/test_map.py tests/expressions/java/test_in_jobs.py \
+	$(patsubst %,tests/runtime/formats/test_%.py,formats frames parquet excel)
+
+test-lowest: .venv/has-dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable ".[xls,edifact,ldif,properties,http]"
+	$(BIN)/uv pip install --quiet --python $(LOWEST) hypothesis odfpy polars pytest pytest-timeout pytest-xdist
+	$(LOWEST) -m pytest -q -n 2 $(LOWEST_TESTS)
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .

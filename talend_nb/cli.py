@@ -69,12 +69,11 @@ def _test(flags: argparse.Namespace) -> int:
     from talend_nb.compiler.testing.junit import junit
     from talend_nb.compiler.testing.run import Outcome
     from talend_nb.errors import JobError
-    from talend_nb.job import stored_job
-    from talend_nb.language.files import find_jobs
+    from talend_nb.job import open_jobs
     from talend_nb.runtime.engine.passes import blame
 
     outcomes, choices = [], choices_of(flags)
-    for job in [stored_job(stored) for place in flags.path for stored in find_jobs(place)]:
+    for job in [job for place in flags.path for job in open_jobs(place, folders=True)]:
         try:
             own = job.test(**choices)
         except JobError as error:

@@ -15,7 +15,7 @@ from talend_nb.compiler.joblets import flattened
 from talend_nb.compiler.preview import Preview, locate
 from talend_nb.compiler.zones import zone_notices
 from talend_nb.errors import Collector, Document, JobError, Problems, suggest
-from talend_nb.language.files import Stored, read_jobs, read_text
+from talend_nb.language.files import Stored, find_jobs, read_jobs, read_text
 from talend_nb.language.model.job import Joblet, Test
 from talend_nb.language.parser import parse
 from talend_nb.language.scripts import PackedJob, read_script
@@ -271,9 +271,11 @@ def is_item(place: str | Path) -> bool:
     return Path(place).suffix.lower() == ".item"
 
 
-def open_jobs(place: str | Path) -> list[Job]:
-    """Those of a file or a notebook, whatever their errors. Talend's is imported on the fly, with its children."""
-    if (path := Path(place)).suffix.lower() == ".py":
+def open_jobs(place: str | Path, folders: bool = False) -> list[Job]:
+    """Those of a file, a notebook or perhaps a folder, whatever their errors. Talend's is imported on the fly, with its children."""
+    if (path := Path(place)).is_dir() and folders:
+        return list(map(stored_job, find_jobs(path)))
+    if path.suffix.lower() == ".py":
         return [packed_job(*read_script(read_text(path), path.name), path)]
     if not is_item(place):
         return list(map(stored_job, read_jobs(place)))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from talend_nb import __version__
 from talend_nb.compiler.build import Compiled, compile_job
-from talend_nb.compiler.export_secrets import ExportSecrets, cannot_leave_out
+from talend_nb.compiler.export_secrets import ExportSecrets, cannot_leave_out, require_none_in_rows
 from talend_nb.compiler.graph import Graph
 from talend_nb.compiler.joblets import flattened
 from talend_nb.language import scripts
@@ -49,6 +49,8 @@ def export(compiled: Compiled, environment: Environment, path: Path) -> None:
     clean = compile_job(Graph.unpacked(job), replace(environment, inferred=None), Purpose.EXPORT)
     if clean.errors:
         raise cannot_leave_out(str(clean.errors[0]))
+    for one in _with_children(clean):
+        require_none_in_rows(one.plan)
     command = "spark-submit --master URL" if environment.engine == "spark" else "python"
     texts = {"name": compiled.plan.name, "file": path.name, "secrets": "".join(secrets.notes.values())}
     inert = {key: _printable(text).replace("\\", "/").replace('"', "'") for key, text in texts.items()}

@@ -19,7 +19,9 @@ from talend_nb.language.model.job import ConnectionDeclaration, Context, Joblet,
 from talend_nb.language.model.values import Code, Field, Value
 from talend_nb.language.outline import without_comments
 from talend_nb.language.printer import print_value
+from talend_nb.runtime.engine.plan import Plan
 from talend_nb.runtime.engine.state import HOLE
+from talend_nb.runtime.formats.fixed import FixedRows
 
 _PARAMETER_LISTS = ("headers", "query", "params", "form")
 _GIVEN_ELSEWHERE = re.compile(r"""(?i)\bcontext\.|\benv\(\s*["']\w+["']\s*\)|\$\{\s*env\.""")
@@ -30,6 +32,14 @@ _ANY = "the password, token or key that the job's text had written out"
 def cannot_leave_out(why: str) -> JobError:
     hint = "Put it in a context variable whose value is `env('NAME')`, and use that."
     return JobError(f"a secret is written where an export cannot leave it out: {why}", hint=hint)
+
+
+def require_none_in_rows(plan: Plan) -> None:
+    """Rows that are written out in the job have no place for a variable."""
+    for step in (step for subjob in plan.subjobs for step in subjob.steps if isinstance(step, FixedRows)):
+        cells = (pair for row in step.rows for pair in zip(step.columns, row, strict=True))
+        if any(text and (column.is_secret or secrets.without_passwords(text) != text) for column, text in cells):
+            raise cannot_leave_out(f"the rows of {step.node} have one")
 
 
 class ExportSecrets:

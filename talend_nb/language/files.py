@@ -50,10 +50,8 @@ def read_jobs(place: str | Path, required: bool = True) -> list[Stored]:
     return [Stored(job, path, True) for name, job in jobs.items() if not named or name == named[2]]
 
 
-def find_jobs(place: str) -> list[Stored]:
-    """Like `read_jobs`, or every job in a folder and the folders inside it that are not hidden."""
-    if not (folder := Path(place)).is_dir():
-        return read_jobs(place)
+def find_jobs(folder: Path) -> list[Stored]:
+    """Every job in a folder and the folders inside it that are not hidden."""
     paths = sorted([*folder.rglob("*.tjob"), *folder.rglob("*.ipynb")])
     visible = (path for path in paths if not any(part.startswith(".") for part in path.relative_to(folder).parts))
     holding = (path for path in visible if path.suffix == ".tjob" or b"%%tjob" in path.read_bytes())

@@ -130,9 +130,17 @@ def test_code_takes_its_secret_from_the_environment(code, monkeypatch):
     assert "h@c\"b'a" in python("j.py").stdout
 
 
-def test_a_secret_that_cannot_be_left_out_stops_the_export():
+@pytest.mark.parametrize(
+    "text",
+    [
+        'p = tPython():\n    url = f"x://u:hunter2@h/{1}"',
+        "t = tFixedFlowInput():\n    rows:\n        url\n        ftp://u:hunter2@h/a",
+        "t = tFixedFlowInput():\n    id: int\n    pw: password\n    rows:\n        id,pw\n        1,hunter2",
+    ],
+)
+def test_a_secret_that_cannot_be_left_out_stops_the_export(text):
     with pytest.raises(JobError, match="cannot leave it out") as failure:
-        job('p = tPython():\n    url = f"x://u:hunter2@h/{1}"').export("j.py")
+        job(text).export("j.py")
     assert "hunter" not in str(failure.value)
     assert not Path("j.py").exists()
 

@@ -185,3 +185,15 @@ def test_an_item_goes_into_the_cell_with_its_flags_and_room_for_what_was_added(s
     places = [(int(x), int(y)) for x, y in re.findall(r"= (\d+), (\d+)\n", shell.rl_next_input)]
     assert len(places) > 3
     assert all(y == 0 and x - before >= 170 for (before, _), (x, y) in pairwise(places))
+
+
+def test_an_exported_script_is_loaded_and_cannot_be_edited(shell):
+    execute(shell, f"%%tjob demo\n{JOB}")
+    execute(shell, "%tjob export demo demo.py")
+    del shell.user_ns["demo"]
+    assert execute(shell, "%tjob load demo.py --run")[0] is None
+    assert shell.user_ns["demo"].text.startswith(JOB)
+    assert read("out/large.csv").count("\n") == 3
+    [*_, view] = shell.magics_manager.magics["cell"]["tjob"].__self__.cells.views.values()
+    with pytest.raises(JobError, match="cannot be edited"):
+        view.editor.stored_in.write("")

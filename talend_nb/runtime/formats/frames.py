@@ -82,7 +82,9 @@ def _typed(column: Any) -> Any:
 
     if isinstance(column.dtype, pandas.SparseDtype):
         return column.sparse.to_dense()
-    found = pandas.api.types.infer_dtype(column) if column.dtype == object else None
+    if isinstance(column.dtype, pandas.CategoricalDtype) and isinstance(column.cat.categories, pandas.PeriodIndex):
+        return column.astype(column.cat.categories.dtype)
+    found = pandas.api.types.infer_dtype(column.dropna()) if column.dtype == object else None
     if found in ("period", "interval"):
         return column.map(str, na_action="ignore")
     if found in ("date", "datetime", "mixed"):  # Arrow would give all the type of the first, and cut the others

@@ -63,12 +63,12 @@ class Style:
                 batch_size=len(texts[0]) or 1,
                 delimiter=self.separator,
                 quoting_style="all_valid" if self.quoting in ("all", "fields") else "none",
-                eol=self.line_end,
             )
             texts = [text.fill_null(arrays.text("")) for text in texts] if self.quoting == "fields" else texts
             with suppress(pa.ArrowInvalid), pa.BufferOutputStream() as lines:
                 pyarrow.csv.write_csv(pa.Table.from_arrays(texts, [""] * len(texts)), lines, options)
-                return lines.getvalue()
+                ended = lines.getvalue()  # Arrow takes another line end only from version 26
+                return ended if self.line_end == "\n" else pa.py_buffer(ended.to_pybytes().replace(b"\n", b"\r\n"))
         return arrays.text_bytes(self.lines(texts, plain))
 
     def header(self, columns: Sequence[Column]) -> pa.Array:
@@ -78,6 +78,8 @@ class Style:
     def _suits_arrow(self, texts: Sequence[pa.Array], plain: Sequence[bool]) -> bool:
         standard = (self.quote, self.escape) == ('"', "double") and self.line_end in ("\n", "\r\n")
         if not standard or len(self.separator.encode()) > 1:
+            return False
+        if self.line_end != "\n" and self.quoting != "minimal" and any(arrays.holds_any(t, [b"\n"]) for t in texts):
             return False
         if self.quoting in ("fields", "none"):
             return True

@@ -272,7 +272,7 @@ def is_item(place: str | Path) -> bool:
 
 
 def open_jobs(place: str | Path, folders: bool = False) -> list[Job]:
-    """Those of a file, a notebook or perhaps a folder, whatever their errors. Talend's is imported on the fly, with its children."""
+    """Those of a file, a notebook or a folder, whatever their errors. Talend's is imported, with its children."""
     if (path := Path(place)).is_dir() and folders:
         return list(map(stored_job, find_jobs(path)))
     if path.suffix.lower() == ".py":

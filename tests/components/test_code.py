@@ -6,6 +6,7 @@ from itertools import accumulate
 import pytest
 
 from talend_nb import JobError
+from talend_nb.runtime.steps.statements import Statement
 from tests.support import TINY, errors, job, python, read, rows, write
 
 VALUES = [5, 3, 8, 1, 9, 2, 7, 4, 6, 10, 12, 11]
@@ -97,8 +98,8 @@ def test_a_pure_tjavarow_fuses():
             output_row.half = input_row.n / 2;
     """
     assert rows(SOURCE + text, "r") == [(n, "AB"[n % 2], n // 2) for n in VALUES if n <= 8]
-    job(SOURCE + text + '    o = tFileOutputDelimited(r, path="o.csv")').export("x.py")
-    assert read("x.py").count("= Statement(") == 1
+    made = job(SOURCE + text + '    o = tFileOutputDelimited(r, path="o.csv")')
+    assert sum(type(step) is Statement for step in made.compile(made.environment()).plan.subjobs[0].steps) == 1
 
 
 def test_tjavarow_with_a_schema():

@@ -38,11 +38,13 @@ from talend_nb.secrets import places
 
 _AFRESH = "Undo the change, or run the job from its start, without --resume."
 _RANDOM = re.compile(r"\b\w*(random|uuid)\w*\(", re.IGNORECASE)
+_LINK = "Trigger(kind={0.kind!r}, source={0.source!r}, target={0.target!r}, condition={0.condition!r}, checkpoint=False)"
+"""Part of the checkpoint's format: stored digests were made of this very text."""
 
 
-def _digest(value: object) -> str:
+def _digest(text: str) -> str:
     """The line numbers in the messages of SQL are no part of the logic."""
-    return hashlib.sha256(re.sub(r"\bline \d+: ", "", repr(value)).encode(errors="replace")).hexdigest()
+    return hashlib.sha256(re.sub(r"\bline \d+: ", "", text).encode(errors="replace")).hexdigest()
 
 
 @contextmanager
@@ -118,7 +120,7 @@ class Recovering(Control):
 
     def _logic(self, subjob: Subjob) -> str:
         read = sorted(read_by(subjob) & (self._variables.keys() - self._passwords))
-        return _digest((subjob, [self._variables[key] for key in read]))
+        return _digest(repr((subjob, [self._variables[key] for key in read])))
 
     def _outline(self, path: Sequence[Turn]) -> str:
         """Changes if a subjob or a trigger is added to, or taken from, the part that a resumed run passes over."""
@@ -132,8 +134,8 @@ class Recovering(Control):
                 passed += siblings[: siblings.index(trigger)]
             skipped = order.reached([*roots[: roots.index(root)], *(order.subjob_of[t.target] for t in passed)])
             passed += [trigger for subjob in skipped for trigger in order.leaving(subjob)]
-            links = [replace(t, checkpoint=False) for t in (*triggers, *passed) if t.kind not in ERROR_KINDS]
-            self._outlines[triggers] = _digest((links, [subjob.name for subjob in skipped]))
+            links = ", ".join(_LINK.format(t) for t in (*triggers, *passed) if t.kind not in ERROR_KINDS)
+            self._outlines[triggers] = _digest(f"([{links}], {[subjob.name for subjob in skipped]})")
         return self._outlines.get(triggers, "")
 
     def _save(self) -> None:

@@ -13,10 +13,10 @@ from tests.support import job, wait_for
 WRITER = """
 import os, time
 from pathlib import Path
-from talend_nb.runtime.steps.actions.messages import Warn
+from talend_nb.runtime.steps.actions.messages import LogWarning
 from talend_nb.runtime.engine.plan import Plan, Subjob
 from talend_nb.runtime.control.runner import execute
-from talend_nb.runtime.engine.session import Environment
+from talend_nb.runtime.config.environment import Environment
 
 def tell(word, run):
     os.write(told, f"{word} {run.run_id}\\n".encode())
@@ -26,7 +26,7 @@ def started(run):
     time.sleep(0.1)
 
 told = os.open(f"{os.getpid()}.told", os.O_WRONLY | os.O_CREAT)
-plan = Plan("crowd", (Subjob("w", (Warn("w", message="once", priority=2),)),))
+plan = Plan("crowd", (Subjob("w", (LogWarning("w", message="once", priority=2),)),))
 while not Path("enough").exists():
     tell("ended", execute(plan, Environment(), started))
 """

@@ -11,7 +11,7 @@ from talend_nb.errors import JobError, each
 from talend_nb.language.model.job import JobSettings, Link, Trigger, port_ref
 from talend_nb.language.model.values import Name
 from talend_nb.notebook.editor.icons import look
-from talend_nb.notebook.editor.layout import COLUMN, Point, places
+from talend_nb.notebook.scene.layout import COLUMN, Point, places
 from talend_nb.runtime.engine.plan import DEFAULT_CONTEXT
 
 Json = dict[str, Any]

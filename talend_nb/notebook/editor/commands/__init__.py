@@ -19,8 +19,8 @@ from talend_nb.notebook.editor.commands import (
     settings,
 )
 from talend_nb.notebook.editor.commands.working_copy import WorkingCopy
-from talend_nb.notebook.editor.layout import places as places_of
 from talend_nb.notebook.editor.scene import Json
+from talend_nb.notebook.scene.layout import places as places_of
 
 _ALL: tuple[Callable[..., Json | None], ...] = (
     *(

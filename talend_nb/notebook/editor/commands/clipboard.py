@@ -9,11 +9,11 @@ from talend_nb.expressions.scope import spelt
 from talend_nb.job import Job
 from talend_nb.language.files import split_cell
 from talend_nb.language.model.job import JobStatement, Node, Schema, Trigger
-from talend_nb.notebook.editor import layout
 from talend_nb.notebook.editor.commands import positions
 from talend_nb.notebook.editor.commands.renames import rename
 from talend_nb.notebook.editor.commands.working_copy import WorkingCopy, unused
 from talend_nb.notebook.editor.scene import Json
+from talend_nb.notebook.scene import layout
 
 
 def copied(work: WorkingCopy, nodes: Sequence[str]) -> str:

@@ -9,13 +9,13 @@ from talend_nb.components import registry
 from talend_nb.components.joblets import joblet_use
 from talend_nb.errors import JobError, suggest
 from talend_nb.language.model.job import Node, Trigger
-from talend_nb.notebook.editor import layout
 from talend_nb.notebook.editor.commands import links as linking
 from talend_nb.notebook.editor.commands import positions
 from talend_nb.notebook.editor.commands.renames import usual_name
 from talend_nb.notebook.editor.commands.settings import set_options
 from talend_nb.notebook.editor.commands.working_copy import WorkingCopy, unused
 from talend_nb.notebook.editor.scene import Json, link_id, trigger_id
+from talend_nb.notebook.scene import layout
 
 
 def add(

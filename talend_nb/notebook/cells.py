@@ -13,9 +13,9 @@ from IPython.display import display
 from talend_nb.errors import Document, JobError
 from talend_nb.job import Job
 from talend_nb.notebook.editor.editor import Editor
-from talend_nb.notebook.editor.scene import Json
 from talend_nb.notebook.editor.snapshot import Snapshot
 from talend_nb.notebook.editor.text_sources import Cell, File, Script
+from talend_nb.notebook.scene.shapes import Json
 
 if TYPE_CHECKING:
     from talend_nb.notebook.editor.widget import EditorView

@@ -30,7 +30,8 @@ from talend_nb.notebook.editor.commands.working_copy import WorkingCopy
 from talend_nb.notebook.editor.completion import TYPES, expression_words
 from talend_nb.notebook.editor.icons import look
 from talend_nb.notebook.editor.lineage import Tables, defined_columns, tables_of, uses
-from talend_nb.notebook.editor.scene import Json, has_mapper, has_schema
+from talend_nb.notebook.editor.scene import has_mapper, has_schema
+from talend_nb.notebook.scene.shapes import Json
 from talend_nb.runtime.engine.plan import DEFAULT_CONTEXT
 from talend_nb.runtime.types.schema import Column
 from talend_nb.runtime.types.spelling import spell

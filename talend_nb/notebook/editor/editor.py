@@ -22,8 +22,10 @@ from talend_nb.notebook.editor.inference_cache import InferenceCache
 from talend_nb.notebook.editor.lineage import trace
 from talend_nb.notebook.editor.previews import Previews
 from talend_nb.notebook.editor.runs import Watched
-from talend_nb.notebook.editor.scene import Json, problem, scene, usual_context
+from talend_nb.notebook.editor.scene import problem, scene, usual_context
 from talend_nb.notebook.editor.text_sources import Cell, File
+from talend_nb.notebook.scene import svg
+from talend_nb.notebook.scene.shapes import Json
 from talend_nb.runtime.log.run import Run
 
 
@@ -54,8 +56,10 @@ class Editor:
     def scene(self) -> Json:
         with self._editing:
             work = self.work()
+            drawn = scene(work.graph)
             return {
-                **scene(work.graph),
+                "nodes": [{**node, "face": svg.markup(svg.face(node))} for node in drawn["nodes"]],
+                "links": drawn["links"],
                 "inside": work.inside,
                 "joblets": details.joblets(work.graph),
                 "logic": _logic(self.job),

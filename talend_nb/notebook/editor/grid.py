@@ -14,7 +14,7 @@ import pyarrow as pa
 from talend_nb.compiler.preview import Preview
 from talend_nb.errors import Stopped
 from talend_nb.notebook.editor.profiles import profile
-from talend_nb.notebook.editor.scene import Json
+from talend_nb.notebook.scene.shapes import Json
 from talend_nb.runtime.duck.cursors import connect
 from talend_nb.runtime.engine.passes import Pass, blame
 from talend_nb.runtime.engine.plan import Writer

@@ -19,7 +19,8 @@ from talend_nb.language.bodies import NAME, comma_separated, plain_name
 from talend_nb.language.model.job import port_ref
 from talend_nb.language.model.values import Clause, Code, Entry, Field, Input, Section
 from talend_nb.language.printer import print_name
-from talend_nb.notebook.editor.scene import Json, link_id
+from talend_nb.notebook.editor.scene import link_id
+from talend_nb.notebook.scene.shapes import Json
 
 Tables = Mapping[str, Sequence[str]]
 """Column names, by the name of their input."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import duckdb
 
-from talend_nb.notebook.editor.scene import Json
+from talend_nb.notebook.scene.shapes import Json
 from talend_nb.runtime.types.schema import BIG_DECIMAL, Column, kind
 from talend_nb.runtime.types.spelling import write_sql
 

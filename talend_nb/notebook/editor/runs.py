@@ -9,7 +9,8 @@ from dataclasses import replace
 
 from talend_nb.errors import JobError
 from talend_nb.job import Job
-from talend_nb.notebook.editor.scene import Json, problem
+from talend_nb.notebook.editor.scene import problem
+from talend_nb.notebook.scene.shapes import Json
 from talend_nb.runtime.log.run import Run
 
 _TICK = 0.15

@@ -1,32 +1,38 @@
-"""A job as it is drawn, in plain data that both the canvas and the static picture read."""
+"""The scene of a job that is being edited."""
 
 from __future__ import annotations
 
-from collections import Counter
-from typing import Any
+import re
 
-from talend_nb.compiler.graph import Graph, Vertex
+from talend_nb.compiler.graph import NOT_IMPORTED, Graph, Vertex
 from talend_nb.components.inputs import InputComponent
 from talend_nb.errors import JobError, each
-from talend_nb.language.model.job import JobSettings, Link, Trigger, port_ref
+from talend_nb.language.model.job import JobSettings, Layout, Link, Trigger, port_ref
 from talend_nb.language.model.values import Name
 from talend_nb.notebook.editor.icons import look
-from talend_nb.notebook.scene.layout import COLUMN, Point, places
+from talend_nb.notebook.scene import layout
+from talend_nb.notebook.scene.layout import Point
+from talend_nb.notebook.scene.shapes import Json, arranged
 from talend_nb.runtime.engine.plan import DEFAULT_CONTEXT
 
-Json = dict[str, Any]
-_BEND, _GAP = 56, 38
+_LONGEST_TYPE = 22
 
 
 def scene(graph: Graph) -> Json:
-    at = places(graph)
     boxes = {vertex.node.name: group[0].node.name for group in graph.subjobs() for vertex in group}
-    sizes = Counter(boxes.values())
-    triggers = [_trigger(one, at, sizes[boxes[one.source]] == 1) for one in graph.triggers]
-    return {
-        "nodes": [_node(vertex, at[name], boxes[name]) for name, vertex in graph.vertices.items()],
-        "links": _bent([*(_link(link, graph, at) for link in graph.links), *triggers], at),
-    }
+    nodes = [_node(vertex, boxes[name]) for name, vertex in graph.vertices.items()]
+    return arranged(nodes, _links(graph), places(graph))
+
+
+def pinned(graph: Graph) -> dict[str, Point]:
+    """The places that the text gives."""
+    positions = (position for block in graph.model.all(Layout) for position in block.positions)
+    return {position.node: (position.x, position.y) for position in positions if position.node in graph.vertices}
+
+
+def places(graph: Graph) -> dict[str, Point]:
+    subjobs = ([vertex.node.name for vertex in group] for group in graph.subjobs())
+    return layout.places(pinned(graph), layout.tidy(subjobs, _links(graph)))
 
 
 def usual_context(graph: Graph) -> str:
@@ -41,15 +47,15 @@ def problem(error: JobError) -> Json:
     return {"message": message, "hint": error.hint, "line": error.line, "node": error.node, "text": str(error)}
 
 
-def _node(vertex: Vertex, at: Point, box: str) -> Json:
+def _node(vertex: Vertex, box: str) -> Json:
     node, (colour, drawing) = vertex.node, look(vertex.component)
     ports = [{"name": p, "ref": port_ref(node.name, p), "reject": reject} for p, reject in vertex.ports.items()]
+    type = re.sub(r"[^\w?]", "", node.type.removesuffix(NOT_IMPORTED))
     return {
         "name": node.name,
         "type": node.type,
         "label": label if isinstance(label := vertex.option("label"), str) and label else node.name,
-        "x": at[0],
-        "y": at[1],
+        "caption": type if len(type) <= _LONGEST_TYPE else f"{type[: _LONGEST_TYPE - 2]}…",
         "box": box,
         "colour": colour,
         "drawing": drawing,
@@ -75,8 +81,7 @@ def link_id(link: Link) -> str:
     return f"{link.ref}>{link.target}:{link.alias}"
 
 
-def _link(link: Link, graph: Graph, at: dict[str, Point]) -> Json:
-    (x1, y1), (x2, y2) = at[link.source], at[link.target]
+def _link(link: Link, graph: Graph) -> Json:
     reject = graph.vertices[link.source].ports.get(link.port, False)
     words = [link.port] * (link.port != "main") + ["lookup"] * (link.role == "lookup")
     return {
@@ -86,7 +91,6 @@ def _link(link: Link, graph: Graph, at: dict[str, Point]) -> Json:
         "ref": link.ref,
         "kind": "lookup" if link.role == "lookup" else "reject" if reject else "main",
         "label": " ".join(words),
-        "upright": abs(y2 - y1) > 90 and abs(x2 - x1) < 70,
     }
 
 
@@ -94,8 +98,7 @@ def trigger_id(trigger: Trigger) -> str:
     return f"{trigger.kind} {trigger.source}>{trigger.target} {trigger.condition.text if trigger.condition else ''}"
 
 
-def _trigger(trigger: Trigger, at: dict[str, Point], lone: bool) -> Json:
-    (x1, y1), (x2, y2) = at[trigger.source], at[trigger.target]
+def _trigger(trigger: Trigger) -> Json:
     condition = " ".join(trigger.condition.text.split()) if trigger.condition else ""
     label = f"if {condition if len(condition) < 20 else condition[:18] + '…'}" if condition else trigger.kind
     return {
@@ -105,29 +108,11 @@ def _trigger(trigger: Trigger, at: dict[str, Point], lone: bool) -> Json:
         "ref": None,
         "kind": "trigger",
         "label": label + " ⚑" * trigger.checkpoint,
-        "upright": abs(y2 - y1) > 90 and not (lone and x2 - x1 > 100),
         "trigger": trigger.kind,
         "condition": condition,
         "checkpoint": trigger.checkpoint,
     }
 
 
-def _bent(links: list[Json], at: dict[str, Point]) -> list[Json]:
-    """Bends a link that would lie on another, or pass through a component. A long arch clears the shorter ones."""
-    seen = Counter[frozenset[str]]()
-    arches: list[tuple[int, int, int, int]] = []
-    bends = {}
-    for link in sorted(links, key=lambda link: at[link["target"]][0] - at[link["source"]][0]):
-        (x1, y1), (x2, y2) = at[link["source"]], at[link["target"]]
-        long = x2 - x1 > COLUMN
-        level = long and abs(y1 - y2) < 30 and any(x1 < x < x2 and abs(y - y1) < 30 for x, y in at.values())
-        upright = abs(x1 - x2) < 30 and any(min(y1, y2) < y < max(y1, y2) and abs(x - x1) < 30 for x, y in at.values())
-        pair = frozenset((link["source"], link["target"]))
-        bend = 2 * _BEND * upright + seen[pair] * _GAP
-        if level:
-            under = (high for left, right, y, high in arches if left < x2 and x1 < right and abs(y - y1) < 30)
-            bend = max(under, default=_BEND - _GAP) + _GAP
-            arches.append((x1, x2, y1, bend))
-        bends[link["id"]] = bend
-        seen[pair] += 1
-    return [{**link, "bend": bends[link["id"]]} for link in links]
+def _links(graph: Graph) -> list[Json]:
+    return [*(_link(link, graph) for link in graph.links), *map(_trigger, graph.triggers)]

@@ -9,7 +9,8 @@ from IPython.display import DisplayHandle
 
 from talend_nb.notebook.editor.editor import Editor
 from talend_nb.notebook.editor.picture import picture
-from talend_nb.notebook.editor.scene import Json, scene
+from talend_nb.notebook.editor.scene import scene
+from talend_nb.notebook.scene.shapes import Json
 
 
 class Snapshot:

@@ -14,7 +14,8 @@ from talend_nb.notebook.editor.commands.mapping import MapperTable, expression_c
 from talend_nb.notebook.editor.commands.settings import set_body
 from talend_nb.notebook.editor.commands.working_copy import WorkingCopy
 from talend_nb.notebook.editor.lineage import uses
-from talend_nb.notebook.editor.scene import Json, problem
+from talend_nb.notebook.editor.scene import problem
+from talend_nb.notebook.scene.shapes import Json
 from talend_nb.runtime.formats.console import text_rows
 from talend_nb.runtime.log.run import Run
 

@@ -17,9 +17,11 @@ from ipycytoscape import CytoscapeWidget
 from talend_nb.errors import JobError, Stopped
 from talend_nb.notebook.editor.details import catalog
 from talend_nb.notebook.editor.editor import Editor
-from talend_nb.notebook.editor.scene import Json, problem
+from talend_nb.notebook.editor.scene import problem
 from talend_nb.notebook.editor.snapshot import Snapshot
 from talend_nb.notebook.editor.text_sources import Cell
+from talend_nb.notebook.scene import svg
+from talend_nb.notebook.scene.shapes import MARKS, TILE, Json
 
 _AT_ONCE = ("sync", "edit", "link_choices", "copy", "enter", "variables", "choose_context", "refresh", "stop")
 """Requests that are answered in order, on the kernel's thread."""
@@ -57,7 +59,7 @@ def _script() -> str:
 
 class Companion(anywidget.AnyWidget):
     _esm = _script()
-    _css = "\n".join(_assets(".css").values())
+    _css = "\n".join([svg.THEME, *_assets(".css").values()])
 
     setup = traitlets.Dict().tag(sync=True)
     scene = traitlets.Dict().tag(sync=True)
@@ -78,7 +80,14 @@ class EditorView(ipywidgets.Box):
         self._snapshot = snapshot
         stored_in = editor.stored_in
         where = {"cell": stored_in.id} if isinstance(stored_in, Cell) else {"file": stored_in.path.name}
-        setup = {"name": editor.job.name, "variable": variable, "mark": snapshot.mark, "catalog": catalog(), **where}
+        setup: Json = {
+            "name": editor.job.name,
+            "variable": variable,
+            "mark": snapshot.mark,
+            "catalog": catalog(),
+            **where,
+        }
+        setup |= {"tile": TILE, "badges": {mark: svg.markup(svg.badge(mark)) for mark in MARKS}}
         self.companion = Companion(setup=setup, scene=editor.scene())
         # Its Node and Edge widgets cannot carry an editor, so its graph stays empty and the companion fills the canvas.
         self.canvas = _Canvas(

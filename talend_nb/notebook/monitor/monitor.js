@@ -22,7 +22,6 @@ const time = (text) => Date.parse(`${text.slice(0, 23).replace(" ", "T")}Z`);
 const stamp = (text) => text.slice(0, 19);
 const number = (value) => (value == null ? "" : Math.round(value).toLocaleString("en"));
 const most = (values) => values.reduce((a, b) => Math.max(a, b), 0);
-const short = (text, length) => (text.length > length ? `${text.slice(0, length - 1)}…` : text);
 const badge = (state) => h("span", { class: `tm-state tm-${state}` }, state);
 const empty = (text) => h("p", { class: "tm-empty" }, text);
 const section = (title, ...content) => h("section", {}, h("h3", {}, title), content);
@@ -111,48 +110,20 @@ function errorReport(errors, unit) {
   return rows.length ? table([unit, "Job", "Type", "#Count", "Latest message"], rows) : empty("No errors or warnings.");
 }
 
-const heat = (share) => `color-mix(in srgb, var(--tm-heat) ${Math.round(6 + share * 64)}%, var(--tm-canvas))`;
-
-function graph(components) {
-  const [width, height, across, down] = [132, 44, 196, 62];
-  const total = components.reduce((sum, one) => sum + one.work_ms, 0) || 1;
-  const top = most(components.map((one) => one.work_ms)) || 1;
-  const [places, free, links] = [new Map(), [], []];
-  const boxes = components.map((one) => {
-    const feeds = one.inputs.map((port, index) => ({ from: places.get(port.split(".")[0]), rows: number(one.rows_in[index]) }));
-    const before = [...feeds, ...one.triggered_by.map((name) => ({ from: places.get(name) }))].filter((link) => link.from);
-    const column = most(before.map((link) => link.from.column + 1));
-    const row = Math.max(free[column] ?? 0, before[0]?.from.row ?? 0);
-    const [x, y] = [column * across + 1, row * down + 1];
-    free[column] = row + 1;
-    places.set(one.component, { column, row, x, y });
-    for (const { from, rows } of before) {
-      const [x1, y1, y2] = [from.x + width, from.y + height / 2, y + height / 2];
-      const d = `M${x1},${y1}C${x1 + 30},${y1} ${x - 30},${y2} ${x},${y2}m-5,-4l5,4l-5,4`;
-      links.push(h("path", { d, class: rows == null ? "tm-edge tm-trigger" : "tm-edge" }));
-      links.push(h("text", { x: (x1 + x) / 2, y: (y1 + y2) / 2 - 5, "text-anchor": "middle", class: "tm-count" }, rows));
-    }
-    return h(
-      "g",
-      { class: `tm-box tm-${one.state}`, transform: `translate(${x},${y})` },
-      h("title", {}, `${one.component}: ${one.state}`),
-      h("rect", { width, height, rx: 6, style: `fill: ${heat(one.work_ms / top)}` }),
-      h("text", { x: 10, y: 18, class: "tm-name" }, short(one.component, 16)),
-      h("text", { x: 10, y: 34 }, `${span(one.work_ms / 1000)} · ${Math.round((100 * one.work_ms) / total)}%`),
-    );
-  });
-  const size = { width: (free.length - 1) * across + width + 2, height: (most(free) - 1) * down + height + 2 };
-  return h("div", { class: "tm-graph" }, h("svg", size, links, boxes));
+/** @param {any} element an SVG element as scene/svg.py gives it, or text */
+function drawing(element) {
+  if (typeof element === "string") return element;
+  const [tag, attributes, ...children] = element;
+  return h(tag, { ...attributes, class: attributes.class?.replace(/\S+/g, "tm-$&") }, children.map(drawing));
 }
 
 function timeline(run, components, now) {
   const start = time(run.start_time);
   const ending = (one) => (one.end_time ? time(one.end_time) : one.state === "RUNNING" ? now : time(one.start_time));
   const whole = most(components.map(ending)) - start || 1;
-  const top = most(components.map((one) => one.work_ms)) || 1;
   const rows = components.map((one) => {
     const [from, length] = [time(one.start_time) - start, ending(one) - time(one.start_time)];
-    const style = `margin-left: ${(99 * from) / whole}%; width: ${(99 * length) / whole}%; background: ${heat(one.work_ms / top)}`;
+    const style = `margin-left: ${(99 * from) / whole}%; width: ${(99 * length) / whole}%; background: ${one.heat}`;
     const bar = h("div", { class: "tm-bar", style, title: `${span(length / 1000)}, from ${span(from / 1000)}` });
     return [one.component, badge(one.state), number(one.passes), span(one.work_ms / 1000), bar];
   });
@@ -160,7 +131,7 @@ function timeline(run, components, now) {
 }
 
 function oneRun(run, view, open, resume) {
-  const { components, messages } = view.details[run.run_id] ?? {};
+  const { components, graph, messages } = view.details[run.run_id] ?? {};
   const family = view.runs.filter((other) => other.parent_run_id === run.run_id || other.run_id === run.parent_run_id);
   const facts = [run.context, stamp(run.start_time), span(run.seconds), run.end_time && `${number(run.rows_affected)} rows`, run.run_id];
   const said = messages?.map((one) => [stamp(one.moment), one.type, one.origin, one.message]);
@@ -178,7 +149,7 @@ function oneRun(run, view, open, resume) {
     odd(run) && h("p", { class: "tm-empty tm-odd" }, remark(run)),
     !components && empty("resumable" in view ? "Loading…" : "This page has the components of only the latest runs."),
     components?.length > 0 && [
-      section("Time spent", graph(components)),
+      section("Time spent", h("div", { class: "tm-graph" }, drawing(graph))),
       section("Timeline", timeline(run, components, time(view.now))),
     ],
     said?.length > 0 && section("Messages", table(["Time", "Type", "Origin", "Message"], said)),

@@ -7,12 +7,11 @@ from importlib.resources import files
 from pathlib import Path
 
 from talend_nb.notebook.monitor.views import details, overview
+from talend_nb.notebook.scene.svg import THEME
 
 MOST_DETAILS = 200
-
-
-def asset(name: str) -> str:
-    return (files(__package__) / name).read_text(encoding="utf-8")
+SCRIPT = (files(__package__) / "monitor.js").read_text(encoding="utf-8")
+STYLE = THEME + (files(__package__) / "monitor.css").read_text(encoding="utf-8")
 
 
 def page(log: Path) -> str:
@@ -25,9 +24,9 @@ def page(log: Path) -> str:
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>Job runs</title>
 <style>body {{ max-width: 1200px; margin: 24px auto; padding: 0 16px }}
-{asset("monitor.css")}</style>
+{STYLE}</style>
 <body>
-<script type="module">{asset("monitor.js")}
+<script type="module">{SCRIPT}
 mount(document.body).show({data});
 </script>
 </html>

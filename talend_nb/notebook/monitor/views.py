@@ -6,14 +6,13 @@ import json
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 import duckdb
 
+from talend_nb.notebook.monitor.scene import heat, heat_map
+from talend_nb.notebook.scene.shapes import Json
 from talend_nb.runtime.log.reader import snapshot
 from talend_nb.runtime.types import sql
-
-Json = dict[str, Any]
 
 MOST_RUNS = 2000
 _MOST_MESSAGES = 100
@@ -65,7 +64,7 @@ def overview(log: Path, filters: Mapping[str, str] | None = None) -> Json:
 
 
 def details(log: Path, runs: Sequence[str]) -> dict[str, Json]:
-    """The components and the latest messages of each run."""
+    """The components, their graph and the latest messages of each run."""
     wanted = f"run_id IN ({', '.join(map(sql.literal, runs)) or 'NULL'})"
     latest = f"QUALIFY row_number() OVER (PARTITION BY run_id ORDER BY moment DESC) <= {_MOST_MESSAGES}"
     queries = {
@@ -77,4 +76,8 @@ def details(log: Path, runs: Sequence[str]) -> dict[str, Json]:
         for part, query in queries.items():
             for row in _rows(copy, query):
                 found[row.pop("run_id")][part].append(row)
+    for run in found.values():
+        longest = max((one["work_ms"] for one in run["components"]), default=0) or 1
+        run["components"] = [{**one, "heat": heat(one["work_ms"] / longest)} for one in run["components"]]
+        run["graph"] = heat_map(run["components"])
     return found

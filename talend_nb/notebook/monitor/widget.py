@@ -11,16 +11,17 @@ import anywidget
 
 from talend_nb.errors import JobError
 from talend_nb.job import Job
-from talend_nb.notebook.monitor.page import asset
-from talend_nb.notebook.monitor.views import Json, details, overview
+from talend_nb.notebook.monitor.page import SCRIPT, STYLE
+from talend_nb.notebook.monitor.views import details, overview
+from talend_nb.notebook.scene.shapes import Json
 from talend_nb.runtime.log.journal import journal_folder
 
 _PAUSE = 1.0
 
 
 class Monitor(anywidget.AnyWidget):
-    _esm = asset("monitor.js")
-    _css = asset("monitor.css")
+    _esm = SCRIPT
+    _css = STYLE
 
     def __init__(self, log: Path, variables: Mapping[str, object]):
         """A failed run can be resumed if its job is among the `variables`."""

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
-
-from talend_nb.compiler.graph import Graph, Vertex
-from talend_nb.language.model.job import Layout
+from typing import Any
 
 Point = tuple[int, int]
+Links = Sequence[Mapping[str, Any]]
+"""Those of a scene: each has a `source`, a `target` and a `kind`."""
 COLUMN, ROW, SUBJOB_GAP = 170, 100, 50
 _WIDEST = 7
 """The columns after which triggered subjobs go on at the left."""
@@ -16,17 +17,11 @@ _WIDTH, _HEIGHT = 90, 80
 """The room that a component and its captions need."""
 
 
-def pinned(graph: Graph) -> dict[str, Point]:
-    """The places that the text gives."""
-    positions = (position for layout in graph.model.all(Layout) for position in layout.positions)
-    return {position.node: (position.x, position.y) for position in positions if position.node in graph.vertices}
-
-
-def places(graph: Graph) -> dict[str, Point]:
-    """A component that has no place in the text takes its tidy one, or the first that is free below it."""
-    found, tidy = pinned(graph), _tidy(graph)
-    if not found:
+def places(pinned: Mapping[str, Point], tidy: dict[str, Point]) -> dict[str, Point]:
+    """A component that is not pinned takes its tidy place, or the first that is free below it."""
+    if not pinned:
         return tidy
+    found = dict(pinned)
     for name, (x, y) in tidy.items():
         found[name] = found.get(name) or _free(found, x, y)
     return found
@@ -43,14 +38,22 @@ def _free(taken: dict[str, Point], x: int, y: int) -> Point:
     return x, y
 
 
-def _tidy(graph: Graph) -> dict[str, Point]:
-    """What a lone component triggers stands to its right. What a larger subjob triggers stands under it."""
-    grids = {group[0].node.name: _Grid(group).fill() for group in graph.subjobs()}
+def tidy(subjobs: Iterable[Sequence[str]], links: Links) -> dict[str, Point]:
+    """What a lone component triggers stands to its right. What a larger subjob triggers stands under it.
+
+    Within a subjob, each component comes after those that feed it.
+    """
+    sources: defaultdict[str, list[str]] = defaultdict(list)
+    for link in links:
+        sources[link["target"]] += [link["source"]] * (link["kind"] != "trigger")
+    lookups = {link["source"] for link in links if link["kind"] == "lookup"}
+    grids = {group[0]: _Grid({name: sources[name] for name in group}).fill(lookups) for group in subjobs}
     widths = {leader: max(column for column, _ in cells.values()) + 1 for leader, cells in grids.items()}
     leaders = {name: leader for leader, cells in grids.items() for name in cells}
     callers: dict[str, str] = {}
-    for trigger in graph.triggers:
-        callers.setdefault(leaders[trigger.target], trigger.source)
+    for link in links:
+        if link["kind"] == "trigger":
+            callers.setdefault(leaders[link["target"]], link["source"])
     called: defaultdict[str, list[str]] = defaultdict(list)
     for leader, source in callers.items():
         called[leaders[source]].append(leader)
@@ -83,8 +86,8 @@ def _beside_caller(at: Point, cells: dict[str, Point], source: str, floors: defa
 class _Grid:
     """Lays the main line of a subjob straight, and each branch on the first row that has room for all of it."""
 
-    def __init__(self, group: list[Vertex]):
-        self._sources = {vertex.node.name: [link.source for link in vertex.links] for vertex in group}
+    def __init__(self, feeding: dict[str, list[str]]):
+        self._sources = feeding
         self._targets: dict[str, list[str]] = {name: [] for name in self._sources}
         self._columns: dict[str, int] = {}
         for name, sources in self._sources.items():
@@ -94,14 +97,13 @@ class _Grid:
         for name, targets in reversed(self._targets.items()):  # a lookup stands right beside its user
             if targets:
                 self._columns[name] = min(self._columns[target] for target in targets) - 1
-        lookups = {link.source for vertex in group for link in vertex.links if link.role == "lookup"}
-        self._first = next((v.node.name for v in group if not v.links and v.node.name not in lookups), None)
         self._rows: dict[str, int] = {}
         self._free: defaultdict[int, int] = defaultdict(int)
 
-    def fill(self) -> dict[str, Point]:
-        first = self._first or next(iter(self._sources))
-        pending = [(first, first)]
+    def fill(self, lookups: set[str]) -> dict[str, Point]:
+        # A run that stopped early has logged only some of a subjob, which need not hang together.
+        starts = sorted((name for name, sources in self._sources.items() if not sources), key=lookups.__contains__)
+        pending = [(name, name) for name in reversed(starts)]
         while pending:
             name, anchor = pending.pop()
             if name not in self._rows:

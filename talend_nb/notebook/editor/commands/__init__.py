@@ -19,8 +19,8 @@ from talend_nb.notebook.editor.commands import (
     settings,
 )
 from talend_nb.notebook.editor.commands.working_copy import WorkingCopy
-from talend_nb.notebook.editor.scene import Json
-from talend_nb.notebook.scene.layout import places as places_of
+from talend_nb.notebook.editor.scene import places
+from talend_nb.notebook.scene.shapes import Json
 
 _ALL: tuple[Callable[..., Json | None], ...] = (
     *(
@@ -50,7 +50,7 @@ def apply(work: WorkingCopy, command: str, values: Mapping[str, Any]) -> Json:
     """Raises a JobError, which says why, if the edit makes no sense. The bench is then to be thrown away."""
     if command not in COMMANDS:
         raise JobError(f'there is no edit "{command}"')
-    before = places_of(work.graph)
+    before = places(work.graph)
     result = COMMANDS[command](work, **values) or {}
     positions.hold(work, before)
     return result

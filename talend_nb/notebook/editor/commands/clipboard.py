@@ -12,8 +12,9 @@ from talend_nb.language.model.job import JobStatement, Node, Schema, Trigger
 from talend_nb.notebook.editor.commands import positions
 from talend_nb.notebook.editor.commands.renames import rename
 from talend_nb.notebook.editor.commands.working_copy import WorkingCopy, unused
-from talend_nb.notebook.editor.scene import Json
-from talend_nb.notebook.scene import layout
+from talend_nb.notebook.editor.scene import pinned, places
+from talend_nb.notebook.scene.layout import ROW, SUBJOB_GAP
+from talend_nb.notebook.scene.shapes import Json
 
 
 def copied(work: WorkingCopy, nodes: Sequence[str]) -> str:
@@ -42,13 +43,13 @@ def paste(work: WorkingCopy, text: str) -> Json:
         for one in clip.model.statements
         if isinstance(one, Node | Trigger) or (isinstance(one, Schema) and one.name not in known)
     ]
-    arranged = layout.places(work.graph) if layout.pinned(work.graph) else None
+    arranged = places(work.graph) if pinned(work.graph) else None
     with work.step() as draft:
         draft.add_text(_joined(statements))
     if arranged:
-        left, below = min(x for x, _ in arranged.values()), max(y for _, y in arranged.values()) + layout.ROW
-        tidy = layout.places(clip.graph)
-        positions.move(work, {name: (left + x, below + layout.SUBJOB_GAP + y) for name, (x, y) in tidy.items()})
+        left, below = min(x for x, _ in arranged.values()), max(y for _, y in arranged.values()) + ROW
+        tidy = places(clip.graph)
+        positions.move(work, {name: (left + x, below + SUBJOB_GAP + y) for name, (x, y) in tidy.items()})
     return {"select": list(clip.graph.vertices)}
 
 

@@ -13,7 +13,7 @@ from talend_nb.language.model.job import Context, Node
 from talend_nb.language.model.values import Code, Field
 from talend_nb.language.printer import print_value
 from talend_nb.notebook.editor.commands.working_copy import WorkingCopy, require_plain
-from talend_nb.notebook.editor.scene import Json
+from talend_nb.notebook.scene.shapes import Json
 from talend_nb.runtime.engine.plan import DEFAULT_CONTEXT
 
 _AS_TYPED = re.compile(r"-?(0|[1-9]\d{0,30})(\.\d{1,30})?|true|false|null|`[^`]+`|\"[^\"]*\"")

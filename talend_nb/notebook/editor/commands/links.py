@@ -16,7 +16,8 @@ from talend_nb.language.model.values import NOWHERE, Clause, Code, Field, Input,
 from talend_nb.language.printer import print_name
 from talend_nb.notebook.editor.commands.working_copy import WorkingCopy, refusal, unused
 from talend_nb.notebook.editor.lineage import mentions, sections
-from talend_nb.notebook.editor.scene import Json, has_mapper, problem, trigger_id
+from talend_nb.notebook.editor.scene import has_mapper, problem, trigger_id
+from talend_nb.notebook.scene.shapes import Json
 
 NEW_OUTPUT = "+"
 """As a port: an output that a tMap is given for the purpose."""

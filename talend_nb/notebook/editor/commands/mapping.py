@@ -21,7 +21,7 @@ from talend_nb.notebook.editor.commands.renames import inputs_of, ports_named
 from talend_nb.notebook.editor.commands.settings import Typed, with_options
 from talend_nb.notebook.editor.commands.working_copy import WorkingCopy, refusal, require_plain, unused
 from talend_nb.notebook.editor.lineage import Defined, defined_columns, mentions, sections, tables_of
-from talend_nb.notebook.editor.scene import Json
+from talend_nb.notebook.scene.shapes import Json
 from talend_nb.runtime.types.schema import name_key
 
 

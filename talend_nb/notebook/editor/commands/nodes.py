@@ -14,8 +14,9 @@ from talend_nb.notebook.editor.commands import positions
 from talend_nb.notebook.editor.commands.renames import usual_name
 from talend_nb.notebook.editor.commands.settings import set_options
 from talend_nb.notebook.editor.commands.working_copy import WorkingCopy, unused
-from talend_nb.notebook.editor.scene import Json, link_id, trigger_id
-from talend_nb.notebook.scene import layout
+from talend_nb.notebook.editor.scene import link_id, pinned, places, trigger_id
+from talend_nb.notebook.scene.layout import beside
+from talend_nb.notebook.scene.shapes import Json
 
 
 def add(
@@ -33,9 +34,9 @@ def add(
         raise JobError(f"{type} {lacks}, so it cannot stand on a link")
     source = split.ref if split else source
     feeder = work.vertex(source.partition(".")[0]).node if source else None
-    arranged = bool(layout.pinned(work.graph))
+    arranged = bool(pinned(work.graph))
     if feeder and arranged and at is None:
-        at = layout.beside(layout.places(work.graph), feeder.name)
+        at = beside(places(work.graph), feeder.name)
     with work.step() as draft:
         draft.add(Node(name, type), feeder if split else None)
     if source:

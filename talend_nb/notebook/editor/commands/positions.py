@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from talend_nb.language.model.job import Layout, Position
 from talend_nb.notebook.editor.commands.working_copy import WorkingCopy
-from talend_nb.notebook.scene.layout import Point, pinned, places
+from talend_nb.notebook.editor.scene import pinned, places
+from talend_nb.notebook.scene.layout import Point
 
 
 def move(work: WorkingCopy, positions: Mapping[str, Sequence[float]]) -> None:

@@ -16,7 +16,7 @@ from talend_nb.language.model.values import Input
 from talend_nb.language.outline import without_comments
 from talend_nb.notebook.editor.commands.working_copy import WorkingCopy
 from talend_nb.notebook.editor.lineage import mentions
-from talend_nb.notebook.editor.scene import Json
+from talend_nb.notebook.scene.shapes import Json
 
 
 def usual_name(type: str) -> str:

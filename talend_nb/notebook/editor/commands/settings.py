@@ -19,7 +19,7 @@ from talend_nb.language.model.job import Schema
 from talend_nb.language.model.values import Code, Field, Name, Option, Value
 from talend_nb.notebook.editor.commands.renames import rename, usual_name
 from talend_nb.notebook.editor.commands.working_copy import WorkingCopy, refusal, require_plain, unused
-from talend_nb.notebook.editor.scene import Json
+from talend_nb.notebook.scene.shapes import Json
 
 Typed = str | bool | Sequence[str] | None
 """A value as a form gives it. None and empty text mean that the option is not set."""

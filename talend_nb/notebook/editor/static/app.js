@@ -7,9 +7,9 @@ import { whenReleased } from "./presses.js";
 /**
  * @typedef {{name: string, ref: string, reject: boolean}} Port
  * @typedef {{name: string, type: string, label: string, x: number, y: number, box: string, colour: string,
- *   drawing: string, active: boolean, enabled: boolean, mapper: boolean, reads: boolean, joblet: boolean, ports: Port[]}} Node
+ *   face: string, active: boolean, enabled: boolean, mapper: boolean, reads: boolean, joblet: boolean, ports: Port[]}} Node
  * @typedef {{id: string, source: string, target: string, ref?: string, kind: string, label: string,
- *   bend: number, upright?: boolean}} Link
+ *   colour: string, ink: string, dashes: number[], route: number[][]}} Link
  * @typedef {{message: string, hint?: string, line?: number, node?: string, text?: string}} Problem
  * @typedef {"scene" | "logic" | "findings" | "progress" | "selection" | "lineage" | "stale"} Topic
  */

@@ -1,7 +1,7 @@
 /** Keeps the cytoscape instance equal to the scene, and turns its selection into the app's. */
 
 import { compact, fill, h, plural, problemBox } from "./dom.js";
-import { colours, curve, face, shortened, stylesheet, TILE } from "./look.js";
+import { colours, curve, face, shortened, stylesheet } from "./look.js";
 
 const [LOWEST, HIGHEST] = [300, 560];
 const MARGIN = 22;
@@ -63,7 +63,7 @@ export class Canvas {
   restyle() {
     this.coloured = this.app.root.isConnected;
     this.theme = colours(this.app.root);
-    this.cy.style().fromJson(stylesheet(this.theme)).update();
+    this.cy.style().fromJson(stylesheet(this.theme, this.app.setup.tile)).update();
     this.annotate();
   }
 
@@ -92,8 +92,8 @@ export class Canvas {
       }
       cy.remove(cy.elements().filter((element) => !wanted.has(element.id())));
       const added = links.filter((link) => absent(link.id));
-      cy.add(added.map(({ id, source, target }) => ({ data: { id, source, target } })));
-      for (const { id, kind, label, bend, upright } of links) update(cy.$id(id), { kind, label, bend, upright });
+      cy.add(added.map(({ id, source, target, ...link }) => ({ data: { id, source, target, ...linkData(link) } })));
+      for (const link of links) update(cy.$id(link.id), linkData(link));
       this.bend(cy.edges());
       this.annotate();
     });
@@ -108,7 +108,8 @@ export class Canvas {
     const mark = app.errorsOf(node.name).length ? "FAULTY" : (ran ?? noticed);
     const { colour, active } = node;
     const label = shortened(node.label, this.theme);
-    return { label, colour, active, mark: mark ?? "", face: face(node, mark, this.theme) };
+    const image = face(node.face + (app.setup.badges[mark] ?? ""), this.theme);
+    return { label, colour, active, mark: mark ?? "", face: image };
   }
 
   /** Puts on the badges, and the counts of a run of the job as it is now. */
@@ -237,7 +238,7 @@ export class Canvas {
   /** @param {{x: number, y: number}} place */
   componentAt({ x, y }, slack = 12) {
     const near = (node) => Math.max(Math.abs(node.position("x") - x), Math.abs(node.position("y") - y));
-    return this.cy.$(".component").filter((node) => near(node) < TILE / 2 + slack)[0];
+    return this.cy.$(".component").filter((node) => near(node) < this.app.setup.tile / 2 + slack)[0];
   }
 
   /** The link that passes near a place. @param {{x: number, y: number}} place */
@@ -252,6 +253,11 @@ export class Canvas {
     const { ele, value } = this.cy.$(selector).min(distance);
     return value < slack ? ele : undefined;
   }
+}
+
+/** @param {import("./app.js").Link} link */
+function linkData({ kind, colour, ink, dashes, route }) {
+  return { kind, colour, ink, dashes, dashed: dashes.length > 0, route };
 }
 
 /** Setting data restyles an element, so what has not changed is left alone. */

@@ -2,7 +2,6 @@
 
 import { configure, connect, contextMenu, quickAdd } from "./actions.js";
 import { h, icon, svg } from "./dom.js";
-import { TILE } from "./look.js";
 import { COMPONENT_TYPE } from "./palette.js";
 
 /** @typedef {import("./app.js").App} App */
@@ -110,7 +109,7 @@ function linking(app, on) {
     triggers.hidden = !source;
     if (!source) return;
     const { x, y } = element.renderedPosition();
-    const side = (TILE / 2) * canvas.cy.zoom();
+    const side = (app.setup.tile / 2) * canvas.cy.zoom();
     Object.assign(rows.style, { left: `${x + side + 8}px`, top: `${y}px` });
     Object.assign(triggers.style, { left: `${x - side - 7}px`, top: `${y + side - 4}px` });
   };

@@ -1,18 +1,8 @@
-/** How the graph is drawn: the cytoscape stylesheet, in the colours of the notebook's theme. */
+/** The scene in cytoscape's terms, and in the colours of the notebook's theme. */
 
 const NAMES = ["text", "muted", "canvas", "box", "border", "accent", "link", "lookup", "danger", "success", "trace"];
-export const TILE = 44;
 const [WIDTH, HEIGHT] = [180, 120];
-const LONGEST_TYPE = 22;
 const LONGEST_NAME = 150;
-const MARKS = {
-  FAULTY: ["danger", "M0 -4v4.5M0 4v.1"],
-  FAILED: ["danger", "M-3 -3l6 6M3 -3l-6 6"],
-  COMPLETED: ["success", "M-3.5 0l2.5 2.8 4.5-5.3"],
-  RUNNING: ["accent", "M-1.5 -3v6l4-3z"],
-  STOPPED: ["muted", "M-2 -2h4v4h-4z"],
-  NOTICE: ["lookup", "M0 -4v.1M0 -.5v4.5"],
-};
 
 /** The theme's colours. A canvas cannot read CSS variables, nor most of what they may hold. @param {HTMLElement} root */
 export function colours(root) {
@@ -31,21 +21,11 @@ export function colours(root) {
   return found;
 }
 
-/**
- * A component's drawing, type and badge, as one image that reaches beyond its tile.
- * @param {import("./app.js").Node} node @param {string | undefined} mark @param {Record<string, string>} theme
- */
-export function face(node, mark, theme) {
-  const pen = 'fill="none" stroke="#fff" stroke-linecap="round" stroke-linejoin="round"';
-  const [ink, path] = MARKS[mark] ?? [];
-  const badge = `<g transform="translate(20 -20)"><circle r="9" fill="${theme[ink]}" stroke="${theme.box}"
-    stroke-width="2"/><path d="${path}" ${pen} stroke-width="2"/></g>`;
-  const image = `<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${HEIGHT}">
-    <g transform="translate(${WIDTH / 2} ${HEIGHT / 2})">
-    <path transform="scale(1.08) translate(-12 -12)" d="${node.drawing}" ${pen} stroke-width="1.6"/>
-    <text y="53" text-anchor="middle" font-size="10" font-family="${theme.font}"
-      fill="${theme.muted}">${caption(node.type)}</text>
-    ${path ? badge : ""}</g></svg>`;
+/** SVG markup from Python, as an image that reaches beyond a tile. @param {Record<string, string>} theme */
+export function face(markup, theme) {
+  const variables = NAMES.map((name) => `--tj-${name}:${theme[name]}`).join(";");
+  const image = `<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${HEIGHT}" style="${variables}"
+    font-family="${theme.font}"><g transform="translate(${WIDTH / 2} ${HEIGHT / 2})">${markup}</g></svg>`;
   return `data:image/svg+xml;utf8,${encodeURIComponent(image)}`;
 }
 
@@ -62,15 +42,10 @@ export function shortened(name, theme) {
   return `${letters.join("")}…${end}`;
 }
 
-/** @param {string} type */
-function caption(type) {
-  const name = type.replace(/_of_Talend$/, "").replace(/[^\p{L}\p{N}_?]/gu, "");
-  return name.length > LONGEST_TYPE ? `${name.slice(0, LONGEST_TYPE - 2)}…` : name;
-}
-
-/** @param {Record<string, string>} theme */
-export function stylesheet(theme) {
+/** @param {Record<string, string>} theme @param {number} tile the width of a component */
+export function stylesheet(theme, tile) {
   const inked = (colour) => ({ "line-color": colour, "target-arrow-color": colour });
+  const themed = (key) => (element) => theme[element.data(key)];
   const glow = (colour, padding) => ({
     "underlay-color": colour,
     "underlay-opacity": 0.3,
@@ -81,8 +56,8 @@ export function stylesheet(theme) {
     "node, edge": { "overlay-opacity": 0, "font-family": theme.font, "min-zoomed-font-size": 5 },
     ".component": {
       shape: "round-rectangle",
-      width: TILE,
-      height: TILE,
+      width: tile,
+      height: tile,
       "background-color": "data(colour)",
       "background-image": (node) => node.data("face"),
       "background-width": WIDTH,
@@ -110,7 +85,7 @@ export function stylesheet(theme) {
       events: "no",
     },
     edge: {
-      ...inked(theme.link),
+      ...inked(themed("colour")),
       width: 1.7,
       "curve-style": "unbundled-bezier",
       "edge-distances": "node-position",
@@ -119,7 +94,7 @@ export function stylesheet(theme) {
       "target-distance-from-node": 2,
       "font-size": 10.5,
       "line-height": 1.15,
-      color: theme.muted,
+      color: themed("ink"),
       "text-wrap": "wrap",
       "text-background-color": theme.box,
       "text-background-opacity": 1,
@@ -130,16 +105,7 @@ export function stylesheet(theme) {
     "edge[caption]": { label: "data(caption)" },
     "edge[weights]": { "control-point-weights": "data(weights)", "control-point-distances": "data(distances)" },
     "edge[from]": { "source-endpoint": "data(from)", "target-endpoint": "data(to)" },
-    'edge[kind="lookup"]': { ...inked(theme.lookup), "line-style": "dashed", "line-dash-pattern": [6, 4] },
-    'edge[kind="reject"]': { ...inked(theme.danger), color: theme.danger },
-    'edge[kind="trigger"]': {
-      ...inked(theme.success),
-      color: theme.success,
-      "line-style": "dashed",
-      "line-dash-pattern": [2, 3],
-      "target-arrow-shape": "vee",
-    },
-    'edge[kind="trigger"][label *= "Error"]': { ...inked(theme.danger), color: theme.danger },
+    "edge[?dashed]": { "line-style": "dashed", "line-dash-pattern": "data(dashes)" },
     "edge:selected, edge.aimed": { width: 2.6, ...glow(theme.accent, 5) },
     "edge.traced": { ...inked(theme.trace), width: 3 },
     ".dimmed": { opacity: 0.3 },
@@ -147,31 +113,14 @@ export function stylesheet(theme) {
   return Object.entries(rules).map(([selector, style]) => ({ selector, style }));
 }
 
-/** The data that makes a link a smooth curve between two places. @param {import("./app.js").Link} link */
-export function curve(link, source, target) {
+/** A link's route as cytoscape takes it: along and across the line between its ends. */
+export function curve({ route: [from, first, second, to] }, source, target) {
   const [dx, dy] = [target.x - source.x, target.y - source.y];
   const length = Math.hypot(dx, dy) || 1;
-  const side = TILE / 2;
-  let ends = [`${side}px 0px`, `${-side}px 0px`];
-  // A link that changes rows turns early, to keep clear of the caption of one that goes straight on.
-  const reach = side + Math.max(14, Math.min(50, Math.abs(dx) * 0.1));
-  let points = [
-    [reach, -link.bend],
-    [dx - reach, dy - link.bend],
-  ];
-  if (link.upright) {
-    // It leaves from under the captions, and arrives on top; or the other way round.
-    const [out, into] = dy > 0 ? [58, -side] : [-side, 58];
-    const pull = Math.sign(dy) * 24;
-    ends = [`0px ${out}px`, `0px ${into}px`];
-    points = [
-      [-link.bend, out + pull],
-      [dx - link.bend, dy + into - pull],
-    ];
-  }
+  const points = [first, [dx + second[0], dy + second[1]]];
   return {
-    from: ends[0],
-    to: ends[1],
+    from: `${from[0]}px ${from[1]}px`,
+    to: `${to[0]}px ${to[1]}px`,
     weights: points.map(([x, y]) => (x * dx + y * dy) / length ** 2),
     distances: points.map(([x, y]) => (y * dx - x * dy) / length + 0.01),
   };

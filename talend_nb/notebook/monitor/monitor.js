@@ -8,7 +8,9 @@ const DAY = 86_400_000;
 
 /** @returns {Element} */
 function h(tag, attributes = {}, ...children) {
-  const made = SHAPES.has(tag) ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
+  const made = SHAPES.has(tag)
+    ? document.createElementNS("http://www.w3.org/2000/svg", tag)
+    : document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) made.addEventListener(name.slice(2), value);
     else if (value != null && value !== false) made.setAttribute(name, value);
@@ -35,15 +37,28 @@ function span(seconds) {
 }
 
 function remark(run) {
-  const notes = [run.odd_seconds && `takes ${span(run.usual_seconds)}`, run.odd_rows && `writes ${number(run.usual_rows)} rows`];
+  const notes = [
+    run.odd_seconds && `takes ${span(run.usual_seconds)}`,
+    run.odd_rows && `writes ${number(run.usual_rows)} rows`,
+  ];
   return odd(run) ? `Unusual: it mostly ${notes.filter(Boolean).join(" and ")}` : (run.error_msg ?? "").split("\n")[0];
 }
 
 /** A head that starts with # is that of a column of numbers. */
 function table(heads, rows, attributes = () => ({})) {
   const kind = (place) => ({ class: heads[place][0] === "#" ? "tm-number" : place === heads.length - 1 && "tm-wide" });
-  const head = h("tr", {}, heads.map((text, place) => h("th", kind(place), text.replace("#", ""))));
-  const body = rows.map((cells, row) => h("tr", attributes(row), cells.map((cell, place) => h("td", kind(place), cell))));
+  const head = h(
+    "tr",
+    {},
+    heads.map((text, place) => h("th", kind(place), text.replace("#", ""))),
+  );
+  const body = rows.map((cells, row) =>
+    h(
+      "tr",
+      attributes(row),
+      cells.map((cell, place) => h("td", kind(place), cell)),
+    ),
+  );
   return h("table", {}, h("thead", {}, head), h("tbody", {}, body));
 }
 
@@ -88,20 +103,31 @@ function chart(runs, field, oddness, format, open) {
 }
 
 function trends(runs, open) {
-  const jobs = [...Map.groupBy(runs.filter((run) => run.end_time), (run) => run.job_name)];
-  const shown = jobs.slice(0, 12).map(([job, own]) =>
-    h(
-      "div",
-      { class: "tm-pair" },
-      section(`${job}: duration`, chart(own.toReversed(), "seconds", "odd_seconds", span, open)),
-      section(`${job}: rows written`, chart(own.toReversed(), "rows_affected", "odd_rows", number, open)),
+  const jobs = [
+    ...Map.groupBy(
+      runs.filter((run) => run.end_time),
+      (run) => run.job_name,
     ),
-  );
-  return [shown, empty(`Unusual runs are orange, and failed ones red.${jobs.length > 12 ? " Choose a job to see others." : ""}`)];
+  ];
+  const shown = jobs
+    .slice(0, 12)
+    .map(([job, own]) =>
+      h(
+        "div",
+        { class: "tm-pair" },
+        section(`${job}: duration`, chart(own.toReversed(), "seconds", "odd_seconds", span, open)),
+        section(`${job}: rows written`, chart(own.toReversed(), "rows_affected", "odd_rows", number, open)),
+      ),
+    );
+  return [
+    shown,
+    empty(`Unusual runs are orange, and failed ones red.${jobs.length > 12 ? " Choose a job to see others." : ""}`),
+  ];
 }
 
 function errorReport(errors, unit) {
-  const monday = (day) => new Date(Date.parse(day) - ((new Date(day).getUTCDay() + 6) % 7) * DAY).toISOString().slice(0, 10);
+  const monday = (day) =>
+    new Date(Date.parse(day) - ((new Date(day).getUTCDay() + 6) % 7) * DAY).toISOString().slice(0, 10);
   const period = ({ day }) => (unit === "Month" ? day.slice(0, 7) : unit === "Week" ? monday(day) : day);
   const groups = Map.groupBy(errors, (error) => JSON.stringify([period(error), error.job_name, error.type]));
   const rows = [...groups]
@@ -133,7 +159,13 @@ function timeline(run, components, now) {
 function oneRun(run, view, open, resume) {
   const { components, graph, messages } = view.details[run.run_id] ?? {};
   const family = view.runs.filter((other) => other.parent_run_id === run.run_id || other.run_id === run.parent_run_id);
-  const facts = [run.context, stamp(run.start_time), span(run.seconds), run.end_time && `${number(run.rows_affected)} rows`, run.run_id];
+  const facts = [
+    run.context,
+    stamp(run.start_time),
+    span(run.seconds),
+    run.end_time && `${number(run.rows_affected)} rows`,
+    run.run_id,
+  ];
   const said = messages?.map((one) => [stamp(one.moment), one.type, one.origin, one.message]);
   return [
     h(
@@ -168,16 +200,32 @@ export function mount(el, ask = () => {}) {
   };
   const open = change((id) => (chosen = id));
   const choice = (name, label, any) =>
-    h("select", { "aria-label": label, onchange: change((event) => (filters[name] = event.target.value)) }, new Option(any, ""));
+    h(
+      "select",
+      { "aria-label": label, onchange: change((event) => (filters[name] = event.target.value)) },
+      new Option(any, ""),
+    );
   const selects = {
     job_name: choice("job_name", "Job", "All jobs"),
     processing_state: choice("processing_state", "State", "All states"),
     context: choice("context", "Context", "All contexts"),
     period: choice("period", "Period", "Any time"),
   };
-  const tabs = ["Runs", "Trends", "Errors"].map((name) => h("button", { role: "tab", onclick: change(() => ([tab, chosen] = [name, null])) }, name));
-  const [problem, body, count] = [h("pre", { hidden: "" }), h("div", { class: "tm-body" }, empty("Loading…")), h("span", { class: "tm-facts" })];
-  const root = h("div", { class: "tm-root" }, h("nav", {}, h("div", { role: "tablist" }, tabs), count, Object.values(selects)), problem, body);
+  const tabs = ["Runs", "Trends", "Errors"].map((name) =>
+    h("button", { role: "tab", onclick: change(() => ([tab, chosen] = [name, null])) }, name),
+  );
+  const [problem, body, count] = [
+    h("pre", { hidden: "" }),
+    h("div", { class: "tm-body" }, empty("Loading…")),
+    h("span", { class: "tm-facts" }),
+  ];
+  const root = h(
+    "div",
+    { class: "tm-root" },
+    h("nav", {}, h("div", { role: "tablist" }, tabs), count, Object.values(selects)),
+    problem,
+    body,
+  );
   // Redrawing between a press and its release would swallow the click.
   body.addEventListener("pointerdown", () => (pressed = true));
   for (const name of ["pointerup", "pointerleave"]) body.addEventListener(name, () => (pressed = false));
@@ -186,7 +234,8 @@ export function mount(el, ask = () => {}) {
   function content() {
     const since = filters.period ? time(view.now) - PERIODS[filters.period] * DAY : 0;
     const fits = (row, moment) =>
-      time(moment) >= since && Object.keys(selects).every((name) => !filters[name] || !(name in row) || row[name] === filters[name]);
+      time(moment) >= since &&
+      Object.keys(selects).every((name) => !filters[name] || !(name in row) || row[name] === filters[name]);
     const runs = view.runs.filter((run) => fits(run, run.start_time));
     const run = view.runs.find((one) => one.run_id === chosen);
     count.textContent = `${number(runs.length)} of ${number(view.total)} runs`;
@@ -196,8 +245,15 @@ export function mount(el, ask = () => {}) {
     };
     if (run) return oneRun(run, view, open, resume);
     if (tab === "Errors") {
-      const by = (name) => h("button", { "aria-pressed": String(name === unit), onclick: change(() => (unit = name)) }, name);
-      return [h("header", {}, ["Day", "Week", "Month"].map(by)), errorReport(view.errors.filter((one) => fits(one, one.latest)), unit)];
+      const by = (name) =>
+        h("button", { "aria-pressed": String(name === unit), onclick: change(() => (unit = name)) }, name);
+      return [
+        h("header", {}, ["Day", "Week", "Month"].map(by)),
+        errorReport(
+          view.errors.filter((one) => fits(one, one.latest)),
+          unit,
+        ),
+      ];
     }
     if (!runs.length) return empty(view.total ? "No run matches these filters." : "No job has run yet.");
     if (tab === "Trends") return trends(runs, open);
@@ -207,10 +263,17 @@ export function mount(el, ask = () => {}) {
 
   function draw() {
     if (!view) return;
-    const offered = { job_name: view.jobs, processing_state: STATES, context: view.contexts, period: Object.keys(PERIODS) };
+    const offered = {
+      job_name: view.jobs,
+      processing_state: STATES,
+      context: view.contexts,
+      period: Object.keys(PERIODS),
+    };
     for (const [name, select] of Object.entries(selects)) {
       const present = new Set([...select.options].map((option) => option.value));
-      select.append(...(offered[name] ?? []).filter((value) => !present.has(value)).map((value) => new Option(value, value)));
+      select.append(
+        ...(offered[name] ?? []).filter((value) => !present.has(value)).map((value) => new Option(value, value)),
+      );
     }
     for (const button of tabs) button.setAttribute("aria-selected", button.textContent === tab);
     body.replaceChildren(h("div", {}, content()));

@@ -31,10 +31,10 @@ def test_the_quickstart_runs_and_shows_the_rows_of_what_is_clicked(server, folde
         editor.tab("SQL")
         expect(editor.root.locator(".tj-sql")).to_contain_text("JOIN")
 
-        still = notebook.page.locator('[class^="tj-snapshot"] img')
-        expect(still).to_be_hidden()
+        snapshot = notebook.page.locator('[class^="tj-snapshot"] img')
+        expect(snapshot).to_be_hidden()
         assert not [out for cell in notebook.save().cells for out in cell.get("outputs", []) if "ename" in out]
         notebook.restart()
         notebook.page.reload()
         notebook.wait_for_kernel()
-        expect(still).to_be_visible()
+        expect(snapshot).to_be_visible()

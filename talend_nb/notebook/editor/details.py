@@ -41,14 +41,14 @@ _MOST_FILES = 200
 
 def catalog() -> list[Json]:
     """The palette."""
-    return [_offer(name, component) for name, component in sorted(registry.all_components().items())]
+    return [_palette_item(name, component) for name, component in sorted(registry.all_components().items())]
 
 
 def joblets(graph: Graph) -> list[Json]:
-    return [_offer(name, joblet_use(name, len(one.inputs), one.outputs)) for name, one in graph.joblets.items()]
+    return [_palette_item(name, joblet_use(name, len(one.inputs), one.outputs)) for name, one in graph.joblets.items()]
 
 
-def _offer(name: str, component: type[Component]) -> Json:
+def _palette_item(name: str, component: type[Component]) -> Json:
     (colour, drawing), (fewest, most) = look(component), component.input_count
     about: Json = {"type": name, "family": component.family, "summary": component.summary(), "colour": colour}
     about["alias"] = name != component.talend_name

@@ -1,4 +1,4 @@
-"""The editor without its looks: it owns the job and the undo stack, and answers the browser's named requests."""
+"""The editor apart from its widgets: it owns the job and the undo stack, and answers the browser's named requests."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from talend_nb.notebook.editor.history import History
 from talend_nb.notebook.editor.inference_cache import InferenceCache
 from talend_nb.notebook.editor.lineage import trace
 from talend_nb.notebook.editor.previews import Previews
-from talend_nb.notebook.editor.runs import Watched
+from talend_nb.notebook.editor.runs import WatchedRun
 from talend_nb.notebook.editor.scene import problem, scene, usual_context
 from talend_nb.notebook.editor.text_sources import Cell, File
 from talend_nb.notebook.scene import svg
@@ -38,7 +38,7 @@ class Editor:
         self.history = History()
         self.inferences = InferenceCache()
         self.previews = Previews(self.inferences)
-        self.watched: Watched | None = None
+        self.watched: WatchedRun | None = None
         self._inside: tuple[str, ...] = ()
         self._compiled: tuple[object, Compiled] | None = None
         self._editing, self._compiling = threading.RLock(), threading.Lock()
@@ -49,7 +49,7 @@ class Editor:
         return isinstance(self.stored_in, Cell) and self.stored_in.text != self.job.text
 
     def work(self) -> WorkingCopy:
-        """The job as it is now, to read or to try things on, on any thread."""
+        """A working copy of the job as it is now, which any thread may read or change."""
         with self._editing:
             return WorkingCopy(self.job, self._inside, self.inferences, self._compile)
 
@@ -62,7 +62,7 @@ class Editor:
                 "links": drawn["links"],
                 "inside": work.inside,
                 "joblets": details.joblets(work.graph),
-                "logic": _logic(self.job),
+                "logic": _fingerprint(self.job),
                 "contexts": details.contexts(self.job.graph),
                 "context": self.job.choices.get("context") or usual_context(self.job.graph),
                 "spark": self.job.choices.get("engine") == "spark",
@@ -172,18 +172,22 @@ class Editor:
         with self._editing:
             if self.watched and not self.watched.done.is_set():
                 raise JobError(f"{self.job.name} is already running")
-            about = {"logic": _logic(self.job)}
-            self.watched = watched = Watched(self.work().job, lambda state: self.publish("progress", state | about))
+            about = {"logic": _fingerprint(self.job)}
+            self.watched = watched = WatchedRun(self.work().job, lambda state: self.publish("progress", state | about))
         self.previews.stop()
         try:
-            return watched.go(capture, resume)
+            return watched.execute(capture, resume)
         finally:
             self.previews.epoch += 1
 
     def last_run(self) -> Run | None:
         """The latest run, if it has ended and the job has not changed since."""
         watched = self.watched
-        return watched.run if watched and watched.done.is_set() and _logic(watched.job) == _logic(self.job) else None
+        return (
+            watched.run
+            if watched and watched.done.is_set() and _fingerprint(watched.job) == _fingerprint(self.job)
+            else None
+        )
 
     def start(self, resume: bool = False) -> Json:
         """Runs the job for the toolbar. A failure is part of its progress."""
@@ -210,10 +214,10 @@ class Editor:
 
     def _compile(self, job: Job) -> Compiled:
         with self._compiling:
-            key = _logic(job), job.graph.model.shared, self.previews.epoch, self.inferences.grounds(job)
+            key = _fingerprint(job), job.graph.model.shared, self.previews.epoch, self.inferences.dependencies(job)
             if self._compiled is None or self._compiled[0] != key:
                 compiled = self.inferences.compile(job)
-                self._compiled = (*key[:-1], self.inferences.grounds(job)), compiled
+                self._compiled = (*key[:-1], self.inferences.dependencies(job)), compiled
             return self._compiled[1]
 
     def _store(self, job: Job, written: bool) -> None:
@@ -238,7 +242,7 @@ class Editor:
         return True
 
 
-def _logic(job: Job) -> str:
+def _fingerprint(job: Job) -> str:
     """Changes with all that a job's rows and errors depend on: its context, and its text less a layout at the end."""
     last = job.model.statements[-1] if job.model.statements else None
     end = last.span.start if isinstance(last, Layout) and not job.syntax_errors else None

@@ -80,9 +80,9 @@ class Grid:
         whole = table == "whole" or (self.total is not None and self.total <= SAMPLE)
         return {"columns": self._profiles[table], "exact": whole, "rows": self.total if whole else SAMPLE}
 
-    def as_source(self) -> KeptRows:
+    def as_source(self) -> CachedRows:
         preview = self.preview
-        return KeptRows(preview.node, output=f"{preview.ref} kept", columns=preview.columns, read=self._batches)
+        return CachedRows(preview.node, output=f"{preview.ref} kept", columns=preview.columns, read=self._batches)
 
     def _batches(self, size: int) -> Iterator[pa.Table]:
         columns = self.preview.columns
@@ -149,7 +149,7 @@ class Grid:
 
 
 @dataclass(frozen=True, kw_only=True)
-class KeptRows(FixedRows):
+class CachedRows(FixedRows):
     """All the rows of a grid, as the source of a preview further down."""
 
     read: Callable[[int], Iterator[pa.Table]]

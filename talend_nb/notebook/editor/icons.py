@@ -88,7 +88,7 @@ _FAMILIES = {
     "Logs": ("#b5533c", "console"),
     "Reuse": ("#c2478a", "job"),
 }
-_SPARE_COLOURS = ("#0e8bb0", "#96702e", "#b5533c", "#6f8a1f")
+_OTHER_COLOURS = ("#0e8bb0", "#96702e", "#b5533c", "#6f8a1f")
 _UNKNOWN = "#8a8f98"
 
 
@@ -96,6 +96,6 @@ def look(component: type[Component] | None) -> tuple[str, str]:
     """The colour and the drawing of a component, or of one whose type is not known."""
     if component is None:
         return _UNKNOWN, DRAWINGS["unknown"]
-    spare = _SPARE_COLOURS[crc32(component.family.encode()) % len(_SPARE_COLOURS)]
-    colour, icon = _FAMILIES.get(component.family, (spare, "box"))
+    other = _OTHER_COLOURS[crc32(component.family.encode()) % len(_OTHER_COLOURS)]
+    colour, icon = _FAMILIES.get(component.family, (other, "box"))
     return colour, DRAWINGS.get(getattr(component, "icon", icon), DRAWINGS[icon])

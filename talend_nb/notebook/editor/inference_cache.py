@@ -35,7 +35,7 @@ class InferenceCache:
     def __init__(self) -> None:
         self.latest: dict[str, Inferred] = {}
         """By component, from the latest compilation."""
-        self._kept: dict[str, tuple[object, Inferred]] = {}
+        self._cache: dict[str, tuple[object, Inferred]] = {}
         self._plan = Plan("", ())
 
     def compile(self, job: Job) -> Compiled:
@@ -51,7 +51,7 @@ class InferenceCache:
         with self._environment(job) as environment:
             return Preview(job.graph, ref, environment, stand_ins)
 
-    def grounds(self, job: Job) -> dict[str, object]:
+    def dependencies(self, job: Job) -> dict[str, object]:
         """For each reader whose file is known without a run, all that its columns depend on."""
         environment, graph, paths = job.environment(), job.graph, {}
         for name, vertex in graph.vertices.items():
@@ -71,9 +71,11 @@ class InferenceCache:
 
     @contextmanager
     def _environment(self, job: Job) -> Iterator[Environment]:
-        grounds = self.grounds(job)
-        inferred = {name: found for name, (old, found) in self._kept.items() if grounds.get(name) == old}
+        dependencies = self.dependencies(job)
+        inferred = {name: found for name, (old, found) in self._cache.items() if dependencies.get(name) == old}
         try:
             yield replace(job.environment(), inferred=inferred)
         finally:
-            self._kept = {name: (grounds[name], found) for name, found in inferred.items() if name in grounds}
+            self._cache = {
+                name: (dependencies[name], found) for name, found in inferred.items() if name in dependencies
+            }

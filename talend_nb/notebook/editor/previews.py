@@ -27,7 +27,7 @@ _MOST_ROWS = 20_000_000
 
 
 @dataclass
-class _Kept:
+class _Cached:
     grid: Grid
     graph: Graph
     """The last one that it is known to hold for."""
@@ -41,52 +41,52 @@ class Previews:
         self.epoch = 0
         """Raise it when a source that is no file may have changed, such as a data frame."""
         self._inferences = inferences
-        self._kept: dict[str, _Kept] = {}
+        self._cache: dict[str, _Cached] = {}
         self._lock = threading.Lock()
 
     def grid(self, job: Job, ref: str) -> Grid:
         """Work on any other port is given up."""
-        kept = self._current(job, ref)
-        if kept.grid.total is None and not kept.fed:
-            kept.fed = True
-            if stand_ins := self._stand_ins(job, kept.grid.preview):
+        cached = self._current(job, ref)
+        if cached.grid.total is None and not cached.fed:
+            cached.fed = True
+            if stand_ins := self._stand_ins(job, cached.grid.preview):
                 with suppress(JobError):
-                    kept.grid.feed = self._inferences.preview(job, ref, stand_ins)
+                    cached.grid.feed = self._inferences.preview(job, ref, stand_ins)
         with self._lock:
-            self.stop(but=kept.grid)
-            self._kept.pop(ref, None)
-            while self._kept and (len(self._kept) >= _MOST_PORTS or self._rows() > _MOST_ROWS):
-                del self._kept[next(iter(self._kept))]
-            self._kept[ref] = kept
-        return kept.grid
+            self.stop(but=cached.grid)
+            self._cache.pop(ref, None)
+            while self._cache and (len(self._cache) >= _MOST_PORTS or self._rows() > _MOST_ROWS):
+                del self._cache[next(iter(self._cache))]
+            self._cache[ref] = cached
+        return cached.grid
 
     def stop(self, but: Grid | None = None) -> None:
-        for kept in list(self._kept.values()):
-            if kept.grid is not but:
-                kept.grid.stop()
+        for cached in list(self._cache.values()):
+            if cached.grid is not but:
+                cached.grid.stop()
 
     def clear(self) -> None:
         with self._lock:
             self.stop()
-            self._kept.clear()
+            self._cache.clear()
             self.epoch += 1
 
-    def _current(self, job: Job, ref: str) -> _Kept:
-        """What is kept for the port if that still holds, and else a fresh grid."""
-        environment, kept = job.environment(), self._kept.get(ref)
-        if kept and kept.graph is job.graph and kept.stamps == self._stamps(kept.grid.preview, environment):
-            return kept
+    def _current(self, job: Job, ref: str) -> _Cached:
+        """What is cached for the port if that is still valid, and else a fresh grid."""
+        environment, cached = job.environment(), self._cache.get(ref)
+        if cached and cached.graph is job.graph and cached.stamps == self._stamps(cached.grid.preview, environment):
+            return cached
         preview = self._inferences.preview(job, ref)
-        stamps, kept = self._stamps(preview, environment), self._kept.get(ref)
-        if kept and kept.stamps == stamps and _work(kept.grid.preview) == _work(preview):
-            kept.graph = job.graph
-            return kept
-        return _Kept(Grid(preview), job.graph, stamps)
+        stamps, cached = self._stamps(preview, environment), self._cache.get(ref)
+        if cached and cached.stamps == stamps and _signature(cached.grid.preview) == _signature(preview):
+            cached.graph = job.graph
+            return cached
+        return _Cached(Grid(preview), job.graph, stamps)
 
     def _stand_ins(self, job: Job, preview: Preview) -> StandIns:
         """The nearest components above the port whose rows are all at hand."""
         graph, found = job.graph, dict[str, dict[str, FixedRows]]()
-        holders = {kept.grid.preview.node for kept in list(self._kept.values()) if kept.grid.total is not None}
+        holders = {cached.grid.preview.node for cached in list(self._cache.values()) if cached.grid.total is not None}
         # State passes between components apart from their rows, and a sum of doubles depends on the batches.
         stateful = _earlier(preview) or any(step.writes() for step in _steps(preview))
         if stateful or preview.node not in graph.vertices or any(column.type in FLOATS for column in preview.columns):
@@ -99,7 +99,7 @@ class Previews:
                 for k in graph.vertices[other].links
                 if k.source == name
             }
-            if read and all(ref in self._kept for ref in read.values()):
+            if read and all(ref in self._cache for ref in read.values()):
                 with suppress(JobError):
                     grids = {port: self._current(job, ref).grid for port, ref in read.items()}
                     masked = any(
@@ -110,7 +110,7 @@ class Previews:
         return found
 
     def _rows(self) -> int:
-        return sum(kept.grid.total or 0 for kept in self._kept.values())
+        return sum(cached.grid.total or 0 for cached in self._cache.values())
 
     def _stamps(self, preview: Preview, environment: Environment) -> list[object]:
         state, steps = State(preview.plan, environment.context, environment.params), _steps(preview)
@@ -137,7 +137,7 @@ def _steps(preview: Preview) -> list[Step]:
     return [step for step in steps if not isinstance(step, Marker)]
 
 
-def _work(preview: Preview) -> object:
+def _signature(preview: Preview) -> object:
     plan = preview.plan
     triggers = plan.triggers if _earlier(preview) else ()
     return preview.ref, preview.columns, _steps(preview), triggers, plan.variables, plan.default_context

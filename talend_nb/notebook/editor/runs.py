@@ -18,7 +18,7 @@ _MOST_OUTPUT = 200_000
 _MOST_MESSAGES = 200
 
 
-class Watched:
+class WatchedRun:
     """`report` is given the run's state several times a second, and once more at its end."""
 
     def __init__(self, job: Job, report: Callable[[Json], object]):
@@ -27,11 +27,11 @@ class Watched:
         self.job, self._report = job, report
         self._stopping = False
         self._output = ""
-        self._spells: dict[str, tuple[float, float, int]] = {}
+        self._flowing: dict[str, tuple[float, float, int]] = {}
         """For each port: when its rows began, when its count last rose, and that count."""
         self._ticked = 0.0
 
-    def go(self, capture: bool = False, resume: bool = False) -> Run:
+    def execute(self, capture: bool = False, resume: bool = False) -> Run:
         """With `capture`, what the job prints goes into the report instead of to standard output."""
         ticker = threading.Thread(target=self._tick, name="tjob-progress", daemon=True)
         ticker.start()
@@ -83,12 +83,12 @@ class Watched:
     def _rates(self, counts: dict[str, int], now: float) -> dict[str, float]:
         """Rows per second while each port's rows flowed, where that took long enough to tell."""
         for port, count in counts.items():
-            began, _, known = self._spells.get(port, (self._ticked, now, 0))
+            began, _, known = self._flowing.get(port, (self._ticked, now, 0))
             if count > known:
-                self._spells[port] = began, now, count
+                self._flowing[port] = began, now, count
         self._ticked = now
-        spells = self._spells.items()
-        return {port: count / (rose - began) for port, (began, rose, count) in spells if rose - began > 1.5 * _TICK}
+        flowing = self._flowing.items()
+        return {port: count / (rose - began) for port, (began, rose, count) in flowing if rose - began > 1.5 * _TICK}
 
     def _ending(self, failure: JobError | None) -> Json:
         run = self.run or Run(self.job.name, "")

@@ -1,4 +1,4 @@
-"""The output that holds a job's static picture, and keeps it up with the edits that are made on the canvas."""
+"""The output that holds a job's static picture, and updates it after each edit and run."""
 
 from __future__ import annotations
 
@@ -29,14 +29,14 @@ class Snapshot:
     def refresh(self) -> None:
         """Looking around changes nothing in the notebook: only an edit or a run does."""
         with self._lock:
-            if self._shown not in (None, self._subject()):
+            if self._shown not in (None, self._version()):
                 self._handle.update(self._bundle(None, errors=True), raw=True)
 
-    def _subject(self) -> tuple[str, object]:
+    def _version(self) -> tuple[str, object]:
         return self._editor.job.text.rstrip(), self._editor.last_run()
 
     def _bundle(self, rows: Json | None, errors: bool) -> Json:
-        editor, self._shown = self._editor, self._subject()
+        editor, self._shown = self._editor, self._version()
         work, run = editor.work(), editor.last_run()
         compiled = work.compiled()
         notes = [str(error) for error in compiled.errors] * errors + [f"Note: {one}" for one in compiled.notices]

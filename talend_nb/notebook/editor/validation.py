@@ -1,4 +1,4 @@
-"""Tries what is being typed, on a copy of the job: its mistakes, and an expression's result on a few rows."""
+"""Validates what is being typed, on a working copy: its mistakes, and an expression's result on a few rows."""
 
 from __future__ import annotations
 
@@ -21,13 +21,13 @@ from talend_nb.runtime.log.run import Run
 
 _ROWS = 5
 _MOST_SHOWN = 4
-_PATIENCE = 2.0
+_TIMEOUT = 2.0
 _RESULT = "result"
 
 
 def try_body(work: WorkingCopy, node: str, text: str) -> Json:
     set_body(work, node, text)
-    errors = work.spare().compiled().errors
+    errors = work.copy().compiled().errors
     return {"errors": [problem(error) for error in errors if work.local(error.node) == node]}
 
 
@@ -49,7 +49,7 @@ def try_expression(work: WorkingCopy, node: str, table: str, expression: str, co
     timers: list[threading.Timer] = []
 
     def limit(run: Run) -> None:
-        timers.append(threading.Timer(_PATIENCE, run.stop))
+        timers.append(threading.Timer(_TIMEOUT, run.stop))
         timers[-1].start()
 
     try:

@@ -23,9 +23,9 @@ from talend_nb.notebook.editor.text_sources import Cell
 from talend_nb.notebook.scene import svg
 from talend_nb.notebook.scene.shapes import MARKS, TILE, Json
 
-_AT_ONCE = ("sync", "edit", "link_choices", "copy", "enter", "variables", "choose_context", "refresh", "stop")
+_IN_ORDER = ("sync", "edit", "link_choices", "copy", "enter", "variables", "choose_context", "refresh", "stop")
 """Requests that are answered in order, on the kernel's thread."""
-_IN_TIME = (
+_IN_BACKGROUND = (
     "findings",
     "rows",
     "profiles",
@@ -119,9 +119,9 @@ class EditorView(ipywidgets.Box):
             setattr(self.companion, name, value)
 
     def _receive(self, _widget: object, request: Json, _buffers: object) -> None:
-        if request["name"] in _IN_TIME:
+        if request["name"] in _IN_BACKGROUND:
             self._workers.submit(self._answer, request)
-        elif request["name"] in _AT_ONCE:
+        elif request["name"] in _IN_ORDER:
             self._answer(request)
 
     def _answer(self, request: Json) -> None:

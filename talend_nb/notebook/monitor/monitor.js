@@ -284,7 +284,7 @@ export function mount(el, ask = () => {}) {
       [view, problem.hidden] = [latest, true];
       if (!pressed) draw();
     },
-    complain(text) {
+    showProblem(text) {
       [problem.textContent, problem.hidden] = [text, false];
     },
   };
@@ -293,7 +293,7 @@ export function mount(el, ask = () => {}) {
 export default {
   render({ model, el }) {
     const monitor = mount(el, (request) => model.send(request));
-    const receive = ({ view, problem }) => (view ? monitor.show(view) : monitor.complain(problem));
+    const receive = ({ view, problem }) => (view ? monitor.show(view) : monitor.showProblem(problem));
     model.on("msg:custom", receive);
     model.send({ name: "open" });
     return () => {

@@ -28,8 +28,8 @@ class Monitor(anywidget.AnyWidget):
         super().__init__()
         self._log_file = log
         self._variables = variables
-        self._wish: Json = {}
-        self._wished = threading.Event()
+        self._request: Json = {}
+        self._asked = threading.Event()
         self._watching: threading.Event | None = None
         self._shown_in = 0
         self.on_msg(self._receive)
@@ -42,8 +42,8 @@ class Monitor(anywidget.AnyWidget):
         if request["name"] == "resume":
             threading.Thread(target=self._resume, args=[request["run"]], name="tjob-resume", daemon=True).start()
         elif request["name"] in ("open", "look"):
-            self._wish = request
-            self._wished.set()
+            self._request = request
+            self._asked.set()
         if self._shown_in > 0 and not self._watching:
             self._watching = threading.Event()
             threading.Thread(target=self._watch, args=[self._watching], name="tjob-monitor", daemon=True).start()
@@ -54,20 +54,20 @@ class Monitor(anywidget.AnyWidget):
     def _watch(self, ended: threading.Event) -> None:
         seen, pause = None, 0.0
         while not ended.is_set() and self.comm:
-            wished, pause = self._wished.wait(pause), _PAUSE
-            self._wished.clear()
+            asked, pause = self._asked.wait(pause), _PAUSE
+            self._asked.clear()
             start = time.monotonic()
             try:
                 stamp = self._log_file.stat().st_mtime_ns if self._log_file.exists() else 0
-                if wished or stamp != seen or any(journal_folder(self._log_file).glob("*.jsonl")):
+                if asked or stamp != seen or any(journal_folder(self._log_file).glob("*.jsonl")):
                     seen = stamp
-                    self.send({"view": self._view(self._wish)})
+                    self.send({"view": self._view(self._request)})
             except (JobError, OSError) as error:
                 self.send({"problem": str(error)})
             pause = max(pause, 4 * (time.monotonic() - start))  # a large log must not starve the jobs
 
-    def _view(self, preferred: Json) -> Json:
-        view, run = overview(self._log_file, preferred.get("filters")), preferred.get("run")
+    def _view(self, request: Json) -> Json:
+        view, run = overview(self._log_file, request.get("filters")), request.get("run")
         view["details"] = details(self._log_file, [run]) if run else {}
         return view | {"resumable": run if run and self._resumable(run) else None}
 

@@ -1,4 +1,4 @@
-"""The edits that the browser can ask for by name. Each takes a WorkingCopy, and changes the text that lies on it."""
+"""The edits that the browser can ask for by name. Each changes the text of a WorkingCopy."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ COMMANDS = {command.__name__: command for command in _ALL}
 
 
 def apply(work: WorkingCopy, command: str, values: Mapping[str, Any]) -> Json:
-    """Raises a JobError, which says why, if the edit makes no sense. The bench is then to be thrown away."""
+    """Raises a JobError, which says why, if the edit makes no sense. The working copy is then of no use."""
     if command not in COMMANDS:
         raise JobError(f'there is no edit "{command}"')
     before = places(work.graph)

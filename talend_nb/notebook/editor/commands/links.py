@@ -26,7 +26,7 @@ NEW_OUTPUT = "+"
 def link(work: WorkingCopy, source: str, target: str) -> Json:
     """The rows of the port `source` become an input of `target`, or a lookup if it has its input."""
     name, _, port = source.partition(".")
-    _require_sense(work, work.known(name), work.known(target))
+    _require_linkable(work, work.known(name), work.known(target))
     if port == NEW_OUTPUT or not work.vertex(name).ports:
         source = _new_output(work, work.vertex(name))
     given, vertex = _input(work, source), work.known(target)
@@ -37,7 +37,7 @@ def link(work: WorkingCopy, source: str, target: str) -> Json:
     aliases = [one.alias for one in vertex.links]
     if spelt(name, [*aliases, *(one.source for one in vertex.links)]):
         given = replace(given, alias=unused(given.port or name, aliases))
-    elif not full and (orphan := _orphan(work, vertex)) and orphan.casefold() != name.casefold():
+    elif not full and (orphan := _unbound_name(work, vertex)) and orphan.casefold() != name.casefold():
         given = replace(given, alias=orphan)
     triggers = len(work.graph.triggers)
     if full:
@@ -103,22 +103,22 @@ def unlink(work: WorkingCopy, links: Sequence[Link]) -> None:
 def _rewire(work: WorkingCopy, changes: dict[str, dict[int, Input | None]]) -> None:
     """For each component, what becomes of the inputs that are written at some places."""
     with work.step() as draft:
-        for name, fates in changes.items():
+        for name, replacements in changes.items():
             vertex = work.vertex(name)
-            inputs = tuple(new for old in vertex.node.inputs if (new := _fate(vertex, old, fates)))
+            inputs = tuple(new for old in vertex.node.inputs if (new := _rewired(vertex, old, replacements)))
             draft.change(vertex.node, replace(vertex.node, inputs=inputs))
             entries = list(vertex.entries)
             for section in sections(vertex, "lookup"):
                 if section.subject:
-                    at, subject = entries.index(section), _fate(vertex, section.subject, fates)
+                    at, subject = entries.index(section), _rewired(vertex, section.subject, replacements)
                     entries[at : at + 1] = [replace(section, subject=subject)] if subject else []
             if entries != list(vertex.entries):
                 draft.change_lines(vertex.node, vertex.entries, entries)
 
 
-def _fate(vertex: Vertex, old: Input, fates: dict[int, Input | None]) -> Input | None:
-    if old.span.start in fates:
-        new = fates[old.span.start]
+def _rewired(vertex: Vertex, old: Input, replacements: dict[int, Input | None]) -> Input | None:
+    if old.span.start in replacements:
+        new = replacements[old.span.start]
         return new and replace(new, span=old.span)
     link = next((one for one in vertex.links if one.span.start == old.span.start), None)
     # It goes by its port's name only while its component gives several of the inputs.
@@ -131,7 +131,7 @@ def _input(work: WorkingCopy, ref: str) -> Input:
     return Input(node, None if port == "main" else port)
 
 
-def _require_sense(work: WorkingCopy, source: Vertex, target: Vertex) -> None:
+def _require_linkable(work: WorkingCopy, source: Vertex, target: Vertex) -> None:
     assert target.component
     first, second, most = source.node.name, target.node.name, target.component.input_count[1]
     if source is target:
@@ -158,7 +158,7 @@ def _names(vertex: Vertex, alias: str) -> bool:
     return bool(re.search(rf"(?i)(?<![\w.]){re.escape(alias)}\b", vertex.node.span.text.partition(")")[2]))
 
 
-def _orphan(work: WorkingCopy, vertex: Vertex) -> str | None:
+def _unbound_name(work: WorkingCopy, vertex: Vertex) -> str | None:
     """The one name that a tMap's expressions use for an input which it no longer has."""
     if not has_mapper(vertex):
         return None
@@ -207,13 +207,13 @@ def choices(work: WorkingCopy, source: str, target: str) -> Json:
     vertex, used = work.vertex(source), {one.ref for one in work.graph.links}
     for port in [*vertex.ports, *[NEW_OUTPUT] * has_mapper(vertex)] or ["main"]:
         try:
-            link(work.spare(), ref := port_ref(source, port), target)
+            link(work.copy(), ref := port_ref(source, port), target)
             found["ports"].append({"name": port, "ref": ref, "reject": vertex.ports.get(port), "used": ref in used})
         except JobError as error:
             found["no_ports"] = problem(error)
     for kind in TRIGGER_KINDS:
         try:
-            trigger(work.spare(), kind, source, target)
+            trigger(work.copy(), kind, source, target)
             found["triggers"].append(kind)
         except JobError as error:
             found["no_triggers"] = found["no_triggers"] or problem(error)

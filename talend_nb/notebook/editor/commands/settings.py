@@ -152,12 +152,12 @@ def _set_fields(work: WorkingCopy, node: str, fields: Sequence[Field]) -> None:
 
 def infer_schema(work: WorkingCopy, node: str) -> None:
     """Writes the types that the data has now into the text."""
-    blank, vertex = work.spare(), work.known(node)
+    blank, vertex = work.copy(), work.known(node)
     set_options(blank, node, {"schema": None, **({"filename": None} if vertex.option("filename") else {})})
     # Columns that say where their values are found have to stay.
     if not (getattr(vertex.component, "check_query", None) and any(f.value for f in declared_fields(work, vertex))):
         _set_fields(blank, node, [])
-    compiled = blank.spare().compiled()
+    compiled = blank.copy().compiled()
     if node not in compiled.flows:
         errors = (error for error in compiled.errors if work.local(error.node) == node)
         raise refusal(next(errors, JobError(f"{node} is disabled, or depends on a component that has errors")))

@@ -40,7 +40,7 @@ class WorkingCopy:
         self._compile = compile or self.inferences.compile
         self._focus()
 
-    def spare(self) -> WorkingCopy:
+    def copy(self) -> WorkingCopy:
         return WorkingCopy(self.job, self.inside, self.inferences)
 
     @property
@@ -137,7 +137,7 @@ def require_plain(name: str) -> None:
 
 
 def unused(preferred: str, taken: Iterable[str]) -> str:
-    """The wish, or it with the lowest number that makes it free."""
+    """The preferred name, or that with the lowest number that makes it free."""
     known = {name.casefold() for name in (*taken, *RESERVED)}
     if preferred.casefold() not in known:
         return preferred

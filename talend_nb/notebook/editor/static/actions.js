@@ -24,7 +24,7 @@ function near(app, name) {
 
 /**
  * Asks which component to add.
- * @param {App} app @param {{text?: string, pointer?: any, source?: string, link?: string}} wish
+ * @param {App} app @param {{text?: string, pointer?: any, source?: string, link?: string}} start
  */
 export function quickAdd(app, { text = "", pointer, source, link }) {
   const at = pointer && app.canvas.snap(app.canvas.place(pointer));

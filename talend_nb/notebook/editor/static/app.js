@@ -1,6 +1,6 @@
 /** What the parts of one view share: the job as Python last described it, the selection, and events. */
 
-import { holdStill } from "./cell.js";
+import { keepInPlace } from "./cell.js";
 import { debounced, h, problemBox, turns } from "./dom.js";
 import { whenReleased } from "./presses.js";
 
@@ -135,7 +135,7 @@ export class App {
   /** @param {string} command @param {object} [values] @returns {Promise<any>} undefined if it was refused */
   async edit(command, values = {}) {
     try {
-      const result = await this.kernel.edit(command, values, () => holdStill(this.root));
+      const result = await this.kernel.edit(command, values, () => keepInPlace(this.root));
       if (result.select) this.canvas.select(result.select);
       return result;
     } catch (error) {

@@ -51,7 +51,7 @@ export class Cell {
 }
 
 /** A new line in the cell pushes the canvas down. This scrolls by as much, so that it stays under the pointer. */
-export function holdStill(/** @type {HTMLElement} */ root) {
+export function keepInPlace(/** @type {HTMLElement} */ root) {
   const scroller = root.closest(".jp-WindowedPanel-outer");
   if (!scroller || document.fullscreenElement) return;
   const top = root.getBoundingClientRect().top;

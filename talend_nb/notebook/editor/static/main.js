@@ -52,10 +52,10 @@ function attach(app, el, host) {
   if (app.setup.file) root.addEventListener("pointerenter", () => kernel.sync(), { signal });
 
   // Where no kernel answers, as in a converted notebook, the static picture stays and this does not show.
-  const hideStill = h("style", {}, `.${app.setup.mark} { display: none }`);
+  const hideSnapshot = h("style", {}, `.${app.setup.mark} { display: none }`);
   const goLive = () => {
-    if (hideStill.isConnected) return;
-    el.append(hideStill);
+    if (hideSnapshot.isConnected) return;
+    el.append(hideSnapshot);
     root.classList.add("tj-live");
     app.canvas.start();
   };

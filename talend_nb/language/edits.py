@@ -198,21 +198,23 @@ class TextEdits:
         self.replace(span, f"\n{self._indent(span.start)}{deeper}".join(lines))
 
     def _arguments(self, owner: Node | Section, old: Sequence[Argument], new: Sequence[Argument]) -> None:
-        """Each argument has the comma that follows it. The last one has it only if the old last one had."""
         if list(old) == list(new):
             return None
         header = owner.header_span
         bare = without_comments(header.text)
         if "(" not in bare:
             return self._insert(header.end, f"({', '.join(map(_argument, new))})")
-        opening = header.start + bare.index("(")
         if not new and isinstance(owner, Section):
-            return self._splices.append((opening, header.end, ""))
-        old = sorted(old, key=lambda one: one.span.start)
+            return self._splices.append((header.start + bare.index("("), header.end, ""))
+        return self._edit_arguments(header, sorted(old, key=lambda one: one.span.start), new)
+
+    def _edit_arguments(self, header: Span, old: Sequence[Argument], new: Sequence[Argument]) -> None:
+        """Each argument has the comma that follows it. The last one has it only if the old last one had."""
+        bare = without_comments(header.text)
         commas = {id(one): re.compile(r"\s*,").match(bare, one.span.end - header.start) for one in old}
         trailing = bool(old and commas[id(old[-1])])
         pairs = self._paired(old, new)
-        left, at, indent = len(new), opening + 1, None
+        left, at, indent = len(new), header.start + bare.index("(") + 1, None
         for before, after in pairs:
             first, left = left == len(new), left - bool(after)
             mark = "," * bool(left or trailing)
@@ -235,7 +237,6 @@ class TextEdits:
             elif comma and not mark:
                 self._splices.append((end - 1, end, ""))
             at, indent = (self._line_end(end), self._indent(start)) if alone else (end, None)
-        return None
 
     def _change_argument(self, old: Argument, new: Argument) -> None:
         if isinstance(old, Option) and isinstance(new, Option) and old.name == new.name and old != new:

@@ -53,20 +53,11 @@ def outline(code: Code, java: bool = False) -> list[OutlineItem]:
     lines = [line for line in _LINE.finditer(code.text) if line["text"]]
     items, index = [], 0
     while index < len(lines):
-        first, index = lines[index], index + 1
-        text = without_comments(first["text"], java)
-        if not text.strip():
-            continue
-        start, end, depth = first.start("text"), first.end("text"), nesting(text, java)[0]
-        while index < len(lines) and (depth > 0 or not text.rstrip().endswith(":")):
-            more = without_comments(lines[index]["text"], java)
-            if more.strip():
-                wrapped = depth > 0 and not re.match(r"[^\W\d]\w*\s*=\s*\w+\s*\(|(context|schema|layout)\b.*:", more)
-                continues = (wrapped and not first["indent"]) or more[0] in ")]"
-                if _indent(lines[index]) <= _indent(first) and not continues:
-                    break
-                text, end, depth = more, lines[index].end("text"), depth + nesting(more, java)[0]
+        first = lines[index]
+        if not without_comments(first["text"], java).strip():
             index += 1
+            continue
+        start, (end, index) = first.start("text"), _logical_line(lines, index, java)
         header = Code(without_comments(code.text[start:end], java), span=code.span.part(start, end)).part(0)
         opens, body = header.text.endswith(":"), None
         if opens:
@@ -78,6 +69,23 @@ def outline(code: Code, java: bool = False) -> list[OutlineItem]:
                 body = Code(code.text[top:end], span=code.span.part(top, end))
         items.append(OutlineItem(header, opens, body, code.span.part(start, end)))
     return items
+
+
+def _logical_line(lines: list[re.Match[str]], index: int, java: bool) -> tuple[int, int]:
+    """Where the logical line that starts at `index` ends in the text, and the index of the line after it."""
+    first, index = lines[index], index + 1
+    text = without_comments(first["text"], java)
+    end, depth = first.end("text"), nesting(text, java)[0]
+    while index < len(lines) and (depth > 0 or not text.rstrip().endswith(":")):
+        more = without_comments(lines[index]["text"], java)
+        if more.strip():
+            wrapped = depth > 0 and not re.match(r"[^\W\d]\w*\s*=\s*\w+\s*\(|(context|schema|layout)\b.*:", more)
+            continues = (wrapped and not first["indent"]) or more[0] in ")]"
+            if _indent(lines[index]) <= _indent(first) and not continues:
+                break
+            text, end, depth = more, lines[index].end("text"), depth + nesting(more, java)[0]
+        index += 1
+    return end, index
 
 
 def _indent(line: re.Match[str]) -> int:

@@ -68,12 +68,7 @@ def print_statement(statement: JobStatement) -> str:
             header = _call(header, (), statement.options) if statement.options else header
             return block(header, map(print_entry, statement.fields)) if statement.fields else header
         case Routine():
-            result = print_entry(statement.result).partition(":")[2].strip()
-            header = f"routine {statement.name}({', '.join(map(print_entry, statement.parameters))}) -> {result}"
-            header = _call(f"{header} ", (), statement.options) if statement.options else header
-            body = textwrap.dedent(statement.body.text)
-            comment = f"# {statement.help}\n" * bool(statement.help and not body.startswith(("#", "//")))
-            return comment + block(header, [body])
+            return _routine(statement)
         case ConnectionDeclaration():
             return _call(f"connection {statement.name} = {statement.type}", (), statement.options)
         case JobSettings():
@@ -83,6 +78,15 @@ def print_statement(statement: JobStatement) -> str:
         case Layout():
             return block("layout", map(print_position, statement.positions))
     raise TypeError(statement)
+
+
+def _routine(routine: Routine) -> str:
+    result = print_entry(routine.result).partition(":")[2].strip()
+    header = f"routine {routine.name}({', '.join(map(print_entry, routine.parameters))}) -> {result}"
+    header = _call(f"{header} ", (), routine.options) if routine.options else header
+    body = textwrap.dedent(routine.body.text)
+    comment = f"# {routine.help}\n" * bool(routine.help and not body.startswith(("#", "//")))
+    return comment + block(header, [body])
 
 
 def block(header: str, lines: Iterable[str]) -> str:

@@ -70,19 +70,28 @@ def _words(text: str, start: int, inputs: Mapping[str, object]) -> Iterator[Word
     elif not statement:
         yield from (Word(keyword, "keyword") for keyword in _STATEMENTS)
     elif re.fullmatch(r"(\w+\s*=|defaults\s)\s*", statement):
-        yield from (Word(name, "class", c.summary()) for name, c in sorted(registry.all_components().items()))
-        yield from (Word(name, "class") for name in job.graph.joblets)
+        yield from _types(job)
     elif head and nesting(statement)[0] > 0 and not re.search(r"\)\s*:", statement):
-        if component := registry.find(head["type"]):
-            yield from _arguments(options_of(component), statement, job)
-            if component.input_count[1] and not re.search(r"=\s*[\"']?$", statement):
-                yield from _ports(job, head["name"])
+        yield from _call(job, head["type"], head["name"], statement)
     elif re.fullmatch(r'\s+(\w+|"[^"]*")\s*:\s*', line):
         yield from (Word(name, "type") for name in TYPES)
     elif head and (vertex := job.graph.vertices.get(head["name"])) and vertex.component:
         yield from _body(job, vertex, line)
     elif "\n" not in statement:
         yield from (Word(name, "instance") for name in job.graph.vertices)
+
+
+def _types(job: Job) -> Iterator[Word]:
+    yield from (Word(name, "class", one.summary()) for name, one in sorted(registry.all_components().items()))
+    yield from (Word(name, "class") for name in job.graph.joblets)
+
+
+def _call(job: Job, type: str, name: str | None, statement: str) -> Iterator[Word]:
+    """What may stand in a component's brackets."""
+    if component := registry.find(type):
+        yield from _arguments(options_of(component), statement, job)
+        if component.input_count[1] and not re.search(r"=\s*[\"']?$", statement):
+            yield from _ports(job, name)
 
 
 def _body(job: Job, vertex: Vertex, line: str) -> Iterator[Word]:

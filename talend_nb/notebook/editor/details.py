@@ -77,14 +77,7 @@ def details(work: WorkingCopy, node: str) -> Json:
         "connection": _connection(work, node),
         "kinds": list(KINDS),
         "columns": [name for link in vertex.links[:1] for name in inputs[link.alias]],
-        "names": {
-            "schema": [one.name for one in work.job.graph.model.all(Schema)],
-            "component": list(work.graph.vertices),
-            "connection": [
-                *(one.name for one in work.job.graph.model.all(ConnectionDeclaration)),
-                *(name for name, one in work.graph.vertices.items() if _holds_connection(one) and name != node),
-            ],
-        },
+        "names": _names(work, node),
         "words": [asdict(word) for word in expression_words(work.job, compiled, vertex)],
         "types": TYPES,
         "detected": {name: _typed(value) for name, value in detected_options(inferred).items()} if inferred else {},
@@ -95,6 +88,17 @@ def details(work: WorkingCopy, node: str) -> Json:
     if component.body == "verbatim" or (component.body == "lines" and not (reads and not component.sections)):
         found["body"] = {"text": textwrap.dedent(body.text) if body else "", "example": _example_body(component)}
     return found
+
+
+def _names(work: WorkingCopy, node: str) -> Json:
+    """What an option of each kind may name."""
+    model, vertices = work.job.graph.model, work.graph.vertices
+    opened = (name for name, one in vertices.items() if _holds_connection(one) and name != node)
+    return {
+        "schema": [one.name for one in model.all(Schema)],
+        "component": list(vertices),
+        "connection": [*(one.name for one in model.all(ConnectionDeclaration)), *opened],
+    }
 
 
 def files(workdir: Path, typed: str) -> Json:

@@ -87,27 +87,25 @@ class Previews:
         """The nearest components above the port whose rows are all at hand."""
         graph, found = job.graph, dict[str, dict[str, FixedRows]]()
         holders = {cached.grid.preview.node for cached in list(self._cache.values()) if cached.grid.total is not None}
-        # State passes between components apart from their rows, and a sum of doubles depends on the batches.
-        stateful = _earlier(preview) or any(step.writes() for step in _steps(preview))
-        if stateful or preview.node not in graph.vertices or any(column.type in FLOATS for column in preview.columns):
+        if preview.node not in graph.vertices or not _depends_only_on_rows(preview):
             return {}
-        for vertex in (one for one in reversed(graph.order) if one.node.name in holders):
-            name, needed = vertex.node.name, graph.upstream([preview.node], found)
-            read = {
-                k.port: k.ref
-                for other in needed - found.keys()
-                for k in graph.vertices[other].links
-                if k.source == name
-            }
-            if read and all(ref in self._cache for ref in read.values()):
-                with suppress(JobError):
-                    grids = {port: self._current(job, ref).grid for port, ref in read.items()}
-                    masked = any(
-                        column.type == "password" for grid in grids.values() for column in grid.preview.columns
-                    )
-                    if not masked and all(grid.total is not None for grid in grids.values()):
-                        found[name] = {port: grid.as_source() for port, grid in grids.items()}
+        for name in (one.node.name for one in reversed(graph.order) if one.node.name in holders):
+            below = graph.upstream([preview.node], found) - found.keys()
+            links = (link for other in below for link in graph.vertices[other].links if link.source == name)
+            with suppress(JobError):
+                if sources := self._sources(job, {link.port: link.ref for link in links}):
+                    found[name] = sources
         return found
+
+    def _sources(self, job: Job, refs: dict[str, str]) -> dict[str, FixedRows]:
+        """The rows of each port, if those of all are cached whole and hold no masked value."""
+        if not all(ref in self._cache for ref in refs.values()):
+            return {}
+        grids = {port: self._current(job, ref).grid for port, ref in refs.items()}
+        masked = any(column.type == "password" for grid in grids.values() for column in grid.preview.columns)
+        if masked or any(grid.total is None for grid in grids.values()):
+            return {}
+        return {port: grid.as_source() for port, grid in grids.items()}
 
     def _rows(self) -> int:
         return sum(cached.grid.total or 0 for cached in self._cache.values())
@@ -124,6 +122,12 @@ class Previews:
             reads = isinstance(step, Reload) or (isinstance(step, Source) and not step.needs())
             stamps.append(files or (self.epoch if reads else None))
         return [*stamps, self.epoch if _earlier(preview) else None]
+
+
+def _depends_only_on_rows(preview: Preview) -> bool:
+    """State passes between components apart from their rows, and a sum of doubles depends on the batches."""
+    stateful = _earlier(preview) or any(step.writes() for step in _steps(preview))
+    return not stateful and not any(column.type in FLOATS for column in preview.columns)
 
 
 def _earlier(preview: Preview) -> set[str]:

@@ -43,11 +43,7 @@ def tidy(subjobs: Iterable[Sequence[str]], links: Links) -> dict[str, Point]:
 
     Within a subjob, each component comes after those that feed it.
     """
-    sources: defaultdict[str, list[str]] = defaultdict(list)
-    for link in links:
-        sources[link["target"]] += [link["source"]] * (link["kind"] != "trigger")
-    lookups = {link["source"] for link in links if link["kind"] == "lookup"}
-    grids = {group[0]: _Grid({name: sources[name] for name in group}).fill(lookups) for group in subjobs}
+    grids = _grids(subjobs, links)
     widths = {leader: max(column for column, _ in cells.values()) + 1 for leader, cells in grids.items()}
     leaders = {name: leader for leader, cells in grids.items() for name in cells}
     callers: dict[str, str] = {}
@@ -72,6 +68,15 @@ def tidy(subjobs: Iterable[Sequence[str]], links: Links) -> dict[str, Point]:
         floors |= dict.fromkeys(columns, max(found[name][1] for name in grids[leader]) + ROW + SUBJOB_GAP)
         pending += reversed(called[leader])
     return found
+
+
+def _grids(subjobs: Iterable[Sequence[str]], links: Links) -> dict[str, dict[str, Point]]:
+    """For each subjob, by its first component: the column and the row of each component in it."""
+    sources: defaultdict[str, list[str]] = defaultdict(list)
+    for link in links:
+        sources[link["target"]] += [link["source"]] * (link["kind"] != "trigger")
+    lookups = {link["source"] for link in links if link["kind"] == "lookup"}
+    return {group[0]: _Grid({name: sources[name] for name in group}).fill(lookups) for group in subjobs}
 
 
 def _beside_caller(at: Point, cells: dict[str, Point], source: str, floors: defaultdict[int, int]) -> Point:

@@ -43,13 +43,7 @@ def set_variable(work: WorkingCopy, name: str, context: str, value: str | None =
     blocks = [block for block in work.job.model.all(Context) if _name(block) == context]
     block = next((one for one in blocks if any(f.name == name for f in one.variables)), blocks[0] if blocks else None)
     old = next((field for field in block.variables if field.name == name), None) if block else None
-    new = old or Field(name)
-    if value is not None:
-        new = replace(new, value=Code(value if _AS_TYPED.fullmatch(value) else print_value(value)) if value else None)
-    if type is not None:
-        new = replace(new, type=type.strip() or None)
-    if not new.value and not new.type and context == DEFAULT_CONTEXT:
-        new = replace(new, value=Code('""'))
+    new = _changed(old or Field(name), context, value, type)
     kept = [new] if new.value or new.type else []
     if block:
         fields = [one for field in block.variables for one in (kept if field is old else [field])]
@@ -57,6 +51,17 @@ def set_variable(work: WorkingCopy, name: str, context: str, value: str | None =
             draft.change(block, replace(block, variables=(*fields, *([] if old else kept))))
     elif kept:
         _add(work, Context(None if context == DEFAULT_CONTEXT else context, (new,)))
+
+
+def _changed(field: Field, context: str, value: str | None, type: str | None) -> Field:
+    if value is not None:
+        text = value if _AS_TYPED.fullmatch(value) else print_value(value)
+        field = replace(field, value=Code(text) if value else None)
+    if type is not None:
+        field = replace(field, type=type.strip() or None)
+    if not field.value and not field.type and context == DEFAULT_CONTEXT:
+        return replace(field, value=Code('""'))
+    return field
 
 
 def remove_variable(work: WorkingCopy, name: str) -> None:

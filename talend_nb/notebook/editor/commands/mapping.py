@@ -231,14 +231,7 @@ def set_column(work: WorkingCopy, node: str, table: str, column: str | None, cha
     found = MapperTable(work, node, table)
     at = None if column is None else found.find(column)
     old = Field(column or "") if at is None else found.field(at)
-    new = replace(old, name=changes.get("name", old.name).strip(), type=changes.get("type", old.type) or None)
-    if "expression" in changes:
-        text = changes["expression"].strip()
-        new = replace(new, value=expression_code(text, work.is_java(found.vertex)) if text else None)
-    if not new.name:
-        raise JobError("a column needs a name")
-    if not spelt(new.name, [old.name]) and spelt(new.name, [one.field.name for one in found.columns()]):
-        raise JobError(f'there is already a column "{new.name}"')
+    new = _changed_column(found, old, changes, work.is_java(found.vertex))
     if not new.value and found.kind == "lookup":
         return None if at is None else remove_column(work, node, table, old.name)
     if not new.value and (not new.type or found.kind == "var"):
@@ -251,6 +244,18 @@ def set_column(work: WorkingCopy, node: str, table: str, column: str | None, cha
     if found.kind == "var" and column and column != new.name:
         _rename_variable(work, work.vertex(node), column, new.name)
     return None
+
+
+def _changed_column(found: MapperTable, old: Field, changes: Json, java: bool) -> Field:
+    new = replace(old, name=changes.get("name", old.name).strip(), type=changes.get("type", old.type) or None)
+    if "expression" in changes:
+        text = changes["expression"].strip()
+        new = replace(new, value=expression_code(text, java) if text else None)
+    if not new.name:
+        raise JobError("a column needs a name")
+    if not spelt(new.name, [old.name]) and spelt(new.name, [one.field.name for one in found.columns()]):
+        raise JobError(f'there is already a column "{new.name}"')
+    return new
 
 
 def _rename_variable(work: WorkingCopy, vertex: Vertex, old: str, new: str) -> None:

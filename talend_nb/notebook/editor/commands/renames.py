@@ -68,8 +68,19 @@ def _plain_references(statement: object, node: str) -> Iterator[Span]:
 
 
 def _follow(draft: TextEdits, vertex: Vertex, old: str, new: str, keys: Collection[str], java: bool) -> None:
-    inputs, component = inputs_of(vertex), vertex.component
-    own = [one for one in inputs if spelt(one.node, [old])]
+    as_input = _rename_inputs(draft, vertex, old, new)
+    _rename_in_options(draft, vertex, old, new)
+    node, inputs = vertex.node, inputs_of(vertex)
+    for place in [option.value_span for option in node.options] + ([node.body.span] if node.body else []):
+        for span in _qualifiers(place, old, keys, as_input, java):
+            if not any(one.span.start <= span.start < one.span.end for one in inputs):
+                draft.replace(span, new)
+
+
+def _rename_inputs(draft: TextEdits, vertex: Vertex, old: str, new: str) -> bool:
+    """Returns whether expressions must now call an input by the new name."""
+    component = vertex.component
+    own = [one for one in inputs_of(vertex) if spelt(one.node, [old])]
     bare = [one for one in own if not one.alias]
     # Code names its inputs in ways of its own, so there the old name stays as an alias.
     verbatim = component is not None and (component.body == "verbatim" or component.verbatim_sections)
@@ -77,18 +88,14 @@ def _follow(draft: TextEdits, vertex: Vertex, old: str, new: str, keys: Collecti
     aliased = len(bare) == 1 and bool(verbatim or taken)
     for one in own:
         draft.replace(one.span, new + one.span.text[len(one.node) :] + f" as {old}" * (aliased and not one.alias))
+    return len(bare) == 1 and not aliased
+
+
+def _rename_in_options(draft: TextEdits, vertex: Vertex, old: str, new: str) -> None:
     for option in vertex.options[len(vertex.options) - len(vertex.node.options) :]:
-        spec = options_of(component).get(option.name) if component else None
+        spec = options_of(vertex.component).get(option.name) if vertex.component else None
         if spec and spec.kind in ("component", "connection") and spelt(str(vertex.option(option.name)), [old]):
             draft.replace(option.value_span, new)
-    as_input = len(bare) == 1 and not aliased
-    places = [option.value_span for option in vertex.node.options] + (
-        [vertex.node.body.span] if vertex.node.body else []
-    )
-    for place in places:
-        for span in _qualifiers(place, old, keys, as_input, java):
-            if not any(one.span.start <= span.start < one.span.end for one in inputs):
-                draft.replace(span, new)
 
 
 def _qualifiers(place: Span, name: str, keys: Collection[str], as_input: bool, java: bool) -> Iterator[Span]:

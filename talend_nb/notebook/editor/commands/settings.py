@@ -78,14 +78,19 @@ def _value(spec: OptionSpec, typed: Typed) -> Value:
         return Code(formula[1])
     if spec.kind in ("integer", "number") and re.fullmatch(r"-?\d+(\.\d+)?", typed.strip()):
         return Decimal(typed) if "." in typed else int(typed)
-    if spec.kind == "list" and typed.lstrip().startswith("["):
-        try:
-            return literal(Code(typed))
-        except JobError as error:
-            raise refusal(error) from None
     if spec.kind == "list":
-        return tuple(item.strip() for item in typed.split(",") if item.strip()) or None
+        return _list(typed)
     return Name(typed) if spec.kind in NAMING_KINDS and typed.isidentifier() else typed or None
+
+
+def _list(typed: str) -> Value:
+    """Either in brackets, as in a job's text, or just parted by commas."""
+    if not typed.lstrip().startswith("["):
+        return tuple(item.strip() for item in typed.split(",") if item.strip()) or None
+    try:
+        return literal(Code(typed))
+    except JobError as error:
+        raise refusal(error) from None
 
 
 def set_body(work: WorkingCopy, node: str, text: str) -> None:

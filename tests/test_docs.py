@@ -1,10 +1,15 @@
 """The examples in the README and the docs run, and the generated pages are current."""
 
+import os
 import re
 import runpy
+import sys
+from pathlib import Path
 
+import nbformat
 import pandas as pd
 import pytest
+from nbclient import NotebookClient
 
 from talend_nb.language.files import split_cell
 from tests.samples import write_samples
@@ -18,6 +23,7 @@ def blocks(language):
         pytest.param(block[1], id=f"{page.name}:{text.count(chr(10), 0, block.start()) + 1}")
         for page in PAGES
         if page.name != "components.md"  # tests/components/test_examples.py runs those
+        if page.name != "tutorial.md"  # its blocks are the cells of one notebook
         for text in [page.read_text(encoding="utf-8")]
         for block in re.finditer(rf"^```{language}\n(.*?)^```", text, re.M | re.S)
     ]
@@ -42,6 +48,25 @@ def test_python_runs(code):
     write_samples()
     result = python(write("example.py", code))
     assert result.returncode == 0, result.stderr
+
+
+def untimed(output):
+    return re.sub(r" in [\d.]+ s", "", output).rstrip().splitlines()
+
+
+def test_the_tutorial_prints_what_it_shows(monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    text = (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8")
+    steps = re.findall(r"^```(tjob|python)\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", text, re.M | re.S)
+    cells = [nbformat.v4.new_code_cell(code) for _, code, _ in steps]
+    book = NotebookClient(nbformat.v4.new_notebook(cells=cells)).execute()
+    for (language, code, shown), cell in zip(steps, book.cells, strict=True):
+        printed = "".join(one.get("text") or one.data["text/plain"] for one in cell.outputs)
+        if language == "python":
+            assert untimed(printed) == untimed(shown), code
+        else:
+            assert not re.search(r"line \d+|Note:", printed), printed
+    assert sum(bool(shown) for _, _, shown in steps) == text.count("```text")
 
 
 def test_the_list_of_differences_is_current():

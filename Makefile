@@ -7,8 +7,8 @@ demo: .venv/has-base
 	$(BIN)/tjob run notebooks/quickstart.ipynb
 	$(BIN)/tjob log --workdir notebooks "SELECT job_name, processing_state, start_time, end_time, rows_affected FROM job_log ORDER BY start_time DESC LIMIT 1"
 
-lab: .venv/has-lab
-	$(BIN)/jupyter lab notebooks/quickstart.ipynb
+lab: .venv/has-notebooks
+	PATH="$(CURDIR)/$(BIN):$$PATH" jupyter lab notebooks/quickstart.ipynb
 
 test: .venv/has-dev
 	PATH="$(CURDIR)/$(BIN):$$PATH" pytest -q -n 2 --dist loadfile

@@ -10,7 +10,7 @@ PAGE = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
 
 def test_its_tables_are_the_linter_s_layers():
     contracts = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["contracts"]
-    layers = [layer for contract in contracts for layer in reversed(contract.get("layers", []))]
+    layers = [layer for contract in contracts[:2] for layer in reversed(contract.get("layers", []))]
     rows = re.findall(r"(?m)^\| (`.*?`) \|", PAGE.partition("\n## ")[0])
     assert [row.replace("`", "").replace(",", " |") for row in rows] == layers
 

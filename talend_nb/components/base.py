@@ -221,7 +221,7 @@ class Component(ABC):
     aliases: ClassVar[tuple[str, ...]] = ()
     family: ClassVar[str]
     icon: ClassVar[str]
-    """The name of a drawing in `notebook/icons.py`."""
+    """The name of a drawing in `notebook/editor/icons.py`."""
     example: ClassVar[str]
     """A whole job that uses it, for the reference. The tests run it."""
     input_count: ClassVar[tuple[int, int]] = (1, 1)

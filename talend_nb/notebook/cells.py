@@ -20,7 +20,7 @@ from talend_nb.notebook.scene.shapes import Json
 if TYPE_CHECKING:
     from talend_nb.notebook.editor.widget import EditorView
 
-_PATIENCE = 1.0
+_PREVIEW_SECONDS = 1.0
 """How many seconds a cell waits for the rows of its static picture."""
 _SNAPSHOT_ROWS = 5
 
@@ -95,7 +95,7 @@ def _first_rows(editor: Editor) -> Json | None:
     feeding = {link.source for link in graph.links}
     ends = [ref for ref in refs if ref.partition(".")[0] in graph.vertices.keys() - feeding]
     ends.sort(key=lambda ref: not graph.vertices[ref.partition(".")[0]].links)
-    timer = threading.Timer(_PATIENCE, editor.previews.stop)
+    timer = threading.Timer(_PREVIEW_SECONDS, editor.previews.stop)
     with suppress(JobError):
         for ref in ends[:1]:
             grid = editor.grid(ref)

@@ -38,7 +38,9 @@ from talend_nb.secrets import places
 
 _AFRESH = "Undo the change, or run the job from its start, without --resume."
 _RANDOM = re.compile(r"\b\w*(random|uuid)\w*\(", re.IGNORECASE)
-_LINK = "Trigger(kind={0.kind!r}, source={0.source!r}, target={0.target!r}, condition={0.condition!r}, checkpoint=False)"
+_LINK = (
+    "Trigger(kind={0.kind!r}, source={0.source!r}, target={0.target!r}, condition={0.condition!r}, checkpoint=False)"
+)
 """Part of the checkpoint's format: stored digests were made of this very text."""
 
 
@@ -223,7 +225,10 @@ class Recovering(Control):
             self._resumed.append(Turn(same[0], number))
         if self._resumed and order.subjob_of[self._resumed[0].trigger.source] not in order.roots("main"):
             raise changed
-        if self._outline(self._resumed) != saved.outline:
+        # Another release may have compiled the same condition to other SQL.
+        passed = (t for node in saved.finished if node in order.subjob_of for t in order.leaving(order.subjob_of[node]))
+        comparable = saved.release == __version__ or not any(t.condition for t in passed)
+        if comparable and self._outline(self._resumed) != saved.outline:
             raise changed
         for node, digest in saved.finished.items():
             if node in order.subjob_of:

@@ -19,7 +19,7 @@ from talend_nb.components.base import Notice, Ports, Site, Surroundings
 from talend_nb.components.options import configure
 from talend_nb.errors import Collector, DefinitionError, JobError, Problems, Unusable, each
 from talend_nb.expressions.scope import Scope
-from talend_nb.language.model.job import port_ref
+from talend_nb.language.model.job import Link, port_ref
 from talend_nb.planner.frame import Flow
 from talend_nb.planner.wiring import Wiring
 from talend_nb.runtime.config.environment import Environment
@@ -228,26 +228,8 @@ class _Builder:
         fed = {link.source for vertex in group for link in vertex.links}
         wanted = self._graph.upstream(watched if last else {*names} - fed | watched, self.aim.stand_ins)
         job = self.job if last else replace(self.job, environment=self.job.environment.meant_for(self.purpose.whole))
-        wiring, errors, matters = self._wiring(), [], bool(watched) or not self.purpose.is_partial
-        for vertex in group:
-            if vertex.component:
-                vertex.component.announce(vertex.entries, self._declared.scope)
-            if vertex.component and vertex.node.name in wanted:
-                scope = replace(self._scope(vertex), dialect=self._graph.dialect(vertex))
-                wiring.memory.expected |= vertex.component.row_writes(vertex.node, vertex.entries, scope)
-        for vertex in group:
-            name, problems = vertex.node.name, Collector()
-            wiring.at(vertex.node.header_span, name)
-            with problems.attempt():
-                if name in wanted:
-                    self._build(vertex, wiring, job, problems)
-                else:
-                    wiring.add(Marker(name))
-            for error in problems.errors:
-                error.node, error.span = name, error.span or vertex.node.header_span
-            errors += problems.errors
-            if problems.errors and any(t.kind == "Iterate" and t.source == name for t in self._graph.triggers):
-                self._declared.scope.unfinished.update([name, *(link.source for link in vertex.links)])
+        wiring, matters = self._wiring(), bool(watched) or not self.purpose.is_partial
+        errors = self._build_all(group, wanted, wiring, job)
         if errors:
             return self._unfinished(group, errors, matters)
         for node, port in self.aim.ports:
@@ -267,6 +249,32 @@ class _Builder:
             subjob, errors = for_spark(subjob, group, wiring, self.job)
         return self._unfinished(group, errors, True) if errors else replace(subjob, row_by_row=reads_back(subjob))
 
+    def _build_all(self, group: list[Vertex], wanted: set[str], wiring: Wiring, job: Surroundings) -> list[JobError]:
+        errors: list[JobError] = []
+        for vertex in group:
+            if vertex.component:
+                vertex.component.announce(vertex.entries, self._declared.scope)
+            if vertex.component and vertex.node.name in wanted:
+                scope = replace(self._scope(vertex), dialect=self._graph.dialect(vertex))
+                wiring.memory.expected |= vertex.component.row_writes(vertex.node, vertex.entries, scope)
+        for vertex in group:
+            name, problems = vertex.node.name, Collector()
+            wiring.at(vertex.node.header_span, name)
+            with problems.attempt():
+                if name in wanted:
+                    self._build(vertex, wiring, job, problems)
+                else:
+                    wiring.add(Marker(name))
+            for error in problems.errors:
+                error.node, error.span = name, error.span or vertex.node.header_span
+            errors += problems.errors
+            if problems.errors and self._loops(name):
+                self._declared.scope.unfinished.update([name, *(link.source for link in vertex.links)])
+        return errors
+
+    def _loops(self, name: str) -> bool:
+        return any(t.kind == "Iterate" and t.source == name for t in self._graph.triggers)
+
     def _wiring(self) -> Wiring:
         if self.job.environment.engine != "spark":
             return Wiring()
@@ -284,7 +292,7 @@ class _Builder:
         can_wait = self.purpose.waits_for_data and steered and not gathers and excused
         if can_wait:
             self._keys_unknown |= any(v.component and v.component.sees_row for v in group)
-            self._keys_unknown |= any(t.kind == "Iterate" and t.source in outline.nodes for t in graph.triggers)
+            self._keys_unknown |= any(map(self._loops, outline.nodes))
             self._excused += errors
 
         def finish(session: Session) -> Subjob:
@@ -339,16 +347,10 @@ class _Builder:
             raise DefinitionError(
                 f"no loop leads to {node.name}", node.name_span, f"Add Iterate a_loop -> {node.name}."
             )
-        links = [link for link in vertex.links if self._graph.vertices[link.source].active or link.role == "lookup"]
-        for link in links:
-            if not self._graph.vertices[link.source].active:
-                raise DefinitionError(f"{link.source} is disabled", link.span, "Enable it, or remove this lookup.")
-        if not vertex.linked or any(link.ref not in flows for link in links):
-            raise Unusable(node.name)
+        links = self._usable_links(vertex)
         inputs, lookups = ({k.alias: flows[k.ref] for k in links if k.role == role} for role in ("main", "lookup"))
         linked = frozenset(self._linked[node.name])
-        loops = any(t.kind == "Iterate" and t.source == node.name for t in self._graph.triggers)
-        site = Site(node, vertex.entries, inputs, lookups, linked, scope, wiring, job, problems, loops)
+        site = Site(node, vertex.entries, inputs, lookups, linked, scope, wiring, job, problems, self._loops(node.name))
         if "NB_LINE" in component.keys and vertex.ports:
             site.total("NB_LINE", *vertex.ports)
         elif "NB_LINE" in component.keys and links:
@@ -356,6 +358,15 @@ class _Builder:
         for notice in path_notices(component, site):
             site.notice(notice)
         return component.build(site)
+
+    def _usable_links(self, vertex: Vertex) -> list[Link]:
+        links = [link for link in vertex.links if self._graph.vertices[link.source].active or link.role == "lookup"]
+        for link in links:
+            if not self._graph.vertices[link.source].active:
+                raise DefinitionError(f"{link.source} is disabled", link.span, "Enable it, or remove this lookup.")
+        if not vertex.linked or any(link.ref not in self._result.flows for link in links):
+            raise Unusable(vertex.node.name)
+        return links
 
 
 def _needs_data() -> JobError:

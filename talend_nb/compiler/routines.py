@@ -30,10 +30,7 @@ class RoutineOptions:
 def declare_routines(
     routines: Sequence[Routine], known: dict[str, list[Any]], scope: Scope, problems: Collector
 ) -> None:
-    """Each body is compiled once here, so that a mistake in it shows even if nothing calls it."""
-    from talend_nb.expressions.java.names import PrintingNames
-    from talend_nb.expressions.java.work import Work
-    from talend_nb.expressions.routines import UserRoutine, call
+    from talend_nb.expressions.routines import UserRoutine
 
     for routine in routines:
         with problems.attempt():
@@ -47,6 +44,15 @@ def declare_routines(
                 raise DefinitionError(f"there are two routines {routine.name}", routine.header_span)
             language = language or ("java" if _is_in_java(routine) else "sql")
             overloads.append(UserRoutine(routine.name, parameters, result, language, routine.body, routine.help))
+    _check_bodies(known, scope, problems)
+
+
+def _check_bodies(known: dict[str, list[Any]], scope: Scope, problems: Collector) -> None:
+    """Each is compiled once here, so that a mistake in it shows even if nothing calls it."""
+    from talend_nb.expressions.java.names import PrintingNames
+    from talend_nb.expressions.java.work import Work
+    from talend_nb.expressions.routines import call
+
     every = tuple(one for overloads in known.values() for one in overloads)
     if every in _SOUND:
         return

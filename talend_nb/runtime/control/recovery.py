@@ -212,8 +212,25 @@ class Recovering(Control):
 
     def _take_up(self) -> None:
         """Refuses before anything is touched; else puts files back as they were at the checkpoint."""
-        session, order, name = self.session, self.order, self.session.plan.name
+        session, name = self.session, self.session.plan.name
         saved = require_checkpoint(name, session.environment.workdir)
+        self._require_same_job(saved)
+        for key in saved.passwords:
+            if (variable := key.removeprefix("context.")) not in session.environment.params:
+                hint = f"Give it with --context_param {variable}=..., or load it under tPrejob."
+                raise JobError(f"{key} was set before the checkpoint, and a password is never saved", hint=hint)
+        session.state.restore({"job.started": saved.state["job.started"]})
+        session.state.load()
+        self._saved = saved
+        if self._finished != saved.finished:
+            session.warn(name, f"talend_nb {saved.release} ran the finished part, so edits to it cannot be noticed")
+        session.temporary += saved.temporary
+        UndoLog(self._folder / saved.undo).take_back(lambda text: session.warn(name, text))
+        session.note(name, f"resumes run {saved.run_id} at {saved.next or 'its start'}")
+
+    def _require_same_job(self, saved: Checkpoint) -> None:
+        """Finds the way to the checkpoint in the job as it is now."""
+        order, name = self.order, self.session.plan.name
         changed = JobError(
             f"{name} cannot be resumed: the triggers or subjobs before its checkpoint have changed", hint=_AFRESH
         )
@@ -236,18 +253,6 @@ class Recovering(Control):
             if node not in order.subjob_of or (self._finished[node] != digest and saved.release == __version__):
                 message = f"{name} cannot be resumed: the subjob of {node} has changed since it ran"
                 raise JobError(message, hint=_AFRESH, node=node)
-        for key in saved.passwords:
-            if (variable := key.removeprefix("context.")) not in session.environment.params:
-                hint = f"Give it with --context_param {variable}=..., or load it under tPrejob."
-                raise JobError(f"{key} was set before the checkpoint, and a password is never saved", hint=hint)
-        session.state.restore({"job.started": saved.state["job.started"]})
-        session.state.load()
-        self._saved = saved
-        if self._finished != saved.finished:
-            session.warn(name, f"talend_nb {saved.release} ran the finished part, so edits to it cannot be noticed")
-        session.temporary += saved.temporary
-        UndoLog(self._folder / saved.undo).take_back(lambda text: session.warn(name, text))
-        session.note(name, f"resumes run {saved.run_id} at {saved.next or 'its start'}")
 
     def _restore(self) -> None:
         """A context variable that now starts with another value, as when a mistake has been put right, keeps that."""

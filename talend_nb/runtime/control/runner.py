@@ -164,7 +164,7 @@ def watch(
     flow: str,
     environment: Environment,
     watcher: Writer,
-    glimpse: bool = False,
+    first_rows_only: bool = False,
     on_start: Callable[[Run], object] | None = None,
 ) -> None:
     """Gives the rows of a flow to the watcher, batch by batch, until it raises Enough."""
@@ -176,6 +176,6 @@ def watch(
             on_start(session.run)
         try:
             replay(session, read_by(plan.subjobs[-1]))
-            Pass(session, plan.subjobs[-1], {flow: watcher}, glimpse).run()
+            Pass(session, plan.subjobs[-1], {flow: watcher}, first_rows_only).run()
         except JobError as error:
             raise _explained(error, session.state.redact) from None

@@ -24,7 +24,7 @@ from talend_nb.runtime.engine.spool import Spool, unnumbered
 from talend_nb.runtime.log.events import Skipped
 from talend_nb.runtime.system.stopping import held
 
-_GLIMPSE = 1 / 64
+_FIRST_BATCH_SHARE = 1 / 64
 _LOOKUP_ROWS_PER_BATCH = 100_000
 _LARGEST_GROWTH = 4
 
@@ -49,10 +49,14 @@ def blame(node: str) -> Iterator[None]:
 
 
 class Pass:
-    """`watchers` are given the rows of flows, and may raise Enough. With `glimpse`, they want only the first few."""
+    """`watchers` are given the rows of flows, and may raise Enough."""
 
     def __init__(
-        self, session: Session, subjob: Subjob, watchers: Mapping[str, Writer] | None = None, glimpse: bool = False
+        self,
+        session: Session,
+        subjob: Subjob,
+        watchers: Mapping[str, Writer] | None = None,
+        first_rows_only: bool = False,
     ):
         self.session = session
         self.settings = session.settings
@@ -69,7 +73,7 @@ class Pass:
         self._subjob = subjob
         self._time = session.stopwatch.time
         self._watchers = watchers or {}
-        self._glimpse = glimpse
+        self._first_rows_only = first_rows_only
         self._counts: Counter[str] = Counter()
         self._counting = threading.Lock()
         self._ports: defaultdict[str, list[str]] = defaultdict(list)
@@ -150,7 +154,7 @@ class Pass:
         """Sizes for the current source's batches. They never depend on the number of threads."""
         full = usual * self._growth
         for index in count():
-            yield max(1, int(min(full, usual * _GLIMPSE * 4 ** min(index, 8)) if self._ramp else full))
+            yield max(1, int(min(full, usual * _FIRST_BATCH_SHARE * 4 ** min(index, 8)) if self._ramp else full))
 
     def _move_rows(self, steps: list[Step]) -> None:
         """Takes every row to the sinks' drafts, and counts each flow's. Only this differs on another engine."""
@@ -227,7 +231,7 @@ class Pass:
         flows = [flow for one in streaming for flow in one.gives()]
         lookup_rows = sum(transform.rebuilds(self) for transform in self._downstream(step))
         self._growth = min(_LARGEST_GROWTH, max(1, lookup_rows // _LOOKUP_ROWS_PER_BATCH))
-        self._ramp = self._glimpse and any(flow in self._watchers for flow in flows)
+        self._ramp = self._first_rows_only and any(flow in self._watchers for flow in flows)
         with blame(step.node):
             tasks = step.tasks(self) if isinstance(step, Source) else step.apply_to_all(self) or self._replay(step)
             try:

@@ -23,8 +23,11 @@ _NAME = rf"[\w.-]{{0,40}}?(?:{_CERTAIN})\d*"
 """One that ends so: `token_url` holds no secret."""
 _PARAMETER = rf"[\w.-]{{0,40}}?(?:{_LIKELY})[\w.-]{{0,40}}"
 """Of a URL or a header, where far fewer names are innocent."""
+PLAIN_KEY = r"(?-i:key=[a-z_]{1,15}(?![\w%-]))"
+"""A sort key or the like."""
 _PAIRS = r"\A(?:[\w.:/-]+(?:\ \w+){0,2}(?:=[^;=]*)?;\ ?|\w+=[^\s;]+\ )*"
 _WORD = r"""[^\s;&"'\\]+"""
+_ARGUMENT = rf"""(?<=')[^'\n]+(?=') | (?<=")[^"\\\n]+(?=") | (?!-){_WORD}"""
 
 _IN_URL = re.compile(r"""\w://[^/\s:"']*:(?!\d+[/?#])(?P<secret>[^/\s"']+|[^\s"'@]+)(?=@)""")
 _PLACES = [
@@ -32,15 +35,17 @@ _PLACES = [
     *(
         re.compile(place, re.IGNORECASE | re.VERBOSE | re.DOTALL)
         for place in (
-            rf"""(?<=\S)[?&] {_PARAMETER} = (?P<secret> [^\s&\#"'\\]+ )""",
+            rf"""(?<=\S)[?&] (?!{PLAIN_KEY}) {_PARAMETER} = (?P<secret> [^\s&\#"'\\]+ )""",
             rf"""(?=(?-i:\A[A-Z\d_]+=[^;]*\Z)) {_NAME} = (?P<secret> .+ )""",  # of an environment
             rf"""(?: {_PAIRS} | ; ) {_NAME} = (?P<secret> \{{[^}}]*\}} | '[^']*' | [^;"'\\]+(?=;) | {_WORD} )""",
-            rf"""(?: (?<![\w-])-- {_NAME} [=\ ] | (?:-D|\bexport\ ) {_NAME} = ) ['"]? (?P<secret> (?!-){_WORD} )""",
+            rf"""(?: (?<![\w-])-- {_NAME} [=\ ] | (?:-D|\bexport\ ) {_NAME} = ) ['"]? (?P<secret> {_ARGUMENT} )""",
             rf"""(?: \bmysql\w*(?:\.exe)?\ [^"\n]*? (?-i:\ -p) | \bsshpass\ -p\ ? ) (?P<secret> {_WORD} )""",
             rf"""\ (?:-u|--user)\ [^\s:]+: (?P<secret> {_WORD} )""",
             rf"""(?: \A | -H\ ['"]? ) (?=[\w-]*(?:-|auth|cookie)) {_PARAMETER} :\ * (?P<secret> [^"'\n]+ )""",
             rf"""(?<![\w\ ]) (?:Bearer|Basic)\ (?=\S{{12}}) (?P<secret> {_WORD} )""",
-            rf"""" {_NAME} \\?" \s*:\s* \\?" (?P<secret> [^"\\]+ )""",
+            rf"""" {_NAME} \\?" \s*:\s* \\?" (?P<secret> (?:[^"\\]|\\.(?=[^"]*"))+? )(?=\\?"\s*(?:[,}}]|\Z))""",
+            rf"""" {_NAME} " \s*:\s* (?P<secret> \d{{4,}} )""",
+            rf"""< {_NAME} > (?P<secret> [^<\n]+ ) </""",
             r"""(?: identified\ by | \b(?:user|role)\ [^';]*?\bpassword ) \ ' (?P<secret> [^']+ )""",
         )
     ),
@@ -53,6 +58,13 @@ _ASSIGNED = re.compile(
     rf"""(?:(\w+)\s*:\s*)?(\w+)(?:\s+not\s+null)?["']?\s*=\s*((?:{_QUOTED}|`(?!context\.)[^`(]*`|[^\s,)`])+)"""
 )
 _IN_LIST = re.compile(rf"""(?i)[\[,]\s*["']{_PARAMETER}[:=] *(?P<secret>(?!\$\{{)[^"']+)""")
+_GIVEN_A_PASSWORD = re.compile(
+    r"""(?: (?: pass(?:word|wd|phrase|wort) | pwd | kennwort | secret\w* | api_?key | authorization )
+            (?: (?: ["']\]? | :\ *str )? \s* [:=] )
+          | put\( "\w*(?:password|pwd)" , | identified\ by | (?:user|role)\ .*password | ,\s* secret
+        ) \s* \Z""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _OF_A_CONNECTION = {"host", "port", "database", "user", "path", "url", "timeout", "link"}
 _TELLING_START = 8
 """So much of a secret's start is masked where a message has cut off the rest."""
@@ -95,10 +107,14 @@ def literals_in_code(code: str) -> Iterator[tuple[Place, list[Place]]]:
     for literal in re.finditer(_QUOTED, code) if _MAY_HAVE_PLACES.search(code) else ():
         start, end = literal.start() + 1, literal.end() - 1
         before = code[max(0, start - 60) : start - 1]
-        if re.search(rf"(?i)(?:(?:{_PASSWORD})\s*[:=]|identified by|(?:user|role) .*password)\s*\Z", before):
-            found = [(start, end)] if re.fullmatch(r"(?=.*\w)(?!.*\$\{)\S{3,}", code[start:end]) else []
+        if _GIVEN_A_PASSWORD.search(before):
+            found = (
+                [(start, end)] if re.fullmatch(r"(?=.*\w)(?!.*\$?\{)(?:Bearer |Basic )?\S{3,}", code[start:end]) else []
+            )
         else:
             found = [(start + a, start + b) for a, b in places(code[start:end])]
+            if before[-1:] == "f" or code.startswith(".format", end + 1):  # Python fills in its braces
+                found = [(a, b) for a, b in found if code[a] != "{"]
         if found:
             yield literal.span(), found
 

@@ -24,9 +24,11 @@ from talend_nb.runtime.engine.state import HOLE
 from talend_nb.runtime.formats.fixed import FixedRows
 
 _PARAMETER_LISTS = ("headers", "query", "params", "form")
-_GIVEN_ELSEWHERE = re.compile(r"""(?i)\bcontext\.|\benv\(\s*["']\w+["']\s*\)|\$\{\s*env\.""")
+_REFERENCE = re.compile(r"(?i)\w\.[^\W\d]|\benv\(")
+_FALLBACK = re.compile(r"""(?i)(\benv\(\s*["']\w+["'])\s*,\s*(?:'[^']+'|"[^"]+")\s*\)""")
+_ALIAS = re.compile(r"(?i)\W*context\.(\w+)\W*")
+_GOES_ON = re.compile(r"--[\w-]+[= ]\S+[;&][^\s&]")
 _HARD_QUOTES = re.compile(r"""'{3}|"{3}|\\["']""")
-_ANY = "the password, token or key that the job's text had written out"
 
 
 def cannot_leave_out(why: str) -> JobError:
@@ -47,7 +49,9 @@ class ExportSecrets:
         self.notes: dict[str, str] = {}
         """What each environment variable is to hold."""
         self._names: dict[tuple[str, str], str] = {}
-        self._known = secrets.Secrets()
+        self._known: set[str] = set()
+        self._first_values: dict[tuple[Document, str], Value] = {}
+        self._where = ""
         self._edits: defaultdict[Document, dict[tuple[int, int], str]] = defaultdict(dict)
         self._in_code: defaultdict[Document, dict[str, None]] = defaultdict(dict)
         """The environment variables that code reads, by way of a context variable."""
@@ -56,7 +60,10 @@ class ExportSecrets:
         for graph in graphs:
             variables = Declarations(flattened(graph), Collector()).variables
             passwords = {one.column.name.casefold() for one in variables if one.is_secret}
-            for statement in _with_inner(one for model in (*graph.used, graph.model) for one in model.statements):
+            fields = [field for context in graph.model.all(Context) for field in context.variables if field.value]
+            while more := _copied_into(passwords, fields) - passwords:
+                passwords |= more
+            for statement in _with_inner(one for model in (graph.model, *graph.used) for one in model.statements):
                 self._search(statement, passwords, graph)
 
     def left_out_of(self, document: Document) -> Document:
@@ -66,6 +73,10 @@ class ExportSecrets:
                 edits |= {} if any(a < end and start < b for a, b in edits) else {(start, end): masked}
         for (start, end), new in sorted(edits.items(), reverse=True):
             text = text[:start] + new + text[end:]
+        for secret in self._known:
+            if len(secret) > 5 and not secret.isalpha() and secret in text:
+                line = text.count("\n", 0, text.index(secret)) + document.first_line
+                raise cannot_leave_out(f"{document.name}, line {line}, repeats one")
         lines = [f"    {name.lower()} = `env('{name}')`\n" for name in self._in_code[document]]
         return replace(document, text=f"{text.rstrip()}\n\ncontext:\n{''.join(lines)}" if lines else text)
 
@@ -74,17 +85,21 @@ class ExportSecrets:
             secrets.replaced(line, secrets.places_in_line(line, document.passwords, False), lambda secret: '"***"')
             for line in remark.split("\n")
         )
-        return self._known.masked(secrets.scrubbed("\n".join(lines)))
+        return secrets.Secrets(self._known).masked(secrets.scrubbed("\n".join(lines)))
 
     def _search(self, statement: JobStatement, passwords: set[str], graph: Graph) -> None:
         name, language = getattr(statement, "name", None) or "job", _language(statement, graph)
         base = f"{name}_PASSWORD" if isinstance(statement, ConnectionDeclaration) else f"{name}_SECRET"
         for option in getattr(statement, "options", ()):
-            if secrets.is_secret_name(option.name) and _is_written(option.value):
-                self._put(option.value_span, option.value, self._hole(base, option.value))
+            value, span = option.value, option.value_span
+            self._where = f"{option.name}= of {name}, in {span.document.name}, line {span.line}"
+            if option.name == "label" and isinstance(value, str):
+                self._put(span, value, secrets.scrubbed(value))
+            elif secrets.is_secret_name(option.name):
+                self._put(span, value, self._hole(base, value) if _is_written(value) else _without_fallback(value))
             else:
-                safe = self._value(option.value, base, option.name, option.value_span, graph.dialect())
-                self._put(option.value_span, option.value, safe)
+                self._put(span, value, self._value(value, base, option.name, span, graph.dialect()))
+        self._where = f"the lines of {name}, in {statement.span.document.name}, line {statement.span.line}"
         if isinstance(statement, Context):
             for field in statement.variables:
                 self._variable(field, field.name.casefold() in passwords, graph.dialect())
@@ -95,21 +110,32 @@ class ExportSecrets:
 
     def _variable(self, field: Field, is_secret: bool, dialect: str) -> None:
         if field.value and (value := literal(field.value)) is not None:
-            if is_secret and _is_written(value):
-                name = self._name(field.name, value, f"the password context.{field.name}", shared=True)
-                self._put(field.value.span, value, Code(f"env('{name}')"))
+            span = field.value.span
+            self._where = f"context.{field.name}, in {span.document.name}"
+            if is_secret and (_is_written(value) or (field.type == "password" and isinstance(value, str) and value)):
+                first = self._first_values.setdefault((span.document, field.name), value)  # one name for all contexts
+                self._known.add(str(value))
+                self._put(span, value, Code(f"env('{self._name(field.name, first)}')"))
             else:
-                self._put(field.value.span, value, self._value(value, "context_SECRET", "", field.value.span, dialect))
+                safe = _without_fallback(value) if is_secret else value
+                self._put(span, value, self._value(safe, f"{field.name}_SECRET", "", span, dialect))
 
     def _value(self, value: Value, base: str, option: str, span: Span, dialect: str) -> Value:
         if isinstance(value, Code):
             return Code(self._code(value.text, base, dialect, span.document))
         if isinstance(value, str):
-            return secrets.replaced(value, secrets.places(value), partial(self._hole, base))
+            # Outside a list of variables, NAME=value with more after it starts a shell's command.
+            lead = "export " if option != "environment" and re.match(r"[A-Z\d_]+=[^\s;]* ", value) else ""
+            found = [(start - len(lead), end - len(lead)) for start, end in secrets.places(lead + value)]
+            if any(_GOES_ON.search(value, max(0, start - 40), end + 2) for start, end in found):
+                raise cannot_leave_out(f"it is not clear where it ends in {self._where}")
+            return secrets.replaced(value, found, partial(self._hole, base, what="the decoded secret in"))
         if not isinstance(value, tuple):
             return value
         return tuple(
-            self._hole(base, item) if is_whole else self._value(item, base, option, span, dialect)
+            self._hole(base, item, "the whole item, with its name if it has one, in")
+            if is_whole
+            else self._value(item, base, option, span, dialect)
             for item, is_whole in zip(value, _wholly_secret(value, option), strict=True)
         )
 
@@ -124,16 +150,16 @@ class ExportSecrets:
     def _code(self, code: str, base: str, language: str, document: Document) -> str:
         """A literal that holds a secret is put together from its other pieces and a context variable."""
         if language == "template":
-            return secrets.replaced(code, secrets.places_in_code(code), partial(self._hole, base))
+            return secrets.replaced(code, secrets.places_in_code(code), partial(self._hole, base, what="the secret in"))
         for (start, end), found in reversed(list(secrets.literals_in_code(code))):
             quote, plus = code[start], "||" if language == "sql" else "+"
             if language == "sql" and quote == '"':  # a column's name
                 continue
             if re.match(r"\w", code[start - 1 : start]) or (language != "sql" and _HARD_QUOTES.search(code)):
-                raise cannot_leave_out(f"{document.name} has one in code with other quotes than plain ones")
+                raise cannot_leave_out(f"it is among quotes that are not plain ones, in {self._where}")
 
             def variable(secret: str, quote: str = quote, plus: str = plus) -> str:
-                self._in_code[document][name := self._name(base, secret)] = None
+                self._in_code[document][name := self._name(base, secret, "the secret in")] = None
                 return f"{quote} {plus} context.{name.lower()} {plus} {quote}"
 
             pieces = secrets.replaced(code[start:end], [(a - start, b - start) for a, b in found], variable)
@@ -144,16 +170,16 @@ class ExportSecrets:
         if new != old:
             self._edits[span.document][span.start, span.end] = print_value(new)
 
-    def _hole(self, base: str, secret: Value) -> str:
-        return f"${{env.{self._name(base, secret)}}}"
+    def _hole(self, base: str, secret: Value, what: str = "the value of") -> str:
+        return f"${{env.{self._name(base, secret, what)}}}"
 
-    def _name(self, base: str, secret: Value, what: str = _ANY, shared: bool = False) -> str:
-        """Unlike secrets get numbered names, unless the name is `shared`, as by a variable's values in each context."""
-        first, text = re.sub(r"\W", "_", f"TJOB_{base}".upper(), flags=re.ASCII), print_value(secret)
-        self._known.add([secret] if isinstance(secret, str) and len(secret) > 3 else ())
-        if (key := (first, "" if shared else text)) not in self._names:
+    def _name(self, base: str, secret: Value, what: str = "the value of") -> str:
+        """Unlike secrets get numbered names."""
+        first = re.sub(r"\W", "_", f"TJOB_{base}".upper(), flags=re.ASCII)
+        self._known.update([secret] if isinstance(secret, str) and len(secret) > 3 else ())
+        if (key := (first, print_value(secret))) not in self._names:
             name = next(one for one in (first + f"_{n}" * (n > 1) for n in count(1)) if one not in self.notes)
-            self._names[key], self.notes[name] = name, f"\n\nSet {name} to {what}."
+            self._names[key], self.notes[name] = name, f"\n\nSet {name} to {what} {self._where}."
         return self._names[key]
 
 
@@ -181,8 +207,20 @@ def _comments(text: str, java: bool) -> Iterator[tuple[int, int]]:
 
 
 def _is_written(value: Value) -> bool:
-    """As against empty, or taken from the environment or from other variables."""
-    return value not in (None, "", True, False) and not _GIVEN_ELSEWHERE.search(print_value(value))
+    """As against empty, or taken from the environment or from other values."""
+    if isinstance(value, Code):
+        return not _REFERENCE.search(re.sub(r"""'[^']*'|"[^"]*\"""", "", value.text))
+    return value not in (None, "", True, False) and not HOLE.search(print_value(value))
+
+
+def _without_fallback(value: Value) -> Value:
+    return Code(_FALLBACK.sub(r"\1)", value.text)) if isinstance(value, Code) else value
+
+
+def _copied_into(passwords: set[str], fields: Iterable[Field]) -> set[str]:
+    """The variables that a password has as its whole value."""
+    copies = (_ALIAS.fullmatch(one.value.text) for one in fields if one.value and one.name.casefold() in passwords)
+    return {copy[1].casefold() for copy in copies if copy}
 
 
 def _wholly_secret(items: Sequence[Value], option: str) -> Iterator[bool]:
@@ -192,4 +230,4 @@ def _wholly_secret(items: Sequence[Value], option: str) -> Iterator[bool]:
     for word, end in zip(words, ends, strict=True):
         named = option in _PARAMETER_LISTS and secrets.is_secret_parameter(re.split("[:=]", word)[0])
         after = not secrets.places(word) and any(end - len(word) - 1 <= start < end for start, _ in found)
-        yield (named or after) and not HOLE.search(word)
+        yield (named or after) and not HOLE.search(word) and not re.match(secrets.PLAIN_KEY, word)

@@ -26,6 +26,8 @@ def split_cell(source: str) -> tuple[str, str] | None:
 
 
 def read_text(path: Path) -> str:
+    if path.suffix.lower() == ".pyz":
+        raise JobError(f"{path} holds a compiled job, and not its text", hint=f"Run it with: python {path}")
     try:
         return path.read_text(encoding="utf-8-sig")
     except OSError as error:

@@ -133,6 +133,8 @@ def test_code_takes_its_secret_from_the_environment(code, monkeypatch):
 @pytest.mark.parametrize(
     "text",
     [
+        'r = tSystem(command="sh w.sh --password=hunter2;cd&ef")',
+        'context:\n    db_password = "hunter2"\nw = tWarn(message="it is hunter2")',
         'p = tPython():\n    url = f"x://u:hunter2@h/{1}"',
         "t = tFixedFlowInput():\n    rows:\n        url\n        ftp://u:hunter2@h/a",
         "t = tFixedFlowInput():\n    id: int\n    pw: password\n    rows:\n        id,pw\n        1,hunter2",
@@ -152,3 +154,60 @@ def test_the_script_of_each_release_runs(sample, monkeypatch):
     monkeypatch.setenv("TJOB_DB_PASSWORD", "x")
     assert python(shutil.copy(sample, "j.py")).returncode == 0
     assert (read("out.csv"), read("other.csv")) == ("y,z\n,5\n", "day\n01/02/2024\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'r = tSystem(command=["sh", "-c", "PGPASSWORD=$OWN sh w.sh x"])',
+        'g = tSetGlobalVar():\n    t = uuid()::varchar\nf = tFileFetch(url="http://h", path="a", token="${global.t}")'
+        "\nOnSubjobOk g -> f",
+        "context:\n    token: password = `env('SHOP_TOKEN', '')`\nw = tWarn(message='x')",
+        "t = tFixedFlowInput():\n    pass = 'yes'\n    v = 'https://x.example/?key=home'",
+        'r = tRESTClient(url="http://h", method="POST", query=["key=name"])',
+        'p = tPython():\n    t = "x"\n    u = f"http://h/?token={t}", "http://h/?api_key={}".format(t)',
+    ],
+)
+def test_a_job_without_secrets_is_exported_as_it_is(text):
+    assert load(job(text).export("j.py")).text.startswith(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "secret"),
+    [
+        ('r = tSystem(command=["sh", "-c", "PGPASSWORD=%s sh w.sh x"])', "hunter2"),
+        ("r = tSystem(command=\"echo --password '%s' x\")", "correct horse hunter"),
+        (
+            'r = tRESTClient(url="http://h", method="POST", content=\'{"password": "%s", "a": 1}\')',
+            'a\\"hunter',
+        ),
+        (
+            'r = tRESTClient(url="http://h", method="POST", content="<a><password>%s</password></a>")',
+            "hunter2",
+        ),
+    ],
+)
+def test_just_the_secret_is_cut_out(text, secret):
+    assert load(job(text % secret).export("j.py")).text.startswith(text % "${env.TJOB_R_SECRET}")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'context:\n    a = "%s"\n    b = "${context.a}"\nf = tFileFetch(url="http://h", path="a", token="${context.b}")',
+        "context:\n    token = `env('T', '%s')`\nw = tWarn(message='x')",
+        'w = tWarn(message="x", label="password=%s")',
+        'p = tPython():\n    password: str = "%s"',
+        'p = tPython():\n    globalMap["password"] = "%s"',
+        'p = tPython():\n    headers = {"Authorization": "Bearer %s"}',
+        'p = tJava():\n    globalMap.put("password", "%s");',
+    ],
+)
+def test_other_places_of_a_secret(text):
+    assert "hunter" not in read(job(text % "hunter2").export("j.py"))
+
+
+def test_a_child_s_other_password_has_a_variable_of_its_own():
+    write("child.tjob", 'context:\n    db_password = "child22"\nw = tWarn(message="x")')
+    job('context:\n    db_password = "parent11"\nk = tRunJob(job="child")').export("j.py")
+    assert "Set TJOB_DB_PASSWORD_2 to the value of context.db_password, in child." in read("j.py")

@@ -51,8 +51,9 @@ def imported(node: TalendNode, draft: JobDraft, importer: Importer | None = None
     label = (Option("label", part.label),) if part.label else ()
     for place, statement in enumerate(part.statements):
         if statement.name == part.name:
-            own = tuple(one for one in statement.options if not (label and one.name == "label"))
-            part.statements[place] = replace(statement, options=(*own, *label, *refused))
+            has_label = any(one.name == "label" for one in statement.options)  # a tFlowMeter's goes into its rows
+            options = (*statement.options, *(() if has_label else label), *refused)
+            part.statements[place] = replace(statement, options=options)
     return part
 
 

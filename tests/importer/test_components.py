@@ -228,3 +228,17 @@ def test_code_reads_an_earlier_link_whose_rows_came_unchanged():
     item.save(again, "again.csv")
     item.run()
     assert (read("out.csv"), read("again.csv")) == ("10\n20\n", "1\n2\n")
+
+
+def test_columns_are_picked_by_name_and_a_new_one_is_blank():
+    assert through("tFilterColumns", "id:Integer name size", "1;a;big", "size n:Integer! id:Integer") == "big;0;1\n"
+
+
+def test_a_sample_counts_rows_from_one():
+    assert through("tSampleRow", "letter", "a\nb\nc\nd\ne", RANGE=q("1,3..4")) == "a\nc\nd\n"
+
+
+def test_a_row_is_split_into_one_for_each_mapping():
+    mappings = [{"id": "row1.id", "phone": "row1.home"}, {"id": "row1.id * 10", "phone": '"+" + row1.work'}]
+    found = through("tSplitRow", "id:Integer home work", "1;a;b\n2;;d", "id:Integer phone", COL_MAPPING=mappings)
+    assert found == "1;a\n10;+b\n2;\n20;+d\n"

@@ -126,3 +126,24 @@ def test_jdbc_components_are_those_of_the_database_that_their_url_names():
     assert sql() == [(2,)]
     item.add("tJDBCRow", URL=q("jdbc:other://host/db"), QUERY=q("SELECT 1"))
     assert item.blockers() == ["tJDBCRow"]
+
+
+def test_a_connection_is_closed_after_its_work():
+    sql("CREATE TABLE t (n)")
+    item = Item()
+    opened = item.add("tSQLiteConnection", AUTO_COMMIT=True, **LOCAL)
+    shared = {"USE_EXISTING_CONNECTION": True, "CONNECTION": opened}
+    insert = item.add("tSQLiteRow", "", opened, "SUBJOB_OK", QUERY=q("insert into t values (1)"), **shared)
+    item.add("tSQLiteClose", "", insert, "SUBJOB_OK", CONNECTION=opened)
+    assert "tSQLiteClose_1 = tDBClose(" in item.outcome()[1]
+    item.run()
+    assert sql() == [(1,)]
+
+
+def test_closing_oracles_connection_commits():
+    item = Item()
+    opened = item.add("tOracleConnection", HOST=q("127.0.0.1"), DBNAME=q("shop"), AUTO_COMMIT=False)
+    item.add("tOracleClose", "", opened, "SUBJOB_OK", CONNECTION=opened)
+    outcome, text = item.outcome()
+    assert not outcome.problems
+    assert "tOracleClose_1 = tDBCommit(" in text

@@ -33,6 +33,7 @@ _TOTAL_NODES = (
 )  # fmt: skip
 _COMPARISONS = (exp.EQ, exp.NEQ, exp.LT, exp.LTE, exp.GT, exp.GTE, exp.NullSafeEQ, exp.NullSafeNEQ, exp.Between, exp.In)
 _SHOWN_VALUES = 8
+UNKNOWN_CAUSE = "a value is out of range, or is not what the expression expects"
 
 
 @dataclass
@@ -124,7 +125,7 @@ def _causes(tree: Tree) -> list[Tree]:
     divisors = [node.expression for node in tree.find_all(exp.IntDiv, exp.Mod)]
     divisors += [node.meta["divisor"] for node in tree.walk() if "divisor" in node.meta]
     zero = [fill("$x = 0", x=divisor) for divisor in divisors if not can_throw(divisor) and not divisor.is_number]
-    other = trees.text("a value is out of range, or is not what the expression expects")
+    other = trees.text(UNKNOWN_CAUSE)
     if condition := zero and trees.any_of(*zero):
         return [fill("CASE WHEN $zero THEN 'division by zero' ELSE $other END", zero=condition, other=other)]
     return [other]

@@ -17,15 +17,17 @@ def conditions(node: Tree) -> list[Tree]:
     return found
 
 
-def _guards(node: Tree, parent: Tree) -> Iterator[Tree]:
-    def test(branch: Tree) -> Tree:
-        subject = branch.parent.this if isinstance(branch.parent, exp.Case) else None
-        return branch.this if subject is None else fill("$a = $b", a=subject, b=branch.this)
+def branch_test(branch: Tree) -> Tree:
+    """The condition of an IF or a WHEN. In `CASE x WHEN 1`, that is `x = 1`."""
+    subject = branch.parent.this if isinstance(branch.parent, exp.Case) else None
+    return branch.this if subject is None else fill("$a = $b", a=subject, b=branch.this)
 
+
+def _guards(node: Tree, parent: Tree) -> Iterator[Tree]:
     if isinstance(parent, exp.Case) and node.arg_key != "this":
-        yield from (fill("$x IS NOT TRUE", x=test(branch)) for branch in parent.args["ifs"][: node.index])
+        yield from (fill("$x IS NOT TRUE", x=branch_test(branch)) for branch in parent.args["ifs"][: node.index])
     elif isinstance(parent, exp.If) and node.arg_key != "this":
-        yield fill("$x IS TRUE" if node.arg_key == "true" else "$x IS NOT TRUE", x=test(parent))
+        yield fill("$x IS TRUE" if node.arg_key == "true" else "$x IS NOT TRUE", x=branch_test(parent))
     elif isinstance(parent, exp.And | exp.Or) and node.arg_key == "expression":
         yield fill("$x IS NOT FALSE" if isinstance(parent, exp.And) else "$x IS NOT TRUE", x=parent.this)
     elif trees.called(parent) == "if" and node.index:

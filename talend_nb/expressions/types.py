@@ -23,7 +23,8 @@ EVERYDAY_TYPES = (
     "varchar", "int", "bigint", "decimal(18,2)", "double", "boolean", "date", "timestamp", "time", "timestamptz",
     "smallint", "float", "char", "password", "uuid", "blob", "json",
 )  # fmt: skip
-_DOUBLE_DIGITS = 15
+DOUBLE_DIGITS = 15
+"""The digits that a double always keeps."""
 
 
 @lru_cache(maxsize=512)
@@ -133,7 +134,7 @@ def common_type(first: str, second: str) -> str | None:
         return None
     digits = [found for type in (first, second) if (found := exact_digits(type))]
     if len(digits) == 1:
-        return "double" if digits[0][0] <= _DOUBLE_DIGITS and not digits[0][1] else None
+        return "double" if digits[0][0] <= DOUBLE_DIGITS and not digits[0][1] else None
     if len(digits) == 2 and max(p - s for p, s in digits) + max(s for _, s in digits) > 38:
         return None
     if first in FLOATS and second in FLOATS:

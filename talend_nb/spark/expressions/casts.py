@@ -1,9 +1,8 @@
 """The casts that Spark does as DuckDB does. Reading text, and writing fractions or dates, are not among them."""
 
+from talend_nb.expressions.types import DOUBLE_DIGITS
 from talend_nb.runtime.types.schema import FLOATS, decimal_digits, exact_digits
-from talend_nb.spark.expressions.terms import WHOLE, Foreign, SparkTerm, Translator, attempted, made, twin, widens
-
-_EXACT_IN_A_DOUBLE = 15
+from talend_nb.spark.expressions.terms import WHOLE, Foreign, SparkTerm, Translator, attempted, made, twin
 
 
 def cast(work: Translator, value: SparkTerm, target: str) -> SparkTerm:
@@ -30,11 +29,10 @@ def always_fits(source: str, target: str) -> bool:
         return have[1] <= want[1] and have[0] - have[1] <= want[0] - want[1]
     if target == "varchar":
         return source in (*WHOLE, "boolean")
-    if target == "double" and have and have[0] <= _EXACT_IN_A_DOUBLE:
+    if target == "double" and have and have[0] <= DOUBLE_DIGITS:
         return True
     return (
-        widens(source, target)
-        or (source in WHOLE and target in (*FLOATS, "hugeint"))
+        (source in WHOLE and target in (*WHOLE[WHOLE.index(source) :], "hugeint", *FLOATS))
         or (source.startswith("timestamp_") and target == "timestamp")
         or (source == "boolean" and target in WHOLE)
         or (source, target) in (("float", "double"), ("timestamp", "date"), ("date", "timestamp"))

@@ -1,19 +1,22 @@
 """The table of the functions that a job may use on Spark. The tests compare every one with DuckDB's.
 
 A native function is Spark's own SQL, for the types of arguments in its row. A delegated one is computed by DuckDB on
-the executors, as is a native one with other arguments.
+the executors, as is a native one with other arguments. What DuckDB defines in plain SQL is taken from that definition.
 """
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from sqlglot import exp
 
 from talend_nb.expressions import trees
 from talend_nb.expressions.trees import Tree, fill
 from talend_nb.expressions.types import type_of
+from talend_nb.runtime.java.macros import definitions
 from talend_nb.runtime.spark.sql import literal
 from talend_nb.runtime.types.schema import FLOATS, decimal_digits, sql_type
 from talend_nb.spark.expressions.operators import alike
@@ -53,16 +56,25 @@ _KINDS: dict[str, Callable[[str], bool]] = {
 }
 _SPACES = literal(" \u00a0\u1680" + "".join(map(chr, range(0x2000, 0x200B))) + "\u202f\u205f\u3000")
 _CONTROLS = literal("".join(map(chr, range(33))))
-_WIDE = r"[\\x{{10000}}-\\x{{10FFFF}}]"
 _NEWER = r"[\u019b\u0264\u1c89\u1c8a\ua7cb-\ua7cf\ua7d2-\ua7d5\ua7da-\ua7dc\U00010d50-\U00010d85\U00016ea0-\U00016ed3]"
 """Letters that have another case in Spark's version of Unicode, and not yet in DuckDB's."""
 _MOST = 2**31 - 1
+
+
+def _rule(names: str) -> Callable[[Rule], Rule]:
+    def add(rule: Rule) -> Rule:
+        for name in names.split():
+            NATIVE[name].append(rule)
+        return rule
+
+    return add
 
 
 def native(names: str, kinds: str, template: str) -> None:
     """Adds a row. In the template, {0} is the first argument."""
     wanted = [_KINDS[kind] for kind in kinds.split()]
 
+    @_rule(names)
     def rule(work: Translator, arguments: Sequence[Tree], result: str) -> SparkTerm | None:
         types = [sql_type(type) for argument in arguments if (type := type_of(argument)) != "null"]
         if not len(arguments) == len(types) == len(wanted) or not all(map(lambda fits, t: fits(t), wanted, types)):
@@ -73,17 +85,18 @@ def native(names: str, kinds: str, template: str) -> None:
         sql = f"({sql})" if result in ("varchar", "boolean") else f"CAST({sql} AS {twin(result)})"
         return made(sql, result, terms)
 
-    for name in names.split():
-        NATIVE[name].append(rule)
+
+def derived(name: str, parameters: str, body: str) -> None:
+    """Adds a function by its definition in DuckDB's SQL, which is translated like any other expression."""
+    names = parameters.split(", ")
+    template = re.sub(rf"\b({'|'.join(names)})\b", r"$\1", body)
+    _rule(name)(lambda work, given, result: work.term(fill(template, **dict(zip(names, given, strict=True))), result))
 
 
-def _rule(names: str) -> Callable[[Rule], Rule]:
-    def add(rule: Rule) -> Rule:
-        for name in names.split():
-            NATIVE[name].append(rule)
-        return rule
-
-    return add
+def _regex_of(macro: str, form: str = "{}") -> str:
+    """The regular expression in a macro of DuckDB's, for a row's template."""
+    [call] = (node for node in fill(definitions()[macro][1]).walk() if trees.called(node).startswith("regexp_"))
+    return literal(form.format(call.expressions[1].name)).replace("{", "{{").replace("}", "}}")
 
 
 def _cased(whole: str, letter: str, is_plain: str = "true") -> str:
@@ -130,12 +143,16 @@ native("dayofweek", "moment", "dayofweek({0}) - 1")
 for _name in ("hour", "minute", "second"):
     native(_name, "timestamp", f"{_name}({{0}})")
 
-_UNITS = f"regexp_replace({{0}}, '{_WIDE}', '$0\\uffff')"
+derived("nullif", "a, b", "CASE WHEN a = b THEN NULL ELSE a END")
+derived("if", "c, a, b", "CASE WHEN c THEN a ELSE b END")
+derived("java_compare", *definitions()["java_compare"])
+
+_UNITS = f"regexp_replace({{0}}, {_regex_of('java_units')}, '$0\\uffff')"
 native("java_int", "long", "shiftright(shiftleft(CAST({0} AS BIGINT), 32), 32)")
 native("java_trim", "text", f"trim(BOTH {_CONTROLS} FROM {{0}})")
 native("java_upper", "text", _cased("upper({0})", "upper(c)"))
 native("java_length", "text", f"if(octet_length({{0}}) = length({{0}}), length({{0}}), length({_UNITS}))")
-native("java_is_whole", "text", r"{0} RLIKE '\\A[+-]?[0-9]+\\z'")
+native("java_is_whole", "text", "{0} RLIKE " + _regex_of("java_is_whole", r"\A{}\z"))
 
 
 @_rule("substring substr")
@@ -181,32 +198,14 @@ def _try(work: Translator, arguments: Sequence[Tree], result: str) -> SparkTerm:
     return SparkTerm(f"CASE WHEN {value.fails} THEN NULL ELSE {value} END" if value.fails else value.sql, value.type)
 
 
-@_rule("nullif")
-def _nullif(work: Translator, arguments: Sequence[Tree], result: str) -> SparkTerm:
-    return work.term(fill("CASE WHEN $a = $b THEN NULL ELSE $a END", a=arguments[0], b=arguments[1]), result)
+def _extreme(name: str, work: Translator, arguments: Sequence[Tree], result: str) -> SparkTerm | None:
+    parts = alike(work, arguments)
+    plain = len(parts) > 1 and parts[0].type == result and result not in FLOATS  # which of 0.0 and -0.0 differs
+    return made(f"{name}({', '.join(map(str, parts))})", result, parts) if plain else None
 
 
-@_rule("if")
-def _if(work: Translator, arguments: Sequence[Tree], result: str) -> SparkTerm:
-    return work.term(fill("CASE WHEN $c THEN $a ELSE $b END", **dict(zip("cab", arguments, strict=True))), result)
-
-
-def _extreme(name: str) -> None:
-    @_rule(name)
-    def rule(work: Translator, arguments: Sequence[Tree], result: str) -> SparkTerm | None:
-        parts = alike(work, arguments)
-        plain = len(parts) > 1 and parts[0].type == result and result not in FLOATS  # which of 0.0 and -0.0 differs
-        return made(f"{name}({', '.join(map(str, parts))})", result, parts) if plain else None
-
-
-_extreme("least")
-_extreme("greatest")
-
-
-@_rule("java_compare")
-def _compare(work: Translator, arguments: Sequence[Tree], result: str) -> SparkTerm:
-    template = "CASE WHEN $a < $b THEN -1 WHEN $a > $b THEN 1 WHEN $a = $b THEN 0 END"
-    return work.term(fill(template, a=arguments[0], b=arguments[1]))
+for _name in ("least", "greatest"):
+    NATIVE[_name].append(partial(_extreme, _name))
 
 
 @_rule("struct_extract")

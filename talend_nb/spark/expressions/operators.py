@@ -9,6 +9,7 @@ from sqlglot import exp
 
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
+from talend_nb.expressions.reach import branch_test
 from talend_nb.expressions.trees import Tree, fill
 from talend_nb.expressions.types import type_of
 from talend_nb.runtime.types.schema import FLOATS, decimal_digits, exact_digits, sql_type
@@ -144,9 +145,8 @@ def _try_cast(work: Translator, node: Tree) -> SparkTerm:
 
 def _case(work: Translator, node: Tree) -> SparkTerm:
     """A branch fails only on the rows that reach it."""
-    type, subject = sql_type(type_of(node)), node.this
-    tests = [one.this if subject is None else fill("$a = $b", a=subject, b=one.this) for one in node.args["ifs"]]
-    conditions = [work.term(test, "boolean") for test in tests]
+    type = sql_type(type_of(node))
+    conditions = [work.term(branch_test(one), "boolean") for one in node.args["ifs"]]
     values = [work.term(one.args["true"], type) for one in node.args["ifs"]]
     last = work.term(node.args.get("default") or exp.Null(), type)
     fails = None

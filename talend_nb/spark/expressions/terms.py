@@ -9,9 +9,9 @@ from typing import Protocol
 
 from talend_nb.expressions.trees import Tree
 from talend_nb.runtime.spark.sql import spark_type
-from talend_nb.runtime.types.schema import INTEGER_DIGITS
 
 WHOLE = ("tinyint", "smallint", "int", "bigint")
+"""Each widens to those after it."""
 
 
 class Foreign(Exception):
@@ -55,7 +55,3 @@ def attempted(work: Translator, sql: str, type: str, *parts: SparkTerm) -> Spark
     value = work.held(SparkTerm(sql, type))
     given = (f"{part} IS NOT NULL" for part in parts if not re.match(r"CAST\([-\d']", part.sql) or "`" in part.sql)
     return made(value.sql, type, parts, " AND ".join([f"{value} IS NULL", *given]))
-
-
-def widens(source: str, target: str) -> bool:
-    return source in WHOLE and target in WHOLE and INTEGER_DIGITS[source] <= INTEGER_DIGITS[target]

@@ -10,6 +10,7 @@ from sqlglot import exp
 
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
+from talend_nb.expressions.guards import UNKNOWN_CAUSE
 from talend_nb.expressions.sql import VOLATILE
 from talend_nb.expressions.trees import Tree, fill, to_sql
 from talend_nb.expressions.types import type_of
@@ -24,7 +25,6 @@ from talend_nb.spark.expressions.layers import StagedValue, exact_sql, inputs_of
 from talend_nb.spark.expressions.terms import WHOLE, Foreign, SparkTerm, twin
 
 HINT = "docs/spark.md lists what Spark runs. On DuckDB, the default engine, all of it runs."
-_THROWN = "raise_error('a value is out of range, or is not what the expression expects')"
 _DEPENDS_ON_THE_RUN = re.compile(r"(?i)getvariable|current_|timestamptz|time ?zone|java_|python_|epoch|to_timestamp")
 _PLAIN = re.compile(r"`(?:[^`]|``)*`|-?[\d.]+|'[^']*'|CAST\((?:`[^`]*`|-?[\d.]+|'[^']*'|NULL) AS [\w(,)]+\)")
 
@@ -165,7 +165,7 @@ class Translation:
 
     def _checked(self, term: SparkTerm) -> str:
         """Outside TRY, a failure ends the job, as it does in DuckDB."""
-        return f"CASE WHEN {term.fails} THEN {_THROWN} ELSE {term} END" if term.fails else term.sql
+        return f"CASE WHEN {term.fails} THEN raise_error('{UNKNOWN_CAUSE}') ELSE {term} END" if term.fails else term.sql
 
 
 def in_duckdb(tree: Tree) -> tuple[str, tuple[str, ...]]:

@@ -10,7 +10,7 @@ from itertools import count
 from sqlglot import exp
 
 from talend_nb.errors import Collector, DefinitionError, Span
-from talend_nb.expressions import aggregates, reach, trees
+from talend_nb.expressions import aggregates, reachability, trees
 from talend_nb.expressions.aggregates import Call
 from talend_nb.expressions.decimals import divide, multiply
 from talend_nb.expressions.guards import NULL_IN_NULL_OUT, Witness, guarded
@@ -176,7 +176,7 @@ class SqlExpression:
         if node.meta["routine"] not in self._called:
             outer = self.scope
             try:
-                for condition in reach.conditions(node):
+                for condition in reachability.conditions(node):
                     self.scope = self.scope.but(when=self.argument(condition))
                 work = Work(self.scope)
                 value = call_from_sql(work, node.name, list(map(self.finish, node.expressions)), self.code.span)

@@ -14,7 +14,7 @@ from importlib import import_module
 from talend_nb.compiler.graph import NOT_IMPORTED
 from talend_nb.components import registry
 from talend_nb.importer import components
-from talend_nb.importer.flow import as_passage, clears_the_way
+from talend_nb.importer.job_graph import as_passage, clears_the_way
 from talend_nb.importer.studio.draft import Feed, JobDraft, identifier
 from talend_nb.importer.studio.items import TalendNode
 from talend_nb.importer.studio.part import IMPORTERS, Importer, Part

@@ -15,9 +15,9 @@ from talend_nb.components.options import options_of
 from talend_nb.importer import contexts
 from talend_nb.importer.components.databases.jdbc import as_vendors
 from talend_nb.importer.dispatch import imported
-from talend_nb.importer.flow import in_running_order, triggers_of, working_parts
+from talend_nb.importer.implicit import Implicit
+from talend_nb.importer.job_graph import in_running_order, triggers_of, working_parts
 from talend_nb.importer.joblets import joblet_importer
-from talend_nb.importer.project import Implicit
 from talend_nb.importer.studio.draft import JobDraft, Shelf, identifier
 from talend_nb.importer.studio.part import Part
 from talend_nb.importer.studio.secrets import scrubbed

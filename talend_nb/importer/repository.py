@@ -14,7 +14,7 @@ from talend_nb.errors import JobError
 from talend_nb.importer import contexts
 from talend_nb.importer.components.databases.connections import VENDORS, declaration
 from talend_nb.importer.components.databases.tables import stored_field
-from talend_nb.importer.components.files.spelling import with_default
+from talend_nb.importer.components.files.text_options import with_default
 from talend_nb.importer.jobs import comment
 from talend_nb.importer.routines import has_plain_types, routines_of
 from talend_nb.importer.studio import items

@@ -16,8 +16,8 @@ TALEND_CLASSES = (
     "TalendDataGenerator",
 )  # fmt: skip
 _MODULES = (
-    "strings", "patterns", "formats", "numbers", "big_decimals", "dates", "calendars", "others", "binary", "files",
-    "commons",    "talend_text", "talend_dates", "talend_numbers",
+    "strings", "patterns", "formats", "numbers", "big_decimals", "dates", "calendars", "utilities", "binary", "files",
+    "commons", "talend_text", "talend_dates", "talend_numbers",
 )  # fmt: skip
 _SIGNATURE = re.compile(r"(?P<static>static )?(?P<result>\S+) (?P<name>\w+)(?:\((?P<parameters>.*)\))?")
 _classes: dict[str, dict[str, list[Function]]] = {}

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from talend_nb.importer.components.files.spelling import Options, printing, with_default
+from talend_nb.importer.components.files.text_options import Options, printing, with_default
 from talend_nb.importer.studio.columns import BLANKS, blank, lax
 from talend_nb.importer.studio.java import listed, literal_text, tidy
 from talend_nb.importer.studio.part import Part, imports

@@ -24,7 +24,7 @@ from talend_nb.runtime.engine.spool import Spool
 from talend_nb.runtime.formats.fixed import FixedRows
 from talend_nb.runtime.spark.executors import Briefing, arrow_schema, for_spark
 from talend_nb.runtime.spark.passes import SparkFlow, SparkPass
-from talend_nb.runtime.spark.pieces import Content, Piece, Uncuttable, content_of, pieces_of, short_of_the_end
+from talend_nb.runtime.spark.splits import Content, Piece, Uncuttable, content_of, pieces_of, short_of_the_end
 from talend_nb.runtime.spark.sql import name, spark_type
 from talend_nb.runtime.spark.stages import Rows
 from talend_nb.runtime.spark.storage import require_reachable

@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
-from talend_nb.expressions.reach import branch_test
+from talend_nb.expressions.reachability import branch_test
 from talend_nb.expressions.trees import Tree, fill
 from talend_nb.expressions.types import type_of
 from talend_nb.runtime.types.schema import FLOATS, decimal_digits, exact_digits, sql_type

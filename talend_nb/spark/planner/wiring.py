@@ -33,7 +33,7 @@ from talend_nb.runtime.types.schema import FLOATS
 from talend_nb.runtime.types.sql import ROW
 from talend_nb.spark.expressions import aggregates
 from talend_nb.spark.expressions.translate import Refusal, Translation, in_duckdb, require_type
-from talend_nb.spark.planner.wording import message_of, needs
+from talend_nb.spark.planner.failure_messages import message_of, needs
 
 _AS_THEY_ARE = (
     ReadDelimited, ReadJson, ReadParquet, FixedRows, WriteDelimited, WriteJson, WriteParquet, PrintRows, Concatenate,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from talend_nb.importer.components.files import spelling
+from talend_nb.importer.components.files import text_options
 from talend_nb.importer.studio.items import Row
 from talend_nb.importer.studio.java import literal_text
 from talend_nb.importer.studio.part import Part, imports
@@ -51,7 +51,7 @@ def excel_input(part: Part) -> None:
     shown. Blank rows after the last filled one are left out, the limit counts rejects, and a missing sheet fails.
     """
     part.ignore("INCLUDE_PHONETICRUNS NOVALIDATE_ON_CELL SUPPRESS_WARN READ_REAL_VALUE CONFIGURE_INFLATION_RATIO")
-    columns, schema = spelling.declared(part)
+    columns, schema = text_options.declared(part)
     first, last = _whole(part, "FIRST_COLUMN", 1), _whole(part, "LAST_COLUMN", 0)
     sheets = ("*",) if part.flag("ALL_SHEETS") else tuple(_sheet(part, row) for row in part.rows("SHEETLIST"))
     if not sheets:
@@ -71,14 +71,14 @@ def excel_input(part: Part) -> None:
         footer=None if by_events else part.number("FOOTER") or None,
         stacked=several and (by_events or not each),
         blank_rows=None if by_events else "stop" if stops else "keep",
-        limit=spelling.limit(part),
+        limit=text_options.limit(part),
         columns="position",
         date_texts=_date_texts(part),
-        **spelling.trimming(part),
-        **spelling.reading(part),
+        **text_options.trimming(part),
+        **text_options.reading(part),
         on_error=part.on_error(),
     )
-    spelling.has_rows(part)
+    text_options.has_rows(part)
 
 
 @imports("tFileOutputExcel")
@@ -87,7 +87,7 @@ def excel_output(part: Part) -> None:
     charts or pictures, or an .xls one with formulas, cannot be added to.
     """
     part.ignore("IS_ALL_AUTO_SZIE KEEP_CELL_FORMATING RECALCULATE_FORMULA STREAMING_APPEND USE_SHARED_STRINGS_TABLE")
-    fields, path = part.fit(prints=True), spelling.target(part)
+    fields, path = part.fit(prints=True), text_options.target(part)
     if part.flag("ADVANCED_SEPARATOR") and any(kind(str(field.type)) == "number" for field in fields):
         part.refuse("ADVANCED_SEPARATOR")
     keeps, adds = part.flag("APPEND_FILE"), part.flag("APPEND_SHEET")
@@ -102,6 +102,6 @@ def excel_output(part: Part) -> None:
         append=keeps and adds,
         first_cell=cell,
         format=None if str(path).lower().endswith(f".{form}") else form,
-        on_empty=spelling.on_empty(part),
-        scales=spelling.scales(part),
+        on_empty=text_options.on_empty(part),
+        scales=text_options.scales(part),
     )

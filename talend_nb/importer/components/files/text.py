@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from talend_nb.errors import JobError
-from talend_nb.importer.components.files import spelling
-from talend_nb.importer.components.files.spelling import Options
+from talend_nb.importer.components.files import text_options
+from talend_nb.importer.components.files.text_options import Options
 from talend_nb.importer.studio.java import literal_text, quoted
 from talend_nb.importer.studio.part import Part, imports, key_of
 from talend_nb.importer.studio.settings import joined
@@ -32,16 +32,16 @@ def _separator(part: Part) -> Value:
 def lines(part: Part, line_end: Value) -> Options:
     return {
         "footer": part.number("FOOTER"),
-        "limit": spelling.limit(part),
+        "limit": text_options.limit(part),
         "line_end": None if line_end in (r"\n", r"\r\n") else line_end,
         "blank_rows": "skip_empty" if part.flag("REMOVE_EMPTY_ROW", True) else "keep",
-        **spelling.decoding(part),
+        **text_options.decoding(part),
     }
 
 
 @imports("tFileInputDelimited")
 def delimited_input(part: Part) -> None:
-    csv, (columns, schema) = part.flag("CSV_OPTION"), spelling.declared(part)
+    csv, (columns, schema) = part.flag("CSV_OPTION"), text_options.declared(part)
     part.ignore("UNCOMPRESS SPLITRECORD")
     ending = part.separator("CSVROWSEPARATOR" if csv else "ROWSEPARATOR")
     part.write(
@@ -55,17 +55,17 @@ def delimited_input(part: Part) -> None:
         ragged="exact" if part.flag("CHECK_FIELDS_NUM") else "pad_null" if csv else "pad",
         empty_text=True,
         **lines(part, None if csv and ending == r"\r" else ending),
-        **spelling.trimming(part),
-        **spelling.reading(part),
-        **spelling.failing(part),
+        **text_options.trimming(part),
+        **text_options.reading(part),
+        **text_options.failing(part),
     )
-    spelling.has_rows(part)
+    text_options.has_rows(part)
 
 
 @imports("tFileOutputDelimited")
 def delimited_output(part: Part) -> None:
     """With the CSV options, rows end in a line feed on every system."""
-    csv, path, printing = part.flag("CSV_OPTION"), spelling.target(part), spelling.printing(part)
+    csv, path, printing = part.flag("CSV_OPTION"), text_options.target(part), text_options.printing(part)
     own_ending = not (part.flag("OS_LINE_SEPARATOR_AS_ROW_SEPARATOR", True) and csv)
     append, must_be_new = part.flag("APPEND"), part.flag("FILE_EXIST_EXCEPTION")
     if part.flag("COMPRESS") and not append:
@@ -81,7 +81,7 @@ def delimited_output(part: Part) -> None:
         append=append,
         check_append=not append,
         on_exists="fail" if must_be_new and not append else None,
-        on_empty=spelling.on_empty(part),
+        on_empty=text_options.on_empty(part),
         split_every=part.number("SPLIT_EVERY") if part.flag("SPLIT") else None,
         **printing,
     )
@@ -102,7 +102,7 @@ def full_row_input(part: Part) -> None:
 @imports("tFileInputRaw")
 def raw_input(part: Part) -> None:
     part.ignore("AS_STRING")
-    _write(part, 1, encoding=part.encoding(), on_missing=spelling.failing(part)["on_missing"])
+    _write(part, 1, encoding=part.encoding(), on_missing=text_options.failing(part)["on_missing"])
 
 
 @key_of("tFileInputRaw", "FILENAME_PATH")
@@ -141,8 +141,8 @@ def unpadded(part: Part, fields: Sequence[Field], trims: bool) -> dict[str, str]
 @imports("tFileInputPositional")
 def positional_input(part: Part) -> None:
     part.ignore("PROCESS_LONG_ROW UNCOMPRESS")
-    columns, schema = spelling.declared(part)
-    trimming = spelling.trimming(part)
+    columns, schema = text_options.declared(part)
+    trimming = text_options.trimming(part)
     part.write(
         columns,
         path=part.text("FILENAME"),
@@ -153,16 +153,16 @@ def positional_input(part: Part) -> None:
         empty_text=True,
         **lines(part, part.separator("ROWSEPARATOR")),
         **trimming,
-        **spelling.reading(part),
+        **text_options.reading(part),
         on_error=part.on_error(),
     )
-    spelling.has_rows(part, sources=unpadded(part, part.fields(), trimming["trim"]))
+    text_options.has_rows(part, sources=unpadded(part, part.fields(), trimming["trim"]))
 
 
 @imports("tFileOutputPositional")
 def positional_output(part: Part) -> None:
     """A value with a line break in it fails the job."""
-    printing, rows = spelling.printing(part), part.rows("FORMATS")
+    printing, rows = text_options.printing(part), part.rows("FORMATS")
     words = {"L": "left", "R": "right", "C": "center", "M": "center", "A": "all"}
 
     def each(name: str, meanings: Mapping[str, str]) -> tuple[str, ...]:
@@ -170,7 +170,7 @@ def positional_output(part: Part) -> None:
         return tuple(meanings.get(one, one) for one in (given[:1] if len(set(given)) == 1 else given))
 
     part.write(
-        path=spelling.target(part),
+        path=text_options.target(part),
         widths=",".join(row.get("SIZE", "").strip('" ') for row in rows),
         align=each("ALIGN", words),
         padding=each("PADDING_CHAR", {}),
@@ -188,7 +188,7 @@ def positional_output(part: Part) -> None:
 def regex_input(part: Part) -> None:
     """A line gives one row at most."""
     part.ignore("IGNORE_ERROR_MESSAGE")
-    columns, schema = spelling.declared(part)
+    columns, schema = text_options.declared(part)
     pattern = part.literal("REGEX")
     try:
         pattern = "(?a)" + regex(pattern).python.pattern
@@ -202,10 +202,10 @@ def regex_input(part: Part) -> None:
         header=part.number("HEADER"),
         columns="position",
         **lines(part, part.separator("ROWSEPARATOR")),
-        **spelling.reading(part),
+        **text_options.reading(part),
         on_error=part.on_error(),
     )
-    spelling.has_rows(part)
+    text_options.has_rows(part)
 
 
 @imports("tFileOutputRaw")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from talend_nb.importer.components.files import paths, spelling
+from talend_nb.importer.components.files import path_queries, text_options
 from talend_nb.importer.studio.items import whole_number
 from talend_nb.importer.studio.java import literal_text, quoted
 from talend_nb.importer.studio.part import Part, imports
@@ -16,24 +16,24 @@ from talend_nb.language.model.values import Code, Field, Value
 @imports("tFileInputXML")
 def xml_input(part: Part) -> None:
     """Paths match names in any namespace. A file that is not well formed always fails the job."""
-    found = paths.in_xml(part)
+    found = path_queries.in_xml(part)
     part.write(
         found.lines,
         path=part.text("FILENAME"),
         **found.options,
         check_loop=False,
-        limit=spelling.limit(part),
+        limit=text_options.limit(part),
         encoding=part.encoding(),
-        **spelling.reading(part),
-        **spelling.failing(part),
+        **text_options.reading(part),
+        **text_options.failing(part),
     )
-    spelling.has_rows(part, found.fields, found.defaults)
+    text_options.has_rows(part, found.fields, found.defaults)
 
 
 @imports("tFileOutputXML")
 def xml_output(part: Part) -> None:
     """The file is indented, and has escapes in the place of CDATA sections and of what its encoding lacks."""
-    printing, names = spelling.printing(part), [field.name for field in part.input.fields]
+    printing, names = text_options.printing(part), [field.name for field in part.input.fields]
     rows, tags = {row.get("SCHEMA_COLUMN"): row for row in part.rows("MAPPING")}, []
     for name in names:
         row = rows.get(name, {})
@@ -43,12 +43,12 @@ def xml_output(part: Part) -> None:
         tags.append("@" * (row.get("AS_ATTRIBUTE") == "true") + (tag or name))
     roots: list[Value] = [piece for row in part.rows("ROOT_TAGS") for piece in ("/", part.as_text(row.get("TAG", "")))]
     part.write(
-        path=spelling.target(part),
+        path=text_options.target(part),
         root=joined(*roots[1:]) or None,
         row=part.text("ROW_TAG"),
         tags=() if tags == names else tuple(tags),
         nulls="empty",
-        on_empty=spelling.on_empty(part),
+        on_empty=text_options.on_empty(part),
         encoding=part.encoding(),
         **printing,
     )
@@ -85,7 +85,7 @@ def tree_of(part: Part) -> Iterator[Branch]:
 def advanced_xml_output(part: Part) -> None:
     """White space between elements is our own, and a file with no rows still has its root element."""
     part.ignore("DTD_VALID XSL_VALID PRETTY_COMPACT ADD_DOCUMENT_AS_NODE")
-    printing, tree, lines = spelling.printing(part), list(tree_of(part)), []
+    printing, tree, lines = text_options.printing(part), list(tree_of(part)), []
     loop = next((branch.path for branch in tree if branch.table == "LOOP"), "")
     empties, documents = (
         part.flag("CREATE_EMPTY_ELEMENT", True),
@@ -103,11 +103,11 @@ def advanced_xml_output(part: Part) -> None:
     printing["scales"] = tuple(f"{one.path}:{places[one.column]}" for one in tree if one.column in places)
     part.write(
         lines,
-        path=spelling.target(part),
+        path=text_options.target(part),
         loop=loop or None,
         groups="runs",
         nulls="empty" if empties else None,
-        on_empty=spelling.on_empty(part),
+        on_empty=text_options.on_empty(part),
         encoding=part.encoding(),
         **printing,
     )

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from talend_nb.errors import JobError
-from talend_nb.importer.components.files import paths, spelling, text
+from talend_nb.importer.components.files import path_queries, text, text_options
 from talend_nb.importer.studio.draft import Feed
 from talend_nb.importer.studio.java import literal_text, quoted, tidy
 from talend_nb.importer.studio.part import Part, imports
@@ -21,7 +21,7 @@ def _write(
     new = {line.name: replace(line, value=None) for line in lines}
     if not lines:
         part.refuse("SCHEMA", "no new columns")
-    part.write(lines, column=column, **options, **spelling.reading(part), on_error=part.on_error())
+    part.write(lines, column=column, **options, **text_options.reading(part), on_error=part.on_error())
     part.rejects(part.input.fields, sources={"errorJSONField": column, "errorXMLField": column})
     part.gives(list((part.row | new).values()), sources=sources)
 
@@ -102,14 +102,14 @@ def json_fields(part: Part) -> None:
     """Text that is empty, or lacks what the loop names, gives no row and no error. A rejected row has only the columns
     that it came with. Read by XPath, a JSON null is null, never empty text.
     """
-    found = paths.in_json(part, "MAPPING_4_JSONPATH", "MAPPING")
+    found = path_queries.in_json(part, "MAPPING_4_JSONPATH", "MAPPING")
     _write(part, part.raw("JSONFIELD"), found.lines, found.defaults, **found.options, no_match="drop")
 
 
 @imports("tExtractXMLField")
 def xml_field(part: Part) -> None:
     """Paths match names in any namespace. A rejected row has only the columns that it came with."""
-    found = paths.in_xml(part)
-    if spelling.limit(part) is not None:
+    found = path_queries.in_xml(part)
+    if text_options.limit(part) is not None:
         part.refuse("LIMIT")
     _write(part, part.raw("XMLFIELD"), found.lines, found.defaults, **found.options, no_match="drop")

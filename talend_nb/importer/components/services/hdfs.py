@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from talend_nb.importer.components.files import spelling
+from talend_nb.importer.components.files import text_options
 from talend_nb.importer.components.files.management import listing, masks
 from talend_nb.importer.components.files.text import lines
 from talend_nb.importer.studio.draft import identifier
@@ -72,7 +72,7 @@ def hdfs_connection(part: Part) -> None:
 @imports("tHDFSInput")
 def hdfs_input(part: Part) -> None:
     """With no encoding of its own it reads UTF-8. Of a folder, it leaves out the names that start with `_` or `.`."""
-    columns, schema = spelling.declared(part)
+    columns, schema = text_options.declared(part)
     rows: dict[str, Any] = {**lines(part, part.separator("ROWSEPARATOR")), "blank_rows": "keep", **_encoding(part)}
     part.write(
         columns,
@@ -84,15 +84,15 @@ def hdfs_input(part: Part) -> None:
         ragged="pad",
         empty_text=True,
         **rows,
-        **spelling.reading(part),
+        **text_options.reading(part),
     )
-    spelling.has_rows(part)
+    text_options.has_rows(part)
 
 
 @imports("tHDFSOutput")
 def hdfs_output(part: Part) -> None:
     """With no encoding of its own it writes UTF-8."""
-    printing, action = spelling.printing(part), part.raw("FILE_ACTION")
+    printing, action = text_options.printing(part), part.raw("FILE_ACTION")
     part.write(
         **_text_file(part, "COMPRESS"),
         header=part.flag("INCLUDEHEADER"),

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from talend_nb.importer.components.files.spelling import Options
+from talend_nb.importer.components.files.text_options import Options
 from talend_nb.importer.studio.columns import BLANKS
 from talend_nb.importer.studio.java import literal_text, tidy
 from talend_nb.importer.studio.part import Part

@@ -26,14 +26,14 @@ _MOMENT = "yyyy-MM-dd HH:mm:ss"
 
 
 @dataclass(frozen=True)
-class Setting:
+class ContextVariable:
     """A variable, with its text in each context. None is null, and a password has no text at all."""
 
     field: Field
     texts: Mapping[str, str | None]
     group: str = ""
     required: bool = False
-    """Whether it was withheld only for its looks. It may be no password, and then empty text would go unnoticed."""
+    """Whether it only looks like a secret. It may be no password, and then empty text would go unnoticed."""
 
     def line(self, context: str, declares: bool) -> Field:
         value = self._value(self.texts.get(context))
@@ -50,12 +50,12 @@ class Setting:
         return Code(quoted(text)) if text and (not text.isprintable() or "${" in text) else text
 
 
-def password(name: str) -> Setting:
+def password(name: str) -> ContextVariable:
     """A variable for one that was written out."""
-    return Setting(Field(name, "password"), {}, required=True)
+    return ContextVariable(Field(name, "password"), {}, required=True)
 
 
-def settings_of(contexts: Contexts, paths: PathMap) -> dict[str, Setting]:
+def settings_of(contexts: Contexts, paths: PathMap) -> dict[str, ContextVariable]:
     found: dict[str, dict[str, TalendVariable]] = {}
     for context, variables in contexts.items():
         for variable in variables:
@@ -63,17 +63,19 @@ def settings_of(contexts: Contexts, paths: PathMap) -> dict[str, Setting]:
     return {name: _setting(variables, paths) for name, variables in found.items() if name}
 
 
-def _setting(variables: Mapping[str, TalendVariable], paths: PathMap) -> Setting:
+def _setting(variables: Mapping[str, TalendVariable], paths: PathMap) -> ContextVariable:
     first = next(iter(variables.values()))
     type, values = _TYPES.get(first.type, "varchar"), [one.value for one in variables.values()]
     hidden = (is_secret(first.name) and any(value.strip('"') for value in values)) or any(map(holds_secret, values))
     if first.type == "Password" or (type == "varchar" and hidden):
-        return Setting(Field(first.name, "password"), dict.fromkeys(variables), first.group, first.type != "Password")
+        return ContextVariable(
+            Field(first.name, "password"), dict.fromkeys(variables), first.group, first.type != "Password"
+        )
     pattern = (
         next((v.strip('"').partition(";")[0] for v in values if ";" in v), _MOMENT) if type == "timestamp" else None
     )
     texts = {context: _text(one.value, type, paths) for context, one in variables.items()}
-    return Setting(Field(first.name, type, None if pattern == _MOMENT else pattern), texts, first.group)
+    return ContextVariable(Field(first.name, type, None if pattern == _MOMENT else pattern), texts, first.group)
 
 
 def _text(value: str, type: str, paths: PathMap) -> str | None:
@@ -93,7 +95,7 @@ def _text(value: str, type: str, paths: PathMap) -> str | None:
     return None if text == "null" else text.rpartition(";")[2].strip("'") or None
 
 
-def statements_of(settings: Iterable[Setting], contexts: Iterable[str], default: str) -> list[Context]:
+def statements_of(settings: Iterable[ContextVariable], contexts: Iterable[str], default: str) -> list[Context]:
     """The unnamed context declares all. Each other says only where it differs."""
     settings, names = list(settings), list(dict.fromkeys(map(identifier, contexts)))
     base = (

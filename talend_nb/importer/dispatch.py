@@ -14,7 +14,7 @@ from importlib import import_module
 from talend_nb.compiler.graph import NOT_IMPORTED
 from talend_nb.components import registry
 from talend_nb.importer import components
-from talend_nb.importer.job_graph import as_passage, clears_the_way
+from talend_nb.importer.job_graph import as_pass_through, deletes_old_output
 from talend_nb.importer.studio.draft import Feed, JobDraft, identifier
 from talend_nb.importer.studio.items import TalendNode
 from talend_nb.importer.studio.part import IMPORTERS, Importer, Part
@@ -35,13 +35,13 @@ def importers() -> dict[str, Importer]:
 
 def imported(node: TalendNode, draft: JobDraft, importer: Importer | None = None) -> Part:
     if not node.active:
-        part = Part(as_passage(node, bool(draft.into(node.name, "main"))), draft)
+        part = Part(as_pass_through(node, bool(draft.into(node.name, "main"))), draft)
         part.remarks.append(f"A deactivated {node.type}, which only passes on what comes to it.")
     else:
         part = Part(node, draft)
-    if clears_the_way(draft, node.name):
+    if deletes_old_output(draft, node.name):
         part.remarks.append("Nothing triggers this, so it is put before the component that writes the same file.")
-    (importer or importers().get(part.node.type, _kept))(part)
+    (importer or importers().get(part.node.type, _not_imported))(part)
     if part.inputs:
         part.gives(part.input.fields)
     elif not all(wire in draft.feeds for wire in part.outputs):
@@ -71,7 +71,7 @@ def _loop(part: Part) -> None:
         draft.loops[name] = ""
 
 
-def _kept(part: Part) -> None:
+def _not_imported(part: Part) -> None:
     """Its type is unknown to the check, which fails there. Its settings stand under it."""
     feeds = [*part.inputs, *part.lookups]
     lines = "\n".join(_settings(part))

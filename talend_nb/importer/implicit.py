@@ -19,7 +19,7 @@ _LOGS = {
 _CAUGHT = {"java_exception": "RUNTIME_ERRORS", "tdie": "USER_ERRORS", "twarn": "USER_WARNING"}
 
 
-class Implicit:
+class ImplicitComponents:
     def __init__(self, draft: JobDraft):
         self._draft = draft
         self.refused: list[Option] = []
@@ -30,8 +30,8 @@ class Implicit:
         draft = self._draft
         own: Mapping[str, TalendParameter] = draft.process.parameters
         follows = own.get(f"{name}_USE_PROJECT_SETTINGS", TalendParameter("true")).value == "true"
-        project = draft.shelf.workspace.project_settings(draft.item, section) if follows else {}
-        return TalendSettings({**project, **own}, draft.shelf.paths)
+        project = draft.repository.workspace.project_settings(draft.item, section) if follows else {}
+        return TalendSettings({**project, **own}, draft.repository.paths)
 
     def _node(self, name: str, type: str, input: Node | None = None, /, **options: Value) -> Node:
         given = tuple(Option(key, value) for key, value in options.items() if value is not None)

@@ -14,7 +14,7 @@ from talend_nb.compiler.graph import Graph
 from talend_nb.errors import Document, JobError
 from talend_nb.importer.jobs import job_text
 from talend_nb.importer.report import ImportOutcome, ImportReport, Problem, problem_of
-from talend_nb.importer.repository import Alone, Shared
+from talend_nb.importer.repository import FileRepository, InlineRepository
 from talend_nb.importer.studio.java import PathMap
 from talend_nb.importer.studio.workspace import Item, Workspace
 from talend_nb.language.parser import parse
@@ -30,7 +30,7 @@ _WINDOWS_ROOT = re.compile(r'"([A-Za-z]:[/\\]+(?:[^"/\\\n]+[/\\]+){0,3})')
 def translated(path: Path) -> dict[str, Document]:
     """The text of an item's job, and after it those of all that it runs, by the names that they are run by."""
     workspace, item = Workspace.around(path)
-    repository, found = Alone(workspace, PathMap()), dict[str, Document]()
+    repository, found = InlineRepository(workspace, PathMap()), dict[str, Document]()
     repository.child(item, item)
     while waiting := [name for name in repository.children if name not in found]:
         for name in waiting:
@@ -50,10 +50,12 @@ def import_jobs(
         wanted = [item for item in workspace.current if item.kind == "job"]
     if not wanted:
         raise JobError(f"there is no Talend job in {source}", hint="Jobs are the .item files under a folder process.")
-    repository = Shared(workspace, PathMap(paths), lambda text: not _errors(Document("shared", text), Environment()))
+    repository = FileRepository(
+        workspace, PathMap(paths), lambda text: not _errors(Document("shared", text), Environment())
+    )
     texts = dict(_texts(wanted, repository))
     if source.suffix.lower() != ".item":
-        repository.everything()
+        repository.store_all()
     files = {repository.place(item): text for item, text in texts.items() if isinstance(text, str)} | repository.files
     _write(files, folder, overwrite)
     report, written = ImportReport(folder), [item for item, text in texts.items() if isinstance(text, str)]
@@ -73,7 +75,7 @@ def import_jobs(
     return report
 
 
-def _texts(wanted: Sequence[Item], repository: Shared) -> Iterator[tuple[Item, str | JobError]]:
+def _texts(wanted: Sequence[Item], repository: FileRepository) -> Iterator[tuple[Item, str | JobError]]:
     """Also of the children that are not among the wanted, such as older versions."""
     done: set[Item] = set()
     for item in wanted:

@@ -25,7 +25,7 @@ def _needs_rows(node: TalendNode) -> bool:
     return writes or node.type.startswith(("tExtract", "tWrite")) or node.type in _NEEDS_ROWS.split()
 
 
-def working_parts(process: Process) -> tuple[dict[str, TalendNode], list[Wire]]:
+def active_graph(process: Process) -> tuple[dict[str, TalendNode], list[Wire]]:
     """A component that is deactivated in the middle of a chain still passes on what comes to it."""
     known = {node.name: node for node in process.nodes}
     wires = [wire for wire in process.wires if wire.active and wire.source in known and wire.target in known]
@@ -91,7 +91,7 @@ def in_running_order(draft: JobDraft) -> Iterator[list[TalendNode]]:
         start = draft.head(draft.tail(groups[group][0]), "main")
         return (
             group in triggered,
-            1 if clears_the_way(draft, start) else _TURNS.get(draft.nodes[start].type, 2),
+            1 if deletes_old_output(draft, start) else _TURNS.get(draft.nodes[start].type, 2),
             places[start],
         )
 
@@ -103,7 +103,7 @@ def in_running_order(draft: JobDraft) -> Iterator[list[TalendNode]]:
             pending += reversed(following[group])
 
 
-def clears_the_way(draft: JobDraft, name: str) -> bool:
+def deletes_old_output(draft: JobDraft, name: str) -> bool:
     """Whether it is a tFileDelete, linked to nothing, of a file that the job writes and does not read.
 
     Talend promises no order for such a subjob. Before the writer it harms nothing; after it, the result is lost.
@@ -140,7 +140,7 @@ def triggers_of(draft: JobDraft) -> list[Wire]:
     return sorted(found, key=lambda wire: (ranks.get(wire.role, 3), wire.order))
 
 
-def as_passage(node: TalendNode, has_rows: bool) -> TalendNode:
+def as_pass_through(node: TalendNode, has_rows: bool) -> TalendNode:
     """What stands for a deactivated component that passes rows or a trigger on."""
     kept = {name: one for name, one in node.parameters.items() if name == "UNIQUE_NAME"}
     return replace(node, type="tReplicate" if has_rows else "tJava", parameters=kept, tables=())

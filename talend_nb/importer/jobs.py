@@ -15,10 +15,10 @@ from talend_nb.components.options import options_of
 from talend_nb.importer import contexts
 from talend_nb.importer.components.databases.jdbc import as_vendors
 from talend_nb.importer.dispatch import imported
-from talend_nb.importer.implicit import Implicit
-from talend_nb.importer.job_graph import in_running_order, triggers_of, working_parts
+from talend_nb.importer.implicit import ImplicitComponents
+from talend_nb.importer.job_graph import active_graph, in_running_order, triggers_of
 from talend_nb.importer.joblets import joblet_importer
-from talend_nb.importer.studio.draft import JobDraft, Shelf, identifier
+from talend_nb.importer.studio.draft import JobDraft, Repository, identifier
 from talend_nb.importer.studio.part import Part
 from talend_nb.importer.studio.secrets import scrubbed
 from talend_nb.importer.studio.workspace import Item
@@ -37,8 +37,8 @@ _OWN = ("path", "label", "schema", "connection", "job", "table", "directory", "e
 """The options that stay with their component, even where all of its type have the same."""
 
 
-class Repository(Shelf, Protocol):
-    def context_group(self, user: Item, id: str) -> tuple[str, dict[str, contexts.Setting]]:
+class JobRepository(Repository, Protocol):
+    def context_group(self, user: Item, id: str) -> tuple[str, dict[str, contexts.ContextVariable]]:
         """The path of a shared file, and its variables."""
 
     def joblet(self, user: Item, item: Item, statements: Sequence[model.JobStatement]) -> str:
@@ -51,7 +51,7 @@ class Repository(Shelf, Protocol):
 class JobTranslator:
     """Translates the components of a job or a joblet."""
 
-    def __init__(self, item: Item, repository: Repository, outer: tuple[Item, ...] = ()):
+    def __init__(self, item: Item, repository: JobRepository, outer: tuple[Item, ...] = ()):
         """`outer` has the job and the joblets that a joblet is used in."""
         self.repository = repository
         self.outer = (*outer, item)
@@ -59,7 +59,7 @@ class JobTranslator:
         process = repository.process(item)
         process = replace(process, nodes=as_vendors(process.nodes))
         self.settings = contexts.settings_of(process.contexts, repository.paths)
-        nodes, wires = working_parts(process)
+        nodes, wires = active_graph(process)
         self.draft = JobDraft(item, process, repository, nodes=nodes, wires=wires)
         self.draft.variables = {name: str(one.field.type) for name, one in self.settings.items()}
         self.draft.values = {name: set(one.texts.values()) for name, one in self.settings.items()}
@@ -120,9 +120,9 @@ class JobTranslator:
         return model.Layout(tuple(positions))
 
 
-def job_text(item: Item, repository: Repository) -> str:
+def job_text(item: Item, repository: JobRepository) -> str:
     writer = JobTranslator(item, repository)
-    draft, process, implicit = writer.draft, writer.draft.process, Implicit(writer.draft)
+    draft, process, implicit = writer.draft, writer.draft.process, ImplicitComponents(writer.draft)
     nodes = [*implicit.first, *(node for part in writer.parts.values() for node in part.statements), *implicit.last]
     defaults, shortened = _shortened(nodes)
     notes = _notes_by_component(writer)

@@ -30,7 +30,7 @@ from talend_nb.language.printer import print_statement
 _PRODUCTS = {"MYSQL": "Mysql", "POSTGRESQL": "Postgresql", "SQLITE": "SQLite", "MSSQL": "MSSql", "SQL_SERVER": "MSSql"}
 _PRODUCTS |= {"ORACLE": "Oracle", "IBM_DB2": "DB2", "REDSHIFT": "Redshift", "TERADATA": "Teradata"}
 _SERVER = {"HOST": "ServerName", "PORT": "Port", "DBNAME": "SID", "USER": "Username", "PROPERTIES": "AdditionalParams"}
-_SHELVES: dict[type[model.JobStatement], str] = {
+_FOLDERS: dict[type[model.JobStatement], str] = {
     model.Context: "contexts",
     model.Schema: "schemas",
     model.ConnectionDeclaration: "connections",
@@ -40,7 +40,7 @@ _SHELVES: dict[type[model.JobStatement], str] = {
 JAVA = 'job(expressions="java")\n\n'
 
 
-class Alone:
+class InlineRepository:
     """Shares nothing: each job's text holds all that it needs, and names its children by their labels."""
 
     def __init__(self, workspace: Workspace, paths: PathMap):
@@ -59,7 +59,7 @@ class Alone:
     ) -> tuple[str, Sequence[model.JobStatement]]:
         return "", ()
 
-    def context_group(self, user: Item, id: str) -> tuple[str, dict[str, contexts.Setting]]:
+    def context_group(self, user: Item, id: str) -> tuple[str, dict[str, contexts.ContextVariable]]:
         return "", {}
 
     def child(self, user: Item, item: Item) -> str:
@@ -89,29 +89,29 @@ class Alone:
         return list(files), own
 
 
-class Shared(Alone):
+class FileRepository(InlineRepository):
     """Gives each job a file, and each item of the repository one under `repository`."""
 
-    def __init__(self, workspace: Workspace, paths: PathMap, is_sound: Callable[[str], bool]):
-        """What `is_sound` refuses stays out of the shared files, so that it stops only the jobs that need it."""
+    def __init__(self, workspace: Workspace, paths: PathMap, is_valid: Callable[[str], bool]):
+        """What `is_valid` refuses stays out of the shared files, so that it stops only the jobs that need it."""
         super().__init__(workspace, paths)
         self.files: dict[PurePosixPath, str] = {}
         self.places: dict[Item, PurePosixPath] = {}
-        self._is_sound = is_sound
+        self._is_valid = is_valid
         self._taken: set[str] = set()
         self._declared: dict[PurePosixPath, set[str]] = {}
-        self._shelved: dict[object, tuple[PurePosixPath, Sequence[model.JobStatement]]] = {}
-        self._groups: dict[Item, dict[str, contexts.Setting]] = {}
+        self._stored: dict[object, tuple[PurePosixPath, Sequence[model.JobStatement]]] = {}
+        self._groups: dict[Item, dict[str, contexts.ContextVariable]] = {}
         self._top = shared_depth(item.project for item in workspace.current if item.kind == "job")
 
     def place(self, item: Item) -> PurePosixPath:
         if item not in self.places:
             newest = item in self.workspace.current
             name = item.label if newest else f"{item.label}_{'.'.join(map(str, item.version))}"
-            self.places[item] = self._free(self._home(item) / item.folder / name)
+            self.places[item] = self._free(self._project_folder(item) / item.folder / name)
         return self.places[item]
 
-    def _home(self, item: Item) -> PurePosixPath:
+    def _project_folder(self, item: Item) -> PurePosixPath:
         return PurePosixPath(*item.project.parts[self._top :])
 
     def _free(self, path: PurePosixPath) -> PurePosixPath:
@@ -119,14 +119,16 @@ class Shared(Alone):
         return PurePosixPath(f"{unused(str(safe), self._taken)}.tjob")
 
     def _from(self, user: Item, path: PurePosixPath) -> str:
-        folder = self.place(user).parent if user.kind == "job" else self._home(user) / "repository" / "joblets"
+        folder = (
+            self.place(user).parent if user.kind == "job" else self._project_folder(user) / "repository" / "joblets"
+        )
         return PurePosixPath(*os.path.relpath(path, folder).split(os.sep)).as_posix()
 
     def child(self, user: Item, item: Item) -> str:
         return self._from(user, self.place(item))
 
-    def everything(self) -> None:
-        """Shelves the items that no job uses, too."""
+    def store_all(self) -> None:
+        """Stores the items that no job uses, too."""
         kinds: dict[str, list[type[model.JobStatement]]] = {
             "context": [model.Context],
             "metadata": [model.Schema, model.ConnectionDeclaration],
@@ -134,60 +136,62 @@ class Shared(Alone):
         }
         for item in self.workspace.current:
             for kind in kinds.get(item.kind, ()):
-                self._shelf(item, kind)
+                self._shared_file(item, kind)
 
     def shared(
         self, user: Item, item: Item, kind: type[model.JobStatement]
     ) -> tuple[str, Sequence[model.JobStatement]]:
-        path, statements = self._shelf(item, kind)
+        path, statements = self._shared_file(item, kind)
         return (self._from(user, path), statements) if statements else ("", ())
 
-    def context_group(self, user: Item, id: str) -> tuple[str, dict[str, contexts.Setting]]:
+    def context_group(self, user: Item, id: str) -> tuple[str, dict[str, contexts.ContextVariable]]:
         item = self.workspace.find(user, "context", id)
         return (self.shared(user, item, model.Context)[0], self._groups.get(item, {})) if item else ("", {})
 
     def joblet(self, user: Item, item: Item, statements: Sequence[model.JobStatement]) -> str:
-        if (item, model.Joblet) not in self._shelved:
+        if (item, model.Joblet) not in self._stored:
             self._store(item, model.Joblet, statements, ())
-        return self._from(user, self._shelved[item, model.Joblet][0])
+        return self._from(user, self._stored[item, model.Joblet][0])
 
-    def _shelf(self, item: Item, kind: type[model.JobStatement]) -> tuple[PurePosixPath, Sequence[model.JobStatement]]:
-        if (item, kind) not in self._shelved:
+    def _shared_file(
+        self, item: Item, kind: type[model.JobStatement]
+    ) -> tuple[PurePosixPath, Sequence[model.JobStatement]]:
+        if (item, kind) not in self._stored:
             found: Sequence[model.JobStatement] = ()
             with suppress(JobError):
                 found = self._routines(item) if kind is model.Routine else list(self._read(item, kind))
-            sound = found if kind is model.ConnectionDeclaration or self._all_sound(found) else self._sound(found, kind)
-            self._store(item, kind, sound, [one for one in found if one not in sound])
-        return self._shelved[item, kind]
+            valid = found if kind is model.ConnectionDeclaration or self._all_valid(found) else self._valid(found, kind)
+            self._store(item, kind, valid, [one for one in found if one not in valid])
+        return self._stored[item, kind]
 
-    def _all_sound(self, statements: Sequence[model.JobStatement]) -> bool:
-        return not statements or self._is_sound(JAVA + "\n".join(map(print_statement, statements)))
+    def _all_valid(self, statements: Sequence[model.JobStatement]) -> bool:
+        return not statements or self._is_valid(JAVA + "\n".join(map(print_statement, statements)))
 
-    def _sound(
+    def _valid(
         self, statements: Sequence[model.JobStatement], kind: type[model.JobStatement]
     ) -> list[model.JobStatement]:
         """A routine may call one that stands later, so those that fail are tried again while others are gained."""
         kept: list[model.JobStatement] = []
         if kind is not model.Routine:
-            return [one for one in statements if kind is model.Schema and self._all_sound([one])]
-        while gained := [one for one in statements if one not in kept and self._all_sound([*kept, one])]:
+            return [one for one in statements if kind is model.Schema and self._all_valid([one])]
+        while gained := [one for one in statements if one not in kept and self._all_valid([*kept, one])]:
             kept += gained
-        return [one for one in statements if one in kept] if self._all_sound(kept) else []
+        return [one for one in statements if one in kept] if self._all_valid(kept) else []
 
     def _store(
         self,
         item: Item,
         kind: type[model.JobStatement],
-        sound: Sequence[model.JobStatement],
+        valid: Sequence[model.JobStatement],
         others: Sequence[model.JobStatement],
     ) -> None:
         path = PurePosixPath()
-        if sound or others:
-            path = self._free(self._home(item) / "repository" / _SHELVES[kind] / item.label)
+        if valid or others:
+            path = self._free(self._project_folder(item) / "repository" / _FOLDERS[kind] / item.label)
             aside = (comment(f"This could not be imported:\n{print_statement(one)}") for one in others)
-            texts = [comment(item.about), JAVA.strip() * (kind is model.Joblet), *map(print_statement, sound), *aside]
+            texts = [comment(item.about), JAVA.strip() * (kind is model.Joblet), *map(print_statement, valid), *aside]
             self.files[path] = "\n\n".join(filter(None, texts)) + "\n"
-        self._shelved[item, kind] = path, sound
+        self._stored[item, kind] = path, valid
 
     def _read(self, item: Item, kind: type[model.JobStatement]) -> Iterator[model.JobStatement]:
         root = items.parse_xml(item.read(), item.path.name)
@@ -222,7 +226,7 @@ class Shared(Alone):
         by_service = "service" in attribute(server, "DatabaseType").lower()
         parameters["CONNECTION_TYPE"] = TalendParameter("ORACLE_SERVICE_NAME" if by_service else "")
         if group := self.workspace.find(item, "context", attribute(server, "ContextId")):
-            self._shelf(group, model.Context)
+            self._shared_file(group, model.Context)
         values = {name: set(one.texts.values()) for name, one in self._groups.get(group or item, {}).items()}
         made = declaration(
             vendor, settings := TalendSettings(parameters, self.paths), lambda text: values_in(text, values)

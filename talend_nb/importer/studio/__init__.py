@@ -1,1 +1,1 @@
-"""What Talend Studio saves, and the means with which a component says how it is imported."""
+"""What Talend Studio saves, and what the importers of components are written with."""

@@ -41,7 +41,7 @@ def values_in(text: Value, values: Mapping[str, set[str | None]]) -> set[str]:
     return {value or "" for value in values[variable[1]]} if variable and variable[1] in values else {"?"}
 
 
-class Shelf(Protocol):
+class Repository(Protocol):
     """Where the repository's items, and other jobs, are found once they are imported."""
 
     workspace: Workspace
@@ -74,7 +74,7 @@ class Feed:
 class JobDraft:
     item: Item
     process: Process
-    shelf: Shelf
+    repository: Repository
     variables: dict[str, str] = field(default_factory=dict)
     """The types of the context's."""
     values: dict[str, set[str | None]] = field(default_factory=dict)
@@ -170,8 +170,8 @@ class JobDraft:
 
     def declare(self, declaration: Declaration, origin: str = "") -> Name:
         """Gives the name of a like one in the repository's item with the id `origin`, or in this job; else adds it."""
-        item = self.shelf.workspace.find(self.item, "metadata", origin) if origin else None
-        path, shared = self.shelf.shared(self.item, item, type(declaration)) if item else ("", ())
+        item = self.repository.workspace.find(self.item, "metadata", origin) if origin else None
+        path, shared = self.repository.shared(self.item, item, type(declaration)) if item else ("", ())
         for one in (*shared, *self.declarations):
             if isinstance(one, Declaration) and replace(declaration, name=one.name) == one:
                 self.uses |= {path: None} if one in shared else {}

@@ -24,13 +24,13 @@ IMPORTERS: dict[str, Importer] = {}
 Reading = Callable[["Part"], str]
 _KEYS: dict[tuple[str, str], Reading] = {}
 _KEY = re.compile(r'(\(\(String\) ?)?globalMap\s*\.\s*get\s*\(\s*"(\w+?_\d+)_([A-Z_]+)"\s*\)(?(1)\))')
-_PASSING = (
+_PASS_THROUGH = (
     "tLogRow", "tFilterRow", "tReplicate", "tFlowMeter", "tUniqRow", "tSampleRow", "tWarn", "tSetGlobalVar",
     "tFileOutputDelimited", "tFileOutputExcel", "tSleep", "tFilterColumns", "tExtractRegexFields",
     "tExtractDelimitedFields",
 )  # fmt: skip
 """The components that hand on each row at once, and change no column that it came with."""
-_SPELT_ALIKE = ("varchar", "password", "int", "bigint", "smallint")
+_SAME_AS_TEXT = ("varchar", "password", "int", "bigint", "smallint")
 """The types whose text is the same in Java and in `${}`."""
 _JOB_VALUES = {"jobName": "job.name", "contextStr": "job.context", "pid": "job.run_id"}
 
@@ -62,7 +62,7 @@ class Part(TalendSettings):
     """
 
     def __init__(self, node: TalendNode, draft: JobDraft):
-        super().__init__(node.parameters, draft.shelf.paths)
+        super().__init__(node.parameters, draft.repository.paths)
         self.node = node
         self.name = identifier(node.name)
         self.draft = draft
@@ -119,9 +119,9 @@ class Part(TalendSettings):
     def hole(self, piece: Computed) -> str | None:
         owner, _, name = (piece.key or piece.java).partition(".")
         if not piece.key and owner == "context":
-            return piece.java if self.draft.variables.get(name) in _SPELT_ALIKE else None
+            return piece.java if self.draft.variables.get(name) in _SAME_AS_TEXT else None
         if not piece.key:
-            seen = owner == self.input.link and name in self.row and self.row[name].type in _SPELT_ALIKE
+            seen = owner == self.input.link and name in self.row and self.row[name].type in _SAME_AS_TEXT
             return piece.java if seen else _JOB_VALUES.get(piece.java)
         keyed = re.fullmatch(r"(\w+?_\d+)_([A-Z_]+)", piece.key)
         return f"{keyed[1]}.{keyed[2]}" if keyed and keyed[1] in self.draft.nodes else self._looped(piece)
@@ -286,7 +286,7 @@ class Part(TalendSettings):
         """Talend's code can read any link of its subjob. These have, in these columns, the values of its own input."""
         found, draft, columns = {}, self.draft, set(self.row)
         wires = draft.into(self.node.name, "main")
-        while len(wires) == 1 and draft.nodes[wires[0].source].type in _PASSING and wires[0].connector != "REJECT":
+        while len(wires) == 1 and draft.nodes[wires[0].source].type in _PASS_THROUGH and wires[0].connector != "REJECT":
             if not (wires := draft.into(wires[0].source, "main")) or wires[0].name in found:
                 break
             found[wires[0].name] = columns = columns & {column.name for column in draft.columns_of(wires[0])}

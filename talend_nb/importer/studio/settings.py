@@ -136,7 +136,7 @@ class TalendSettings:
 
 
 def as_java(value: Value) -> str:
-    """Java for a value that `Settings.as_text` gave."""
+    """Java for a value that `TalendSettings.as_text` gave."""
     if isinstance(value, Code):
         return operand(value.text)
     pieces = HOLE.split(str(value or ""))

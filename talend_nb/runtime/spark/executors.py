@@ -19,7 +19,7 @@ from talend_nb.runtime.types.zones import in_zone
 
 
 @dataclass(frozen=True)
-class Briefing:
+class TaskConfig:
     """What the driver tells its tasks."""
 
     environment: Environment
@@ -27,12 +27,12 @@ class Briefing:
     version: str
 
     @classmethod
-    def of(cls, session: Session) -> Briefing:
+    def of(cls, session: Session) -> TaskConfig:
         settings, given = replace(session.settings, threads=1, log_level="off"), session.environment
         return cls(Environment(workdir=given.workdir, settings=settings, logins=given.logins), job_zone(), __version__)
 
     @contextmanager
-    def followed(self) -> Iterator[None]:
+    def applied(self) -> Iterator[None]:
         if self.version != __version__:
             raise JobError(f"an executor has talend_nb {__version__}, and the driver has {self.version}")
         with in_zone(self.zone):
@@ -41,7 +41,7 @@ class Briefing:
     @contextmanager
     def pass_(self, *steps: Step, watchers: Mapping[str, Writer] | None = None) -> Iterator[Pass]:
         """A pass of just these steps, ready to run."""
-        with self.followed(), closing(Session(Plan("task", ()), self.environment)) as session:
+        with self.applied(), closing(Session(Plan("task", ()), self.environment)) as session:
             yield Pass(session, Subjob(steps[0].node, steps), watchers)
 
 

@@ -11,7 +11,7 @@ from talend_nb.runtime.engine.passes import Pass, blame
 from talend_nb.runtime.engine.plan import Action, LoopStep, Sink, Source, Step, Subjob
 from talend_nb.runtime.engine.session import Session
 from talend_nb.runtime.spark.cluster import cancelled_by, explained, quietly, session_for
-from talend_nb.runtime.spark.executors import Briefing
+from talend_nb.runtime.spark.executors import TaskConfig
 from talend_nb.runtime.spark.sql import name
 from talend_nb.runtime.spark.stages import Pipeline, Rows, Sort
 from talend_nb.runtime.steps.queries import Concatenate
@@ -38,7 +38,7 @@ class SparkPass(Pass):
         rowless = tuple(step for step in subjob.steps if isinstance(step, Action | LoopStep))
         super().__init__(session, replace(subjob, steps=(*rowless, *subjob.spark)))
         self.flows: dict[str, SparkFlow] = {}
-        self.briefing = Briefing.of(session)
+        self.task_config = TaskConfig.of(session)
 
     def cached(self, rows: Rows) -> Rows:
         """The rows, computed once for this pass."""

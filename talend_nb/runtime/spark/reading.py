@@ -1,4 +1,4 @@
-"""Sources on Spark. Each task reads its pieces, and gives their rows, their rejects and a report on each."""
+"""Sources on Spark. Each task reads its splits, and gives their rows, their rejects and a report on each."""
 
 from __future__ import annotations
 
@@ -22,9 +22,9 @@ from talend_nb.runtime.engine.plan import Source, Task
 from talend_nb.runtime.engine.pump import Pump, Worker
 from talend_nb.runtime.engine.spool import Spool
 from talend_nb.runtime.formats.fixed import FixedRows
-from talend_nb.runtime.spark.executors import Briefing, arrow_schema, for_spark
+from talend_nb.runtime.spark.executors import TaskConfig, arrow_schema, for_spark
 from talend_nb.runtime.spark.passes import SparkFlow, SparkPass
-from talend_nb.runtime.spark.splits import Content, Piece, Uncuttable, content_of, pieces_of, short_of_the_end
+from talend_nb.runtime.spark.splits import Split, SplitContent, Unsplittable, content_of, splits_of, without_total_row
 from talend_nb.runtime.spark.sql import name, spark_type
 from talend_nb.runtime.spark.stages import Rows
 from talend_nb.runtime.spark.storage import require_reachable
@@ -33,15 +33,15 @@ from talend_nb.runtime.types import arrays
 from talend_nb.runtime.types.schema import Column
 from talend_nb.runtime.types.sql import ROW
 
-_BATCHES_IN_A_PIECE = 8
+_BATCHES_IN_A_SPLIT = 8
 _LINE = "errorLine"
 _REPORT = -1
 """In place of a flow's index."""
 
 
 @dataclass
-class PieceReport:
-    piece: int
+class SplitReport:
+    split: int
     counts: list[int] = field(default_factory=list)
     """Of each flow."""
     lines: int = 0
@@ -50,25 +50,25 @@ class PieceReport:
 
 
 def read(step: Source, pass_: SparkPass) -> dict[str, SparkFlow]:
-    most = pass_.settings.batch_bytes * _BATCHES_IN_A_PIECE
-    pieces = [Piece()]
+    most = pass_.settings.batch_bytes * _BATCHES_IN_A_SPLIT
+    splits = [Split()]
     if isinstance(step, FileReader):
         require_reachable(step.path)
         files = step.files(pass_)
         step = step.settled(files) if isinstance(step, TextReader) else step
-        pieces = [Piece()] if step.limit is not None else [p for file in files for p in pieces_of(step, file, most)]
-    rows, reports = _scan(step, pieces, most, pass_)
-    if doubtful := {pieces[one.piece].file for one in reports if one.failure and pieces[one.piece].span}:
-        whole = (Piece(piece.file, size=most) if piece.file in doubtful else piece for piece in pieces)
-        pieces = list(dict.fromkeys(whole))
+        splits = [Split()] if step.limit is not None else [p for file in files for p in splits_of(step, file, most)]
+    rows, reports = _scan(step, splits, most, pass_)
+    if doubtful := {splits[one.split].file for one in reports if one.failure and splits[one.split].span}:
+        whole = (Split(split.file, size=most) if split.file in doubtful else split for split in splits)
+        splits = list(dict.fromkeys(whole))
         rows.unpersist()
-        rows, reports = _scan(step, pieces, most, pass_)
+        rows, reports = _scan(step, splits, most, pass_)
     for report in reports:
         if report.failure:
             raise DataError(report.failure[0], hint=report.failure[1])
-    flows = {flow: _flow(rows, index, step, pieces, reports) for index, flow in enumerate(step.gives())}
+    flows = {flow: _flow(rows, index, step, splits, reports) for index, flow in enumerate(step.gives())}
     if isinstance(step, FileReader):
-        _tell(step, pieces, reports, pass_)
+        _log_messages(step, splits, reports, pass_)
         if (rejects := flows[step.gives()[1]]).count:
             [[column]] = rejects.rows.where(f"{ROW} = 1").select("errorColumn").collect()
             step.judge(rejects.count, partial(_described, step, rejects), Worker(pass_, Pump(pass_, print), 0), column)
@@ -89,39 +89,39 @@ def _slots(step: Source) -> dict[tuple[str, str], str]:
     return {column: f"c{index}" for index, column in enumerate(known)}
 
 
-def _scan(step: Source, pieces: Sequence[Piece], most: int, pass_: SparkPass) -> tuple[Rows, list[PieceReport]]:
+def _scan(step: Source, splits: Sequence[Split], most: int, pass_: SparkPass) -> tuple[Rows, list[SplitReport]]:
     slots = "".join(f", {slot} {spark_type(type)}" for (_, type), slot in _slots(step).items())
-    schema = f"flow BIGINT, piece BIGINT, place BIGINT, report STRING{slots}"
+    schema = f"flow BIGINT, split BIGINT, place BIGINT, report STRING{slots}"
     reader = replace(step, on_error="reject", max_rejects=None) if isinstance(step, FileReader) else step
-    tasks = max(1, min(len(pieces), -(-sum(max(piece.size, most // 16) for piece in pieces) * 2 // most)))
-    scan = partial(_read_pieces, pass_.briefing, reader, pieces, arrow_schema(schema))
-    rows = pass_.cached(pass_.spark.range(0, len(pieces), 1, tasks).mapInArrow(scan, schema))
-    reports = (PieceReport(**json.loads(text)) for [text] in rows.where(f"flow = {_REPORT}").select("report").collect())
-    return rows, sorted(reports, key=lambda report: report.piece)
+    tasks = max(1, min(len(splits), -(-sum(max(split.size, most // 16) for split in splits) * 2 // most)))
+    scan = partial(_read_splits, pass_.task_config, reader, splits, arrow_schema(schema))
+    rows = pass_.cached(pass_.spark.range(0, len(splits), 1, tasks).mapInArrow(scan, schema))
+    reports = (SplitReport(**json.loads(text)) for [text] in rows.where(f"flow = {_REPORT}").select("report").collect())
+    return rows, sorted(reports, key=lambda report: report.split)
 
 
-def _flow(rows: Rows, index: int, step: Source, pieces: Sequence[Piece], reports: Sequence[PieceReport]) -> SparkFlow:
+def _flow(rows: Rows, index: int, step: Source, splits: Sequence[Split], reports: Sequence[SplitReport]) -> SparkFlow:
     def plus(column: str, amounts: Sequence[int]) -> str:
-        return f"{column} + array({', '.join(f'{n}L' for n in amounts)})[piece]" if any(amounts) else column
+        return f"{column} + array({', '.join(f'{n}L' for n in amounts)})[split]" if any(amounts) else column
 
     *before, count = accumulate((report.counts[index] for report in reports), initial=0)
     slots = _slots(step)
     columns = {column.name: slots[column.name, column.type] for column in _columns(step)[index]}
     if index:
         lines, so_far = [], defaultdict[InputFile | None, int](int)
-        for piece, report in zip(pieces, reports, strict=True):
-            lines.append(so_far[piece.file])
-            so_far[piece.file] += report.lines
+        for split, report in zip(splits, reports, strict=True):
+            lines.append(so_far[split.file])
+            so_far[split.file] += report.lines
         columns[_LINE] = plus(columns[_LINE], lines)
     listed = (f"{value} AS {name(column)}" for column, value in {ROW: plus("place", before), **columns}.items())
     return SparkFlow(rows.where(f"flow = {index}").selectExpr(*listed), count, numbered=True, in_order=True)
 
 
-def _tell(step: Source, pieces: Sequence[Piece], reports: Sequence[PieceReport], pass_: SparkPass) -> None:
-    """What holds for a file is what all its pieces say."""
+def _log_messages(step: Source, splits: Sequence[Split], reports: Sequence[SplitReport], pass_: SparkPass) -> None:
+    """What holds for a file is what all its splits say."""
     said: dict[InputFile | None, list[tuple[int, str]]] = {}
-    for piece, report in zip(pieces, reports, strict=True):
-        said[piece.file] = [one for one in said.get(piece.file, report.messages) if one in report.messages]
+    for split, report in zip(splits, reports, strict=True):
+        said[split.file] = [one for one in said.get(split.file, report.messages) if one in report.messages]
     for level, text in (message for messages in said.values() for message in messages):
         pass_.session.log(level, step.node, text)
 
@@ -144,41 +144,43 @@ class _OneFile(Source):
         return self.reader.tasks_on(self.file, pass_)
 
 
-def _read_pieces(
-    briefing: Briefing, step: Source, pieces: Sequence[Piece], schema: pa.Schema, numbers: Iterator[pa.RecordBatch]
+def _read_splits(
+    task_config: TaskConfig, step: Source, splits: Sequence[Split], schema: pa.Schema, numbers: Iterator[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
     """Runs on an executor."""
     for number in (number for batch in numbers for number in batch.column(0).to_pylist()):
-        report = PieceReport(number)
+        report = SplitReport(number)
         try:
-            for flow, rows in _read_piece(briefing, step, pieces[number], report):
+            for flow, rows in _read_split(task_config, step, splits[number], report):
                 yield from _packed(schema, flow, number, rows)
         except JobError as error:
             report.failure = error.message, error.hint
-        except Uncuttable:
+        except Unsplittable:
             report.failure = "", None
         except OSError as error:
             report.failure = f"an executor cannot read {error.filename or 'a file'}: {error.strerror or error}", None
         yield from _packed(schema, _REPORT, number, pa.table({"report": arrays.texts([json.dumps(asdict(report))])}))
 
 
-def _read_piece(briefing: Briefing, step: Source, piece: Piece, report: PieceReport) -> Iterator[tuple[int, pa.Table]]:
-    content = content_of(piece, step) if piece.file and isinstance(step, FileReader) else None
+def _read_split(
+    task_config: TaskConfig, step: Source, split: Split, report: SplitReport
+) -> Iterator[tuple[int, pa.Table]]:
+    content = content_of(split, step) if split.file and isinstance(step, FileReader) else None
     slots = _slots(step)
     with ExitStack() as cleanup:
 
         def spooled(file: InputFile | None, goes_on: bool) -> list[Spool]:
-            spools = {flow: Spool(briefing.environment.settings.spool_bytes) for flow in step.gives()}
+            spools = {flow: Spool(task_config.environment.settings.spool_bytes) for flow in step.gives()}
             for spool in spools.values():
                 cleanup.callback(spool.discard)
             source = step
             if file and isinstance(step, FileReader):
-                source = _OneFile(step.node, reader=short_of_the_end(step) if goes_on else step, file=[file])
-            with briefing.pass_(source, watchers=spools) as pass_:
+                source = _OneFile(step.node, reader=without_total_row(step) if goes_on else step, file=[file])
+            with task_config.pass_(source, watchers=spools) as pass_:
                 pass_.run()
                 report.messages = [(one.level, one.text) for one in pass_.session.run.messages if file]
-            if piece.span and any(map(_has_open_quote, spools[step.gives()[1]].batches())):
-                raise Uncuttable
+            if split.span and any(map(_has_open_quote, spools[step.gives()[1]].batches())):
+                raise Unsplittable
             return list(spools.values())
 
         dropped = [spool.count for spool in spooled(content.head, True)] if content and content.head else [0, 0]
@@ -196,7 +198,11 @@ def _has_open_quote(rejects: pa.Table) -> bool:
 
 
 def _own_rows(
-    batch: pa.Table, dropped: int, shifted: Content | None, columns: Sequence[Column], slots: dict[tuple[str, str], str]
+    batch: pa.Table,
+    dropped: int,
+    shifted: SplitContent | None,
+    columns: Sequence[Column],
+    slots: dict[tuple[str, str], str],
 ) -> pa.Table:
     if not len(batch):
         return batch
@@ -207,11 +213,11 @@ def _own_rows(
     return pa.table({"place": pc.subtract(batch[ROW], arrays.integer(dropped)), **values})
 
 
-def _packed(schema: pa.Schema, flow: int, piece: int, rows: pa.Table) -> list[pa.RecordBatch]:
+def _packed(schema: pa.Schema, flow: int, split: int, rows: pa.Table) -> list[pa.RecordBatch]:
     if not (count := len(rows)):
         return []
     known = dict(zip(rows.column_names, rows.columns, strict=True))
-    known |= {"flow": pa.repeat(arrays.integer(flow), count), "piece": pa.repeat(arrays.integer(piece), count)}
+    known |= {"flow": pa.repeat(arrays.integer(flow), count), "split": pa.repeat(arrays.integer(split), count)}
     columns = [
         for_spark(known[one.name], one.type) if one.name in known else pa.nulls(count, one.type) for one in schema
     ]

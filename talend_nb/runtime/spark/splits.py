@@ -1,6 +1,6 @@
-"""Cuts files into pieces that executors read side by side, each with the ordinary reader.
+"""Cuts files into splits that executors read side by side, each with the ordinary reader.
 
-A piece of text is read behind the file's own first lines, so that every piece finds the same header, separator and
+A split of text is read behind the file's own first lines, so that every split finds the same header, separator and
 spellings. The rows of those lines are then dropped. Where a cut falls is a guess, which the reading proves or refutes.
 """
 
@@ -31,15 +31,15 @@ _ROW_BY_ROW = {
     "header", "skip", "quote", "ragged", "empty_text", "blank_rows", "encoding_errors", "queries", "footer",
 }  # fmt: skip
 """The options that leave each record to itself. With any other, a file is read whole."""
-_TELLING_QUOTE = re.compile(rb'[,;\t|\n](?P<opens>")[^,;\t|\r\n"]|[^,;\t|\n"](?P<closes>")[,;\t|\r\n]')
+_UNAMBIGUOUS_QUOTE = re.compile(rb'[,;\t|\n](?P<opens>")[^,;\t|\r\n"]|[^,;\t|\n"](?P<closes>")[,;\t|\r\n]')
 
 
-class Uncuttable(Exception):
+class Unsplittable(Exception):
     """The file has to be read whole."""
 
 
 @dataclass(frozen=True)
-class Piece:
+class Split:
     """With no `file` it is all that a source gives, and with no `span` a whole file."""
 
     file: InputFile | None = None
@@ -49,21 +49,21 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class Content:
+class SplitContent:
     file: InputFile
     head: InputFile | None = None
-    """The lines that the file starts with and that are not this piece's own."""
+    """The lines that the file starts with and that are not this split's own."""
     head_lines: int = 0
     lines: int = 0
-    """This piece's own, where later pieces need to know."""
+    """This split's own, where later splits need to know."""
     goes_on: bool = False
     """Whether the file has more text."""
 
 
-def pieces_of(step: FileReader, file: InputFile, most: int) -> list[Piece]:
+def splits_of(step: FileReader, file: InputFile, most: int) -> list[Split]:
     size = file.size()
-    if size <= most or file.member or file.path.suffix.lower() == ".gz" or not _can_be_cut(step, file):
-        return [Piece(file, size=size)]
+    if size <= most or file.member or file.path.suffix.lower() == ".gz" or not _is_splittable(step, file):
+        return [Split(file, size=size)]
     count = -(-size // most)
     if isinstance(step, ReadParquet):
         with opened(file) as parquet:
@@ -71,10 +71,10 @@ def pieces_of(step: FileReader, file: InputFile, most: int) -> list[Piece]:
     else:
         start, end = 0, size
     cuts = dict.fromkeys(start + (end - start) * index // count for index in range(count + 1))
-    return [Piece(file, span, size // count) for span in pairwise(cuts)] or [Piece(file, size=size)]
+    return [Split(file, span, size // count) for span in pairwise(cuts)] or [Split(file, size=size)]
 
 
-def _can_be_cut(step: FileReader, file: InputFile) -> bool:
+def _is_splittable(step: FileReader, file: InputFile) -> bool:
     for one in fields(step):
         default = one.default if one.default_factory is MISSING else one.default_factory()
         if one.name not in _ROW_BY_ROW and getattr(step, one.name) != default:
@@ -86,38 +86,40 @@ def _can_be_cut(step: FileReader, file: InputFile) -> bool:
     return isinstance(step, ReadParquet)
 
 
-def content_of(piece: Piece, step: FileReader) -> Content:
-    file = piece.file
+def content_of(split: Split, step: FileReader) -> SplitContent:
+    file = split.file
     assert file
-    if piece.span is None:
-        return Content(file)
+    if split.span is None:
+        return SplitContent(file)
     if isinstance(step, ReadParquet):
         with opened(file) as parquet:
-            rows = sum(parquet.metadata.row_group(group).num_rows for group in range(*piece.span))
-        return Content(replace(file, row_groups=tuple(range(*piece.span))), lines=rows)
+            rows = sum(parquet.metadata.row_group(group).num_rows for group in range(*split.span))
+        return SplitContent(replace(file, row_groups=tuple(range(*split.span))), lines=rows)
     quoted = isinstance(step, ReadDelimited) and step.quote == '"'
     with file.raw() as raw:
         head = b"".join(_head(raw, quoted))
-        start, end = (_cut(raw, place, quoted) if place > len(head) else len(head) for place in piece.span)
-        if end < start or (end == start and piece.span[0] and end == file.size()):
-            raise Uncuttable
+        start, end = (_cut(raw, place, quoted) if place > len(head) else len(head) for place in split.span)
+        if end < start or (end == start and split.span[0] and end == file.size()):
+            raise Unsplittable
         raw.seek(start)
         own = raw.read(end - start)
         goes_on = bool(raw.read(1))
-    whole = _Held(file.name, file.path, data=head + own)
-    if not piece.span[0]:
-        return Content(whole, lines=count_lines(whole.data), goes_on=goes_on)
-    return Content(whole, _Held(file.name, file.path, data=head), count_lines(head), count_lines(own), goes_on)
+    whole = _InMemoryFile(file.name, file.path, data=head + own)
+    if not split.span[0]:
+        return SplitContent(whole, lines=count_lines(whole.data), goes_on=goes_on)
+    return SplitContent(
+        whole, _InMemoryFile(file.name, file.path, data=head), count_lines(head), count_lines(own), goes_on
+    )
 
 
-def short_of_the_end(step: FileReader) -> FileReader:
+def without_total_row(step: FileReader) -> FileReader:
     """The reader for text whose last row is not the file's, and so is no total."""
     return replace(step, goes_on=True) if isinstance(step, ReadDelimited) else step
 
 
 def _line(raw: IO[bytes]) -> bytes:
     if len(line := raw.readline(_LONGEST_LINE)) == _LONGEST_LINE:
-        raise Uncuttable
+        raise Unsplittable
     return line
 
 
@@ -135,9 +137,9 @@ def _cut(raw: IO[bytes], place: int, quoted: bool) -> int:
     raw.seek(place - 1)
     place += len(_line(raw)) - 1
     ahead = b"\n" + raw.read(1 << 16) if quoted else b""
-    if not (telling := _TELLING_QUOTE.search(ahead)):
+    if not (quote := _UNAMBIGUOUS_QUOTE.search(ahead)):
         return place
-    inside = (ahead.count(b'"', 0, telling.start() + 1) + bool(telling["closes"])) % 2
+    inside = (ahead.count(b'"', 0, quote.start() + 1) + bool(quote["closes"])) % 2
     raw.seek(place)
     for _ in range(1000):
         if not inside or not (line := _line(raw)):
@@ -147,7 +149,7 @@ def _cut(raw: IO[bytes], place: int, quoted: bool) -> int:
 
 
 @dataclass(frozen=True)
-class _Held(InputFile):
+class _InMemoryFile(InputFile):
     data: bytes = b""
 
     def raw(self) -> AbstractContextManager[IO[bytes]]:

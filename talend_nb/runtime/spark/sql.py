@@ -31,15 +31,15 @@ def literal(text: str) -> str:
 @cache
 def spark_type(type: str) -> str | None:
     """Spark's name for a type of DuckDB's, or None if it has none. A time that has nanoseconds fails on the way."""
-    return _twin(scratch().connection.sqltype(sql_type(type)))
+    return _spark_type(scratch().connection.sqltype(sql_type(type)))
 
 
-def _twin(type: Any) -> str | None:
+def _spark_type(type: Any) -> str | None:
     if type.id == "list":
-        item = _twin(type.children[0][1])
+        item = _spark_type(type.children[0][1])
         return item and f"ARRAY<{item}>"
     if type.id == "struct":
-        fields = {name(field): _twin(part) for field, part in type.children}
+        fields = {name(field): _spark_type(part) for field, part in type.children}
         listed = ", ".join(f"{field}: {part}" for field, part in fields.items())
         return None if None in fields.values() else f"STRUCT<{listed}>"
     text = type_name(type)

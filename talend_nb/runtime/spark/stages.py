@@ -93,13 +93,13 @@ class Delegate(Stage):
         from pyspark.sql.functions import arrow_udf, col
 
         state = {key: pass_.session.state.get(key) for key in variables_in(self.sql)}
-        query, briefing, names = self.sql, pass_.briefing, list(self.inputs or (ROW,))
+        query, task_config, names = self.sql, pass_.task_config, list(self.inputs or (ROW,))
 
         declared = ", ".join(f"_{place} {type}" for place, type in enumerate(self.columns.values()))
         schema = arrow_schema(declared)
 
         def in_duckdb(*columns: pa.Array) -> pa.Array:
-            with blame(""), briefing.followed(), closing(Cursor(state.get)) as cursor:
+            with blame(""), task_config.applied(), closing(Cursor(state.get)) as cursor:
                 result = cursor.table(query, {"_0": pa.Table.from_arrays(list(columns), names)})
             values = map(for_spark, map(arrays.flat, result.columns), schema.types)
             return pa.StructArray.from_arrays(list(values), schema.names)

@@ -25,7 +25,7 @@ from talend_nb.runtime.engine.passes import Pass
 from talend_nb.runtime.engine.plan import SerialSource
 from talend_nb.runtime.formats.console import PrintRows
 from talend_nb.runtime.formats.delimited.write import WriteDelimited
-from talend_nb.runtime.spark.executors import Briefing
+from talend_nb.runtime.spark.executors import TaskConfig
 from talend_nb.runtime.spark.passes import SparkFlow, SparkPass
 from talend_nb.runtime.spark.sql import name, spark_type
 from talend_nb.runtime.spark.storage import require_reachable
@@ -87,7 +87,7 @@ def _as(schema: pa.Schema, rows: Any) -> Any:
 
 def _written(sink: Any, rows: Any, scratch: str, continued: Path | None, pass_: SparkPass) -> list[str]:
     """The files of the tasks that Spark has accepted, in order. Attempts that it gave up on stay in `scratch`."""
-    task = partial(_write_task, pass_.briefing, sink, _schema(sink), scratch, continued)
+    task = partial(_write_task, pass_.task_config, sink, _schema(sink), scratch, continued)
     results = rows.mapInArrow(task, ", ".join(f"{column} STRING" for column in _RESULT)).collect()
     results.sort(key=lambda result: int(result[0]))
     for _, path, message, hint in results:
@@ -120,7 +120,7 @@ class _Continuing(Commit):
 
 
 def _write_task(
-    briefing: Briefing,
+    task_config: TaskConfig,
     sink: Any,
     schema: pa.Schema,
     scratch: str,
@@ -136,7 +136,7 @@ def _write_task(
     path = f"{scratch}/{os.urandom(8).hex()}/{Path(sink.path).name}"
     source = _Given(sink.node, output=sink.input, rows=(_as(schema, batch) for batch in chain([first], batches)))
     try:
-        with briefing.pass_(source, replace(sink, path=path)) as pass_:
+        with task_config.pass_(source, replace(sink, path=path)) as pass_:
             if continued:
                 pass_.commit = commit = _Continuing(pass_.cleanup)
                 commit.continued = continued

@@ -2,25 +2,25 @@
 
 from talend_nb.expressions.types import DOUBLE_DIGITS
 from talend_nb.runtime.types.schema import FLOATS, decimal_digits, exact_digits
-from talend_nb.spark.expressions.terms import WHOLE, Foreign, SparkTerm, Translator, attempted, made, twin
+from talend_nb.spark.expressions.terms import WHOLE, NotNative, SparkTerm, Translator, attempted, combined, native_type
 
 
 def cast(work: Translator, value: SparkTerm, target: str) -> SparkTerm:
-    source, plain = value.type, f"CAST({value} AS {twin(target)})"
+    source, plain = value.type, f"CAST({value} AS {native_type(target)})"
     if source == target or always_fits(source, target):
-        return made(plain, target, [value])
+        return combined(plain, target, [value])
     have, want = exact_digits(source), exact_digits(target)
     if have and want and target != "hugeint":
         value = work.held(value)
         rounded = f"round({value}, 0)" if have[1] and target in WHOLE else value  # Spark would cut the fraction off
-        return attempted(work, f"try_cast({rounded} AS {twin(target)})", target, value)
+        return attempted(work, f"try_cast({rounded} AS {native_type(target)})", target, value)
     if source in FLOATS and target in WHOLE:
         value = work.held(value)
         whole = f"CASE WHEN {value} < {2**63}D THEN rint({value}) END"
-        return attempted(work, f"try_cast({whole} AS {twin(target)})", target, value)
+        return attempted(work, f"try_cast({whole} AS {native_type(target)})", target, value)
     if have and target == "double" and have[0] <= 18:
         return _as_double(work.held(value), have[1])
-    raise Foreign(f"a cast from {source} to {target}")
+    raise NotNative(f"a cast from {source} to {target}")
 
 
 def always_fits(source: str, target: str) -> bool:
@@ -44,4 +44,4 @@ def _as_double(value: SparkTerm, scale: int) -> SparkTerm:
     whole = f"({value} div 1)"
     parts = f"CAST({whole} AS DOUBLE) + CAST(({value} % 1) * {10**scale}BD AS DOUBLE) / {10**scale}D"
     exact = f"abs({value}) <= {2**53}E-{scale}BD"
-    return made(f"CASE WHEN {exact} THEN CAST({value} AS DOUBLE) ELSE {parts} END", "double", [value])
+    return combined(f"CASE WHEN {exact} THEN CAST({value} AS DOUBLE) ELSE {parts} END", "double", [value])

@@ -19,8 +19,8 @@ from talend_nb.expressions.types import type_of
 from talend_nb.runtime.java.macros import definitions
 from talend_nb.runtime.spark.sql import literal
 from talend_nb.runtime.types.schema import FLOATS, decimal_digits, sql_type
-from talend_nb.spark.expressions.operators import alike
-from talend_nb.spark.expressions.terms import WHOLE, Foreign, SparkTerm, Translator, made, twin
+from talend_nb.spark.expressions.operators import in_common_type
+from talend_nb.spark.expressions.terms import WHOLE, NotNative, SparkTerm, Translator, combined, native_type
 
 Rule = Callable[[Translator, Sequence[Tree], str], SparkTerm | None]
 """Takes the arguments and the type of the result. None passes the call on to the next rule."""
@@ -82,8 +82,8 @@ def native(names: str, kinds: str, template: str) -> None:
         terms = [work.term(argument) for argument in arguments]
         terms = [work.held(t) if template.count(f"{{{n}}}") > 1 else t for n, t in enumerate(terms)]
         sql = template.format(*terms)
-        sql = f"({sql})" if result in ("varchar", "boolean") else f"CAST({sql} AS {twin(result)})"
-        return made(sql, result, terms)
+        sql = f"({sql})" if result in ("varchar", "boolean") else f"CAST({sql} AS {native_type(result)})"
+        return combined(sql, result, terms)
 
 
 def derived(name: str, parameters: str, body: str) -> None:
@@ -162,7 +162,7 @@ def _substring(work: Translator, arguments: Sequence[Tree], result: str) -> Spar
     if not bounds or not all(bound.is_int and 0 < bound.to_py() < _MOST // 2 for bound in bounds):
         return None
     value = work.term(text, "varchar")
-    return made(f"substring({value}, {', '.join(bound.name for bound in bounds)})", result, [value])
+    return combined(f"substring({value}, {', '.join(bound.name for bound in bounds)})", result, [value])
 
 
 @_rule("round")
@@ -172,13 +172,13 @@ def _round(work: Translator, arguments: Sequence[Tree], result: str) -> SparkTer
     have, want = decimal_digits(value.type), decimal_digits(result)
     if not (have and want and places.is_int and places.to_py() == want[1] < have[1] and want[0] >= have[0]):
         return None
-    return made(f"CAST(round({value}, {want[1]}) AS {twin(result)})", result, [value])
+    return combined(f"CAST(round({value}, {want[1]}) AS {native_type(result)})", result, [value])
 
 
 @_rule("concat")
 def _concat(work: Translator, arguments: Sequence[Tree], result: str) -> SparkTerm | None:
     parts = [work.term(argument, "varchar") for argument in arguments]
-    return made(f"concat_ws('', {', '.join(map(str, parts))})", result, parts) if result == "varchar" else None
+    return combined(f"concat_ws('', {', '.join(map(str, parts))})", result, parts) if result == "varchar" else None
 
 
 @_rule("coalesce ifnull")
@@ -199,9 +199,9 @@ def _try(work: Translator, arguments: Sequence[Tree], result: str) -> SparkTerm:
 
 
 def _extreme(name: str, work: Translator, arguments: Sequence[Tree], result: str) -> SparkTerm | None:
-    parts = alike(work, arguments)
+    parts = in_common_type(work, arguments)
     plain = len(parts) > 1 and parts[0].type == result and result not in FLOATS  # which of 0.0 and -0.0 differs
-    return made(f"{name}({', '.join(map(str, parts))})", result, parts) if plain else None
+    return combined(f"{name}({', '.join(map(str, parts))})", result, parts) if plain else None
 
 
 for _name in ("least", "greatest"):
@@ -211,9 +211,9 @@ for _name in ("least", "greatest"):
 @_rule("struct_extract")
 def _outcome(work: Translator, arguments: Sequence[Tree], result: str) -> SparkTerm:
     if arguments[1] != trees.text("v"):
-        raise Foreign("a struct")
+        raise NotNative("a struct")
     value = work.term(arguments[0])
-    return made(f"{value}.v", result, [value])
+    return combined(f"{value}.v", result, [value])
 
 
 def as_call(node: Tree) -> tuple[str, list[Tree]]:

@@ -64,9 +64,9 @@ def exact_sql(tree: Tree) -> str:
 def layered(values: Mapping[str, StagedValue], spare_name: str) -> Iterator[Stage]:
     """`values` are in an order in which each follows its inputs."""
     deep = _layers({name: value.native_inputs for name, value in values.items()})[_DEEPEST:]
-    foreign = {name for name, value in values.items() if value.native is None}
-    foreign.update(name for layer in deep for name in layer if values[name].tree)
-    late, early = set(foreign), set(foreign)
+    not_native = {name for name, value in values.items() if value.native is None}
+    not_native.update(name for layer in deep for name in layer if values[name].tree)
+    late, early = set(not_native), set(not_native)
     for name, value in values.items():
         if value.tree and not late.isdisjoint(value.inputs):
             late.add(name)

@@ -14,7 +14,7 @@ from talend_nb.expressions.trees import Tree, fill
 from talend_nb.expressions.types import type_of
 from talend_nb.runtime.types.schema import FLOATS, decimal_digits, exact_digits, sql_type
 from talend_nb.spark.expressions.casts import cast
-from talend_nb.spark.expressions.terms import WHOLE, Foreign, SparkTerm, Translator, attempted, made, twin
+from talend_nb.spark.expressions.terms import WHOLE, NotNative, SparkTerm, Translator, attempted, combined, native_type
 
 Rule = Callable[[Translator, Any], SparkTerm]
 _SIGNS: dict[type, str] = {
@@ -24,59 +24,61 @@ _SIGNS: dict[type, str] = {
 _ATTEMPTS = {"+": "try_add", "-": "try_subtract", "*": "try_multiply"}
 
 
-def alike(work: Translator, parts: Sequence[Tree]) -> list[SparkTerm]:
+def in_common_type(work: Translator, parts: Sequence[Tree]) -> list[SparkTerm]:
     """The values, in the type in which DuckDB compares them."""
     try:
         type = sql_type(type_of(trees.call("coalesce", *parts)))
     except DefinitionError:
-        raise Foreign("a comparison of unlike types") from None
-    if "<" in twin(type) or ((decimal_digits(type) or (0,))[0] == 38 and len({type_of(part) for part in parts}) > 1):
-        raise Foreign(f"a comparison as {type}")  # at 38 digits, one side may not fit
+        raise NotNative("a comparison of unlike types") from None
+    if "<" in native_type(type) or (
+        (decimal_digits(type) or (0,))[0] == 38 and len({type_of(part) for part in parts}) > 1
+    ):
+        raise NotNative(f"a comparison as {type}")  # at 38 digits, one side may not fit
     return [work.term(part, type) for part in parts]
 
 
 def _compared(work: Translator, node: Tree) -> SparkTerm:
-    left, right = alike(work, [node.this, node.expression])
-    return made(f"({left} {_SIGNS[type(node)]} {right})", "boolean", [left, right])
+    left, right = in_common_type(work, [node.this, node.expression])
+    return combined(f"({left} {_SIGNS[type(node)]} {right})", "boolean", [left, right])
 
 
-def _among(work: Translator, node: Tree) -> SparkTerm:
+def _in(work: Translator, node: Tree) -> SparkTerm:
     if not node.expressions:
-        raise Foreign("IN a list")
-    value, *choices = terms = alike(work, [node.this, *node.expressions])
-    return made(f"({value} IN ({', '.join(map(str, choices))}))", "boolean", terms)
+        raise NotNative("IN a list")
+    value, *choices = terms = in_common_type(work, [node.this, *node.expressions])
+    return combined(f"({value} IN ({', '.join(map(str, choices))}))", "boolean", terms)
 
 
 def _is(work: Translator, node: Tree) -> SparkTerm:
     wanted = trees.to_sql(node.expression)
     if wanted not in ("NULL", "TRUE", "FALSE"):
-        raise Foreign(f"IS {wanted}")
+        raise NotNative(f"IS {wanted}")
     value = work.term(node.this, None if wanted == "NULL" else "boolean")
-    return made(f"({value} IS {'NOT ' * bool(node.args.get('negate'))}{wanted})", "boolean", [value])
+    return combined(f"({value} IS {'NOT ' * bool(node.args.get('negate'))}{wanted})", "boolean", [value])
 
 
-def _connected(work: Translator, node: Tree) -> SparkTerm:
+def _and_or(work: Translator, node: Tree) -> SparkTerm:
     parts = [work.term(part, "boolean") for part in node.flatten()]
-    return made("(" + f" {_SIGNS[type(node)]} ".join(map(str, parts)) + ")", "boolean", parts)
+    return combined("(" + f" {_SIGNS[type(node)]} ".join(map(str, parts)) + ")", "boolean", parts)
 
 
 def _not(work: Translator, node: Tree) -> SparkTerm:
     value = work.term(node.this, "boolean")
-    return made(f"(NOT {value})", "boolean", [value])
+    return combined(f"(NOT {value})", "boolean", [value])
 
 
 def _like(work: Translator, node: Tree) -> SparkTerm:
     """DuckDB has no escape character unless one is named, and Spark has the backslash."""
     text, pattern = work.term(node.this, "varchar"), work.term(node.expression, "varchar")
     sign = "NOT LIKE" if node.args.get("negate") else "LIKE"
-    return made(rf"({text} {sign} replace({pattern}, '\\', '\\\\'))", "boolean", [text, pattern])
+    return combined(rf"({text} {sign} replace({pattern}, '\\', '\\\\'))", "boolean", [text, pattern])
 
 
-def _joined(work: Translator, node: Tree) -> SparkTerm:
+def _concatenated(work: Translator, node: Tree) -> SparkTerm:
     if type_of(node) != "varchar":
-        raise Foreign("|| on lists")
+        raise NotNative("|| on lists")
     parts = [work.term(part, "varchar") for part in (node.this, node.expression)]
-    return made(f"concat({parts[0]}, {parts[1]})", "varchar", parts)
+    return combined(f"concat({parts[0]}, {parts[1]})", "varchar", parts)
 
 
 def _arithmetic(work: Translator, node: Tree) -> SparkTerm:
@@ -84,12 +86,12 @@ def _arithmetic(work: Translator, node: Tree) -> SparkTerm:
     given = [sql_type(type_of(side)) for side in sides]
     if sign == "-" and given == ["date", "date"]:
         later, earlier = map(work.term, sides)
-        return made(f"CAST(datediff({later}, {earlier}) AS BIGINT)", result, [later, earlier])
+        return combined(f"CAST(datediff({later}, {earlier}) AS BIGINT)", result, [later, earlier])
     if not all(one in FLOATS or (exact_digits(one) and one != "hugeint") for one in (result, *given)):
-        raise Foreign(f"{sign} on {' and '.join(given)}")
+        raise NotNative(f"{sign} on {' and '.join(given)}")
     if result in FLOATS:
         if isinstance(node, exp.IntDiv):
-            raise Foreign("// on fractions")
+            raise NotNative("// on fractions")
         return _inexact(work, sign, *(work.term(side, result) for side in sides))
     keep_scales = sign == "*" and decimal_digits(result)
     left, right = (
@@ -99,12 +101,12 @@ def _arithmetic(work: Translator, node: Tree) -> SparkTerm:
     if sign in _ATTEMPTS:
         sql = f"{_ATTEMPTS[sign]}({left}, {right})"
     elif result not in WHOLE:
-        raise Foreign(f"{sign} on decimals")
+        raise NotNative(f"{sign} on decimals")
     elif sign == "%":
         sql = f"try_mod({left}, {right})"
     else:
         sql = f"CASE WHEN {right} = -1 THEN try_multiply({left}, {right}) WHEN {right} <> 0 THEN {left} div {right} END"
-    return attempted(work, f"try_cast({sql} AS {twin(result)})", result, left, right)
+    return attempted(work, f"try_cast({sql} AS {native_type(result)})", result, left, right)
 
 
 def _as_decimal(type: str) -> str:
@@ -118,17 +120,17 @@ def _inexact(work: Translator, sign: str, left: SparkTerm, right: SparkTerm) -> 
         left, right = work.held(left), work.held(right)
         by_zero = f"pow({right}, -1)" if sign == "/" else "double('NaN')"
         sql = f"CASE WHEN {right} = 0 THEN {left} * {by_zero} ELSE {left} {sign} {right} END"
-    return made(f"CAST({sql} AS {twin(left.type)})", left.type, [left, right])
+    return combined(f"CAST({sql} AS {native_type(left.type)})", left.type, [left, right])
 
 
 def _negated(work: Translator, node: Tree) -> SparkTerm:
     type = type_of(node)
     value = work.held(work.term(node.this, type))
     if type in WHOLE:
-        return attempted(work, f"try_subtract(CAST(0 AS {twin(type)}), {value})", type, value)
+        return attempted(work, f"try_subtract(CAST(0 AS {native_type(type)}), {value})", type, value)
     if type in FLOATS or decimal_digits(type):
-        return made(f"(- {value})", type, [value])
-    raise Foreign(f"- on {type}")
+        return combined(f"(- {value})", type, [value])
+    raise NotNative(f"- on {type}")
 
 
 def _cast(work: Translator, node: Tree) -> SparkTerm:
@@ -165,15 +167,15 @@ def _case(work: Translator, node: Tree) -> SparkTerm:
 def _struct(work: Translator, node: Tree) -> SparkTerm:
     """Only the one that tells a failure from a null."""
     if [part.name for part in node.expressions] != ["v"]:
-        raise Foreign("a struct")
+        raise NotNative("a struct")
     value = work.term(node.expressions[0].expression)
-    return made(f"named_struct('v', {value})", type_of(node), [value])
+    return combined(f"named_struct('v', {value})", type_of(node), [value])
 
 
 def _rewritten(template: str, **keys: str) -> Rule:
     def rule(work: Translator, node: Tree) -> SparkTerm:
         if node.args.get("symmetric"):
-            raise Foreign("SYMMETRIC")
+            raise NotNative("SYMMETRIC")
         return work.term(fill(template, **{name: node.args.get(key) or exp.Null() for name, key in keys.items()}))
 
     return rule
@@ -182,12 +184,12 @@ def _rewritten(template: str, **keys: str) -> Rule:
 NATIVE: dict[type, Rule] = {
     **dict.fromkeys((exp.EQ, exp.NEQ, exp.LT, exp.LTE, exp.GT, exp.GTE, exp.NullSafeEQ), _compared),
     **dict.fromkeys((exp.Add, exp.Sub, exp.Mul, exp.Div, exp.IntDiv, exp.Mod), _arithmetic),
-    **dict.fromkeys((exp.And, exp.Or), _connected),
+    **dict.fromkeys((exp.And, exp.Or), _and_or),
     exp.NullSafeNEQ: _rewritten("NOT ($a IS NOT DISTINCT FROM $b)", a="this", b="expression"),
     exp.Between: _rewritten("$x >= $low AND $x <= $high", x="this", low="low", high="high"),
     exp.If: _rewritten("CASE WHEN $c THEN $a ELSE $b END", c="this", a="true", b="false"),
     exp.Paren: lambda work, node: work.term(node.this),
-    exp.In: _among, exp.Is: _is, exp.Not: _not, exp.Like: _like, exp.DPipe: _joined, exp.Neg: _negated,
+    exp.In: _in, exp.Is: _is, exp.Not: _not, exp.Like: _like, exp.DPipe: _concatenated, exp.Neg: _negated,
     exp.Cast: _cast, exp.TryCast: _try_cast, exp.Case: _case, exp.Struct: _struct,
 }  # fmt: skip
 

@@ -14,7 +14,7 @@ WHOLE = ("tinyint", "smallint", "int", "bigint")
 """Each widens to those after it."""
 
 
-class Foreign(Exception):
+class NotNative(Exception):
     """Spark has no way to be sure of DuckDB's value for a tree."""
 
 
@@ -38,13 +38,13 @@ class Translator(Protocol):
         """The same value, to be written more than once."""
 
 
-def twin(type: str) -> str:
+def native_type(type: str) -> str:
     if (found := spark_type(type)) is None:
-        raise Foreign(type)
+        raise NotNative(type)
     return found
 
 
-def made(sql: str, type: str, parts: Iterable[SparkTerm] = (), fails: str | None = None) -> SparkTerm:
+def combined(sql: str, type: str, parts: Iterable[SparkTerm] = (), fails: str | None = None) -> SparkTerm:
     """A value that fails where any of its parts does."""
     causes = list(dict.fromkeys(cause for cause in (*(part.fails for part in parts), fails) if cause))
     return SparkTerm(sql, type, f"({' OR '.join(causes)})" if causes else None)
@@ -54,4 +54,4 @@ def attempted(work: Translator, sql: str, type: str, *parts: SparkTerm) -> Spark
     """The value of SQL that gives null where DuckDB throws. The parts must be held."""
     value = work.held(SparkTerm(sql, type))
     given = (f"{part} IS NOT NULL" for part in parts if not re.match(r"CAST\([-\d']", part.sql) or "`" in part.sql)
-    return made(value.sql, type, parts, " AND ".join([f"{value} IS NULL", *given]))
+    return combined(value.sql, type, parts, " AND ".join([f"{value} IS NULL", *given]))

@@ -22,7 +22,7 @@ from talend_nb.runtime.types.schema import decimal_digits, kind, sql_type
 from talend_nb.spark.expressions import functions, operators
 from talend_nb.spark.expressions.casts import always_fits, cast
 from talend_nb.spark.expressions.layers import StagedValue, exact_sql, inputs_of, is_input, layered
-from talend_nb.spark.expressions.terms import WHOLE, Foreign, SparkTerm, twin
+from talend_nb.spark.expressions.terms import WHOLE, NotNative, SparkTerm, native_type
 
 HINT = "docs/spark.md lists what Spark runs. On DuckDB, the default engine, all of it runs."
 _DEPENDS_ON_THE_RUN = re.compile(r"(?i)getvariable|current_|timestamptz|time ?zone|java_|python_|epoch|to_timestamp")
@@ -43,11 +43,11 @@ def require_type(type: str, whose: str = "") -> str:
 
 
 class Translation:
-    """Gathers the stages of one pipeline. Unless it is `worded`, each message of a failure is left empty."""
+    """Gathers the stages of one pipeline. Unless it is `with_messages`, each message of a failure is left empty."""
 
-    def __init__(self, worded: bool = False) -> None:
+    def __init__(self, with_messages: bool = False) -> None:
         self.constants: dict[str, Formula] = {}
-        self._worded = worded
+        self._with_messages = with_messages
         self._done: list[Stage] = []
         self._values: dict[str, StagedValue] = {}
         self._held: dict[str, str] = {}
@@ -56,12 +56,12 @@ class Translation:
 
     def define(self, column: str, tree: Tree) -> None:
         """Adds a column with the tree's value."""
-        tree = _bare(tree)
-        _vet(tree)
+        tree = _untyped(tree)
+        _require_supported(tree)
         type, sql = sql_type(type_of(tree)), None
         for one in (type, *inputs_of(tree).values()):
             require_type(one)
-        with suppress(Foreign):
+        with suppress(NotNative):
             sql = self._checked(self.term(tree))
         self._values[column] = StagedValue(sql, tree, type)
 
@@ -73,12 +73,12 @@ class Translation:
 
     def condition(self, tree: Tree) -> str:
         """SQL that stands alone, for a join. Spark finds its keys among the equalities."""
-        tree = _bare(tree).unnest()
-        _vet(tree)
+        tree = _untyped(tree).unnest()
+        _require_supported(tree)
         self._may_hold = False
         try:
             return " AND ".join(self._checked(self.term(part, "boolean")) for part in trees.conjuncts(tree))
-        except Foreign as error:
+        except NotNative as error:
             message = f"{error} in the condition of a lookup"
             raise Refusal(f"{message}; compute the value in a component before it", str(error)) from None
         finally:
@@ -101,8 +101,8 @@ class Translation:
 
     def term(self, tree: Tree, type: str | None = None) -> SparkTerm:
         if tree.meta.get("message"):
-            if self._worded:
-                raise Foreign("a message")
+            if self._with_messages:
+                raise NotNative("a message")
             return SparkTerm("''", "varchar")
         if _is_constant(tree):
             return self._constant(tree, type or sql_type(type_of(tree)))
@@ -119,7 +119,7 @@ class Translation:
 
     def _computed(self, tree: Tree) -> SparkTerm:
         if is_input(tree):
-            twin(type := sql_type(type_of(tree)))
+            native_type(type := sql_type(type_of(tree)))
             return SparkTerm(name(tree.name), type)
         if rule := operators.NATIVE.get(tree.__class__):
             return rule(self, tree)
@@ -127,11 +127,11 @@ class Translation:
         for row in functions.NATIVE.get(function, ()):
             if value := row(self, arguments, sql_type(type_of(tree))):
                 return value
-        raise Foreign(function or tree.key)
+        raise NotNative(function or tree.key)
 
     def _constant(self, tree: Tree, type: str) -> SparkTerm:
         """DuckDB works it out: now if it is a plain literal, and else when the pass starts."""
-        target, inner = twin(type), tree.unnest()
+        target, inner = native_type(type), tree.unnest()
         if isinstance(inner, exp.Null):
             return SparkTerm(f"CAST(NULL AS {target})", type)
         if inner.is_string and type == "varchar":
@@ -141,14 +141,14 @@ class Translation:
         if _is_exactly(inner, type):
             return SparkTerm(f"CAST({to_sql(inner)} AS {target})", type)
         if "<" in target or type in ("timestamp_ns", "blob"):
-            raise Foreign(type)
+            raise NotNative(type)
         value = trees.cast(tree, type)
         text = fill("TRY(CAST($x AS varchar))", x=value)
         failed = fill("CASE WHEN TRY({'v': $x}) IS NULL THEN '' END", x=value)
         if not _DEPENDS_ON_THE_RUN.search(to_sql(value)):
             [(known, failure)] = scratch().rows(f"SELECT {to_sql(text)}, {to_sql(failed)}")
             if failure is not None or (kind(type) == "moment" and not re.match(r"\d{4}-[^(]*$", known or "0000-")):
-                raise Foreign(to_sql(tree))
+                raise NotNative(to_sql(tree))
             return SparkTerm(f"CAST({'NULL' if known is None else literal(known)} AS {target})", type)
         own = sql_type(type_of(tree))
         is_state = isinstance(inner, exp.Cast) and trees.called(inner.this) == "getvariable"
@@ -170,11 +170,11 @@ class Translation:
 
 def in_duckdb(tree: Tree) -> tuple[str, tuple[str, ...]]:
     """DuckDB's SQL for the tree, on rows that come from Spark; and the columns that it reads."""
-    tree = _bare(tree)
+    tree = _untyped(tree)
     return exact_sql(tree), tuple(inputs_of(tree))
 
 
-def _bare(tree: Tree) -> Tree:
+def _untyped(tree: Tree) -> Tree:
     """A copy in which only the references have a known type, so that DuckDB tells that of all else."""
 
     def reference(node: Tree) -> Tree | None:
@@ -212,7 +212,7 @@ def _is_exactly(node: Tree, type: str) -> bool:
     return type == "double" or (type in WHOLE and not places and (type in WHOLE[2:] or whole <= 2))
 
 
-def _vet(tree: Tree) -> None:
+def _require_supported(tree: Tree) -> None:
     """What is the same for every row needs no entry, since the driver works it out."""
     if tree.meta.get("message") or _is_constant(tree):
         return
@@ -227,4 +227,4 @@ def _vet(tree: Tree) -> None:
         raise Refusal(f"this kind of expression ({tree.key})")
     for part in tree.iter_expressions():
         if not (isinstance(part, exp.Var) and isinstance(tree, exp.Interval | exp.Extract)):
-            _vet(part)
+            _require_supported(part)

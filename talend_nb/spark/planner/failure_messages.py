@@ -1,4 +1,4 @@
-"""Finds out whether a frame's rows depend on their exact numbers, or on the wording of failures.
+"""Finds out whether a frame's rows depend on their exact numbers, or on the messages of failures.
 
 Both are costly on Spark, and usually matter only on the row that fails the job.
 """
@@ -14,14 +14,14 @@ from talend_nb.runtime.types.sql import ROW
 
 
 def needs(frame: Frame) -> tuple[bool, bool]:
-    """Whether it needs the numbers, and whether it needs the wording."""
+    """Whether it needs the numbers, and whether it needs the messages."""
     names = [name for out in frame.outputs.values() for name in (*out.columns.values(), out.when) if name]
     # With each tree, whether its value is read, and not only whether it is null.
     pending: list[tuple[Tree, bool]] = [(join.condition, True) for join in frame.joins]
     pending += [(trees.reference(name, "varchar"), True) for name in names]
     pending += [(trees.reference(name, "varchar"), False) for name in frame.errors.values()]
     seen: set[tuple[str, bool]] = set()
-    worded = False
+    with_messages = False
     while pending:
         tree, read = pending.pop()
         if name := trees.referenced_name(tree):
@@ -37,20 +37,20 @@ def needs(frame: Frame) -> tuple[bool, bool]:
         elif isinstance(tree, exp.If):
             pending += [(part, read or part is tree.this) for part in tree.iter_expressions()]
         else:
-            worded |= bool(tree.meta.get("message"))
+            with_messages |= bool(tree.meta.get("message"))
             passes_on = isinstance(tree, exp.Paren) or trees.called(tree) == "coalesce"
             pending += [(part, read or not passes_on) for part in tree.iter_expressions()]
-    return (ROW, True) in seen, worded
+    return (ROW, True) in seen, with_messages
 
 
 def message_of(frame: Frame, error: str) -> Tree:
-    """An error's message in full, from values that do not depend on any wording."""
+    """An error's message in full, from values that do not depend on any message."""
     tree = frame.lets.get(error) or trees.reference(error, "varchar")
     if trees.called(tree) != "coalesce":
         return tree
-    return trees.call("coalesce", *(_opened(frame, part) for part in tree.expressions))
+    return trees.call("coalesce", *(_expanded(frame, part) for part in tree.expressions))
 
 
-def _opened(frame: Frame, tree: Tree) -> Tree:
+def _expanded(frame: Frame, tree: Tree) -> Tree:
     name = trees.referenced_name(tree)
     return message_of(frame, name) if name else tree

@@ -35,7 +35,7 @@ from talend_nb.spark.expressions import aggregates
 from talend_nb.spark.expressions.translate import Refusal, Translation, in_duckdb, require_type
 from talend_nb.spark.planner.failure_messages import message_of, needs
 
-_AS_THEY_ARE = (
+_SHARED_STEPS = (
     ReadDelimited, ReadJson, ReadParquet, FixedRows, WriteDelimited, WriteJson, WriteParquet, PrintRows, Concatenate,
 )  # fmt: skip
 _IN_ORDER = (ROW, False, False)
@@ -51,7 +51,7 @@ class SparkWiring(Wiring):
 
     def at(self, span: Span, node: str | None = None) -> None:
         """Whatever has been made since the last call came from the text that was named then."""
-        self._claim()
+        self._record_places()
         if node:
             self._headers[node] = span
         if node or (self._place and span.text):
@@ -59,20 +59,20 @@ class SparkWiring(Wiring):
 
     def steps(self, subjob: Subjob) -> tuple[Step, ...]:
         """Those of a finished subjob. They can be run only if there are no `refusals`."""
-        self._claim()
+        self._record_places()
         makers = {flow: step for step in subjob.steps if isinstance(step, Source | Transform) for flow in step.gives()}
         steps: list[Step] = []
         for step in self._steps:
-            with self._blaming(step.node):
+            with self._placing_refusals(step.node):
                 steps += self._own(step)
         for grouping in self.groupings:
             steps.append(self._group(grouping, makers[grouping.output].node))
         for frame in self._frames:
             maker = makers.get(frame.input)
             if frame.boundary and frame.input not in frame.boundary.parent.outputs and maker:
-                with self._blaming(frame.node):
+                with self._placing_refusals(frame.node):
                     steps.append(
-                        self._cut(
+                        self._boundary(
                             frame, frame.boundary, maker.input if isinstance(maker, Transform) else maker.needs()[0]
                         )
                     )
@@ -82,7 +82,7 @@ class SparkWiring(Wiring):
         return () if self.refusals else _in_order(steps, list(makers))
 
     def _own(self, step: Step) -> list[Step]:
-        if type(step) in _AS_THEY_ARE:
+        if type(step) in _SHARED_STEPS:
             for column in getattr(step, "columns", ()):
                 require_type(column.type, f' of the column "{column.name}"')
             return [step]
@@ -91,27 +91,27 @@ class SparkWiring(Wiring):
         raise Refusal("this component as it is used here")
 
     def _frame(self, frame: Frame) -> Pipeline:
-        numbered, worded = needs(frame)
-        work, wanted = Translation(worded), set(frame.errors.values())
+        numbered, with_messages = needs(frame)
+        work, wanted = Translation(with_messages), set(frame.errors.values())
         for output in frame.outputs.values():
             wanted |= {*output.columns.values(), *([output.when] if output.when else [])}
         for _, lets, joins in fuse(frame, wanted).selects:
             for join in joins:
-                with self._blaming(join.lookup.node, join.lookup):
+                with self._placing_refusals(join.lookup.node, join.lookup):
                     _join(work, join)
             for column, tree in lets.items():
-                with self._blaming(frame.node, (frame.names, column)):
+                with self._placing_refusals(frame.node, (frame.names, column)):
                     work.define(column, tree)
         messages = {node: in_duckdb(message_of(frame, column)) for node, column in frame.errors.items()}
         failing = {"errors": frame.errors, "messages": messages}
         return _pipeline(work, self._doer(frame), frame.input, frame.outputs, numbered=numbered, **failing)
 
-    def _cut(self, frame: Frame, boundary: Boundary, input: str) -> Pipeline:
+    def _boundary(self, frame: Frame, boundary: Boundary, input: str) -> Pipeline:
         work, columns = Translation(), list(boundary.parent.outputs[input].columns)
         if type(boundary) is Whole:
             for column, tree in boundary.windows.items():
                 if trees.names_in(tree) <= {ROW, *columns}:  # the others are not used
-                    with self._blaming(frame.node, (frame.names, column)):
+                    with self._placing_refusals(frame.node, (frame.names, column)):
                         work.add_sql(column, aggregates.window(work, tree))
                         columns.append(column)
             order = aggregates.sort_keys(work, list(boundary.order))
@@ -120,14 +120,14 @@ class SparkWiring(Wiring):
             work.then(stages.Explode(name(work.column(boundary.items)), boundary.name, position := work.new_name()))
             columns, keys = [*columns, boundary.name], [_IN_ORDER, (position, False, False)]
         elif type(boundary) is Expansion:
-            with self._blaming(frame.node, boundary.lookup):
+            with self._placing_refusals(frame.node, boundary.lookup):
                 work.then(stages.JoinStage(boundary.lookup.name, work.condition(boundary.on)))
             columns, keys = (
-                columns + _offered(boundary.lookup),
+                columns + _lookup_columns(boundary.lookup),
                 [_IN_ORDER, (work.column(boundary.lookup.position), False, False)],
             )
         else:
-            with self._blaming(frame.node, boundary):
+            with self._placing_refusals(frame.node, boundary):
                 raise Refusal("a sequence, or a value that passes from row to row")
             keys = []
         if keys:
@@ -143,7 +143,7 @@ class SparkWiring(Wiring):
             else:
                 keys[column] = value
         for column, call in grouping.calls.items():
-            with self._blaming(node, (grouping, column)):
+            with self._placing_refusals(node, (grouping, column)):
                 calls[column] = aggregates.aggregate(work, call, grouping.types[column])
         work.then(stages.Group(keys, calls))
         return _pipeline(work, node, grouping.input, {grouping.output: _all([*keys, *calls])})
@@ -168,18 +168,18 @@ class SparkWiring(Wiring):
             work.add_sql(several := work.new_name(), "count(*) OVER () > 1")
             errors[lookup.node] = work.column(trees.only_when(trees.reference(several, "boolean"), lookup.complaint))
         columns = {}
-        for column in _offered(lookup):
-            with self._blaming(lookup.node, (lookup, column)):
+        for column in _lookup_columns(lookup):
+            with self._placing_refusals(lookup.node, (lookup, column)):
                 columns[column] = work.column(lookup.values[column])
         failing = {"errors": errors, "messages": {lookup.node: in_duckdb(lookup.complaint)}, "hint": lookup.hint}
         return _pipeline(work, lookup.node, input, {lookup.name: Output(columns)}, **failing if errors else {})
 
-    def _claim(self) -> None:
+    def _record_places(self) -> None:
         if self._place:
-            for thing in self._things():
-                self._places.setdefault(thing, self._place)
+            for part in self._plan_parts():
+                self._places.setdefault(part, self._place)
 
-    def _things(self) -> Iterator[Hashable]:
+    def _plan_parts(self) -> Iterator[Hashable]:
         for frame in self._frames:
             windows = frame.boundary.windows if isinstance(frame.boundary, Whole) else ()
             yield from ((frame.names, column) for column in (*frame.lets, *windows))
@@ -191,11 +191,11 @@ class SparkWiring(Wiring):
             yield from ((lookup, column) for column in lookup.values)
 
     @contextmanager
-    def _blaming(self, node: str, thing: Hashable = None) -> Iterator[None]:
+    def _placing_refusals(self, node: str, part: Hashable = None) -> Iterator[None]:
         try:
             yield
         except Refusal as refusal:
-            refusal.node, span = self._places.get(thing) or (node, self._headers.get(node))
+            refusal.node, span = self._places.get(part) or (node, self._headers.get(node))
             word = span and refusal.word and re.search(rf"(?i)\b{re.escape(refusal.word)}\b", span.text)
             refusal.span = span.part(*word.span()) if span and word else span
             self.refusals.append(refusal)
@@ -209,7 +209,7 @@ def _all(columns: Iterable[str]) -> Output:
     return Output({column: column for column in columns})
 
 
-def _offered(lookup: Lookup) -> list[str]:
+def _lookup_columns(lookup: Lookup) -> list[str]:
     needed = {*lookup.used, *lookup.key_names, *trees.names_in(lookup.position)}
     return [column for column in lookup.values if column in needed]
 

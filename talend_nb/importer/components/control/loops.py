@@ -156,9 +156,9 @@ def run_job(part: Part) -> None:
     part.ignore("USE_CHILD_JVM_SETTING USE_CUSTOM_JVM_SETTING USE_EXTRA_CLASSPATH USE_BASE64")
     draft, version = part.draft, part.raw("PROCESS:PROCESS_TYPE_VERSION", "PROCESS_TYPE_VERSION")
     id, label = part.raw("PROCESS:PROCESS_TYPE_PROCESS", "PROCESS_TYPE_PROCESS"), part.raw("PROCESS")
-    item = draft.shelf.workspace.find(draft.item, "job", id, label, version)
+    item = draft.repository.workspace.find(draft.item, "job", id, label, version)
     try:
-        child = draft.shelf.process(item) if item else None
+        child = draft.repository.process(item) if item else None
     except JobError:
         child = None
     variables = {one.name for group in child.contexts.values() for one in group} if child else None
@@ -175,7 +175,7 @@ def run_job(part: Part) -> None:
     part.for_each_row()
     part.write(
         lines,
-        job=draft.shelf.child(draft.item, item) if item else label or id,
+        job=draft.repository.child(draft.item, item) if item else label or id,
         context=part.text("DYNAMIC_CONTEXT") if part.flag("USE_DYNAMIC_CONTEXT") else chosen,
         transmit_context=part.flag("TRANSMIT_WHOLE_CONTEXT"),
         die_on_child_error=part.flag("DIE_ON_CHILD_ERROR", True),

@@ -1,1 +1,1 @@
-"""How Talend's components of this family are imported."""
+"""Importers of Talend's database components."""

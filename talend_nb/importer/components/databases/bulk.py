@@ -6,7 +6,7 @@ from talend_nb.importer.components.databases.connections import named, server_of
 from talend_nb.importer.components.databases.tables import destination, table_action_of, to_table
 from talend_nb.importer.studio.part import Part, imports
 
-_OF_THE_FILE = """
+_FILE_SETTINGS = """
     CREATE INCLUDEHEADER USE_FIELDS_ENCLOSURE USE_DATE_PATTERN TRAILING_NULLCOLS SET_NLS_TERRITORY PRESERVE_BLANKS
     CONVERT_COLUMN_TABLE_TO_UPPERCASE CSV_OPTIONS HEADER USE_STANDARD_CONFORMING_STRINGS CHECK_DISK_SPACE CONTAINS_NULL
     RECORD_CONTAIN_NULL DELETE_LOCALFILE LOCAL
@@ -26,7 +26,7 @@ def _is_file_used(part: Part) -> bool:
 @imports(*named("OutputBulkExec"))
 def bulk_output(part: Part) -> None:
     """It becomes a tDBOutput, and no file is written. A row that the table cannot take fails the job."""
-    part.ignore(_OF_THE_FILE)
+    part.ignore(_FILE_SETTINGS)
     server, table_action = server_of(part), table_action_of(part, "TABLE_ACTION")
     asked = part.raw(setting := "ACTION" if "ACTION" in part.parameters else "DATA_ACTION").upper() or "INSERT"
     action = {"INSERT": "insert", "UPDATE": "update", **(_MYSQL if server.kind == "mysql" else {})}.get(asked)

@@ -139,7 +139,9 @@ def _holder(part: Part, name: str) -> TalendNode | None:
 def _declared(part: Part, node: TalendNode, vendor: str) -> Name:
     settings = part if node is part.node else Part(node, part.draft)
     declared = declaration(vendor, settings, part.draft.values_of)
-    if _holds_transaction(node) and any(_is_rival(part, node, other, declared) for other in part.draft.nodes.values()):
+    if _holds_transaction(node) and any(
+        _connects_alike(part, node, other, declared) for other in part.draft.nodes.values()
+    ):
         declared = replace(
             declared, name=f"{declared.name}_held", options=(*declared.options, Option("link", node.name))
         )
@@ -150,7 +152,7 @@ def _holds_transaction(node: TalendNode) -> bool:
     return node.type.endswith("Connection") and node.text("AUTO_COMMIT") != "true"
 
 
-def _is_rival(part: Part, holder: TalendNode, other: TalendNode, declared: ConnectionDeclaration) -> bool:
+def _connects_alike(part: Part, holder: TalendNode, other: TalendNode, declared: ConnectionDeclaration) -> bool:
     """Whether Talend would open a second connection with the same settings, which must stay out of the transaction."""
     opens = other is not holder and "DBNAME" in other.parameters and other.text("USE_EXISTING_CONNECTION") != "true"
     vendor = vendor_of(other.type) if opens else ""

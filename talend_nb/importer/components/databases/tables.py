@@ -21,7 +21,7 @@ _TABLE_ACTIONS = {
     "DROP_IF_EXIST_CREATE": "drop_if_exists_and_create", "TRUNCATE_REUSE_STORAGE": "truncate",
 }  # fmt: skip
 _UPSERTS = ("INSERT_OR_UPDATE", "UPDATE_OR_INSERT", "SINGLE_INSERT_OR_UPDATE", "INSERT_ON_DUPLICATE_KEY_UPDATE")
-_SPEED = (
+_TUNING = (
     "USE_BATCH USE_BATCH_SIZE USE_BATCH_AND_USE_CONN EXTENDINSERT ENABLE_DEBUG_MODE SAVE_POINT USE_CURSOR ENABLE_STREAM"
 )
 
@@ -39,7 +39,7 @@ def _has_places(column: TalendColumn) -> bool:
 @imports(*named("Input"))
 def table_input(part: Part) -> None:
     """A decimal with more places than its column's precision fails the job."""
-    part.ignore(_SPEED)
+    part.ignore(_TUNING)
     server, (body, query), fields = server_of(part), query_of(part), tuple(map(stored_field, part.columns()))
     schema = part.schema(fields := fields or (Field("column1", "varchar"),))
     part.write(
@@ -58,7 +58,7 @@ def table_input(part: Part) -> None:
 
 @imports(*named("Row"))
 def statement(part: Part) -> None:
-    part.ignore(_SPEED)
+    part.ignore(_TUNING)
     server, (body, query) = server_of(part), query_of(part)
     if part.links("REJECT"):
         part.refuse("REJECT", "linked")
@@ -113,7 +113,7 @@ def table_output(part: Part) -> None:
     A value that does not fit makes a bad row, also where MySQL's INSERT IGNORE would cut it. With additional columns,
     it becomes a tDBRow for each row.
     """
-    part.ignore(f"{_SPEED} USE_TIMESTAMP_FOR_DATE_TYPE TRIM_CHAR IDENTITY_INSERT CONVERT_COLUMN_TABLE_TO_UPPERCASE")
+    part.ignore(f"{_TUNING} USE_TIMESTAMP_FOR_DATE_TYPE TRIM_CHAR IDENTITY_INSERT CONVERT_COLUMN_TABLE_TO_UPPERCASE")
     server, table_action, action = (
         server_of(part),
         table_action_of(part, "TABLE_ACTION"),
@@ -195,7 +195,7 @@ def _written(part: Part, action: str, makes: bool) -> tuple[list[TalendColumn], 
     return [column for column in columns if column.name in kept], keys
 
 
-_MAKERS = {
+_DATABASE_TYPES = {
     "MYSQL": ("Mysql", "MYSQL"), "POSTGRE": ("Postgresql", "POSTGRE"), "DBORACLE": ("Oracle", "ORACLE"),
     "MSSQL": ("MSSql", "MSSQL"), "DB2": ("DB2", "DB2"), "REDSHIFT": ("Redshift", "REDSHIFT"),
 }  # fmt: skip
@@ -205,9 +205,9 @@ _MAKERS = {
 def create_table(part: Part) -> None:
     """The table has our types, with no limit on the length of text."""
     part.ignore("CASESENSITIVE VERTICA_USE_CASCADE VERTICA_CREATE_PROJECTION")
-    if part.raw("DBTYPE") not in _MAKERS:
+    if part.raw("DBTYPE") not in _DATABASE_TYPES:
         part.refuse("DBTYPE")
-    vendor, ending = _MAKERS.get(part.raw("DBTYPE"), _MAKERS["MYSQL"])
+    vendor, ending = _DATABASE_TYPES.get(part.raw("DBTYPE"), _DATABASE_TYPES["MYSQL"])
     server = server_of(part, vendor, f"CONNECTION_{ending}")
     fields = [
         replace(in_table(column, None, server, True), pattern=None, key=column.key, nullable=column.nullable)

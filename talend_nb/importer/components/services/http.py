@@ -20,12 +20,12 @@ _FORM = "application/x-www-form-urlencoded"
 
 
 def _pairs(part: Part, table: str, separator: str, prefix: str = "") -> tuple[Value, ...]:
-    """Headers or parameters. A value that is written out is withheld if its name tells of a secret."""
+    """Headers or parameters. A literal value is not imported if its name suggests a secret."""
     found = []
     for row in part.rows(table):
         name, java = part.as_text(row.get(f"{prefix}NAME", "")), row.get(f"{prefix}VALUE", "")
-        telling = is_secret_parameter(str(name)) and literal_text(part.expression(java))
-        value = f"${{{part.secret_variable(java, str(name))}}}" if telling else part.as_text(java)
+        is_secret = is_secret_parameter(str(name)) and literal_text(part.expression(java))
+        value = f"${{{part.secret_variable(java, str(name))}}}" if is_secret else part.as_text(java)
         found += [joined(name, separator, value)] if name else []
     return tuple(found)
 
@@ -143,7 +143,7 @@ def _request_body(part: Part, content_type: str) -> Value:
     return Code(f"{first} != null ? {first} : {others[0]}" if others else first) if first else None
 
 
-def _proof(part: Part) -> Mapping[str, Any]:
+def _authentication(part: Part) -> Mapping[str, Any]:
     if part.flag("NEED_AUTH") and part.raw("AUTH_TYPE") == "OAUTH2_BEARER":
         java = part.raw("AUTH_BEARER_TOKEN")
         is_written = literal_text(java) is not None or not re.search(r"context\.|globalMap|^\w+\.\w+$", java)
@@ -178,7 +178,7 @@ def rest_client(part: Part) -> None:
         method=method,
         **options,
         headers=_headers(_pairs(part, "HEADERS", ": "), accept),
-        **_proof(part),
+        **_authentication(part),
         timeout=None if timeout == 60 else timeout,
         on_error="fail" if part.flag("DIE_ON_ERROR", True) or part.links("FAULT") else "skip",
     )

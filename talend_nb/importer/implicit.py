@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from talend_nb.importer.studio.draft import JobDraft, unused
 from talend_nb.importer.studio.items import TalendParameter
-from talend_nb.importer.studio.settings import TalendSettings, joined
+from talend_nb.importer.studio.settings import TalendSettings, joined, options_from
 from talend_nb.language.model.job import Node, Trigger
 from talend_nb.language.model.values import Input, Option, Value
 
@@ -34,8 +34,9 @@ class ImplicitComponents:
         return TalendSettings({**project, **own}, draft.repository.paths)
 
     def _node(self, name: str, type: str, input: Node | None = None, /, **options: Value) -> Node:
-        given = tuple(Option(key, value) for key, value in options.items() if value is not None)
-        return Node(unused(name, self._draft.taken), type, (Input(input.name),) if input else (), given)
+        return Node(
+            unused(name, self._draft.taken), type, (Input(input.name),) if input else (), options_from(**options)
+        )
 
     def _loading(self, settings: TalendSettings) -> Iterator[Node]:
         sources = [settings.flag(f"FROM_{kind}_FLAG_IMPLICIT_CONTEXT") for kind in ("FILE", "DATABASE")]

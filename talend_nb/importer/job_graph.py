@@ -26,24 +26,28 @@ def _needs_rows(node: TalendNode) -> bool:
 
 
 def active_graph(process: Process) -> tuple[dict[str, TalendNode], list[Wire]]:
+    """The components that run, and their links. Leaving one out can leave the next with nothing to do."""
+    nodes, wires = {node.name: node for node in process.nodes}, [wire for wire in process.wires if wire.active]
+    while len(kept := _running(nodes, wires)) < len(nodes):
+        nodes = kept
+    return nodes, _as_triggers(nodes, _between(nodes, wires))
+
+
+def _between(nodes: dict[str, TalendNode], wires: list[Wire]) -> list[Wire]:
+    return [wire for wire in wires if wire.source in nodes and wire.target in nodes]
+
+
+def _running(nodes: dict[str, TalendNode], wires: list[Wire]) -> dict[str, TalendNode]:
     """A component that is deactivated in the middle of a chain still passes on what comes to it."""
-    known = {node.name: node for node in process.nodes}
-    wires = [wire for wire in process.wires if wire.active and wire.source in known and wire.target in known]
-    while True:
-        fed = {wire.target for wire in wires if wire.role == "main"}
-        led_to, left = {wire.target for wire in wires}, {wire.source for wire in wires}
-        cut_off = {wire.target for wire in process.wires if wire.active and wire.source not in known} - led_to
-        nodes = {
-            name: node
-            for name, node in known.items()
-            if (node.active or (name in led_to and name in left))
-            and (name in fed or not _needs_rows(node) or (name in led_to and not node.active))
-            and name not in cut_off
-        }
-        kept = [wire for wire in wires if wire.source in nodes and wire.target in nodes]
-        if len(kept) == len(wires) and len(nodes) == len(known):
-            return nodes, _as_triggers(nodes, wires)
-        known, wires = nodes, kept
+    links = _between(nodes, wires)
+    fed = {wire.target for wire in links if wire.role == "main"}
+    led_to, left = {wire.target for wire in links}, {wire.source for wire in links}
+    cut_off, passed = {wire.target for wire in wires} - led_to, led_to & left
+
+    def runs(name: str, node: TalendNode) -> bool:
+        return (name in fed or not _needs_rows(node)) and name not in cut_off if node.active else name in passed
+
+    return {name: node for name, node in nodes.items() if runs(name, node)}
 
 
 def _as_triggers(nodes: dict[str, TalendNode], wires: list[Wire]) -> list[Wire]:

@@ -14,7 +14,7 @@ from talend_nb.importer.studio.draft import Feed, JobDraft, identifier, unused
 from talend_nb.importer.studio.items import TalendColumn, TalendNode, Wire
 from talend_nb.importer.studio.java import Computed, operand, with_link, with_names
 from talend_nb.importer.studio.secrets import is_secret, scrubbed, without_secrets
-from talend_nb.importer.studio.settings import TalendSettings
+from talend_nb.importer.studio.settings import JOB_VALUES, TalendSettings
 from talend_nb.language.model import job as model
 from talend_nb.language.model.values import Clause, Code, Entry, Field, Input, Name, Option, Value
 from talend_nb.language.printer import print_body
@@ -32,7 +32,6 @@ _PASS_THROUGH = (
 """The components that hand on each row at once, and change no column that it came with."""
 _SAME_AS_TEXT = ("varchar", "password", "int", "bigint", "smallint")
 """The types whose text is the same in Java and in `${}`."""
-_JOB_VALUES = {"jobName": "job.name", "contextStr": "job.context", "pid": "job.run_id"}
 
 
 def imports(*types: str) -> Callable[[Importer], Importer]:
@@ -122,7 +121,7 @@ class Part(TalendSettings):
             return piece.java if self.draft.variables.get(name) in _SAME_AS_TEXT else None
         if not piece.key:
             seen = owner == self.input.link and name in self.row and self.row[name].type in _SAME_AS_TEXT
-            return piece.java if seen else _JOB_VALUES.get(piece.java)
+            return piece.java if seen else JOB_VALUES.get(piece.java)
         keyed = re.fullmatch(r"(\w+?_\d+)_([A-Z_]+)", piece.key)
         return f"{keyed[1]}.{keyed[2]}" if keyed and keyed[1] in self.draft.nodes else self._looped(piece)
 
@@ -212,18 +211,12 @@ class Part(TalendSettings):
         have, lines, fields = {field.name: field for field in feed.fields}, [], []
         for field in wanted:
             java = (sources or {}).get(field.name, field.name if field.name in have else "")
-            source = have.get(java)
-            source = None if exact and source and source.type != field.type else source
-            if source and not prints and _holds(field, source):
-                field = replace(source, name=field.name)
-            elif source and source.type == field.type:
-                field = replace(field, nullable=source.nullable)
-            line, made = assignment(field if prints else lax(field), java, source)
+            line, made = _fitted_column(field, java, have.get(java), prints, exact)
             lines.append(line)
             fields.append(made)
-        if tuple(fields) == feed.fields and all(isinstance(line, Clause) for line in lines):
-            return feed
         if all(isinstance(line, Clause) for line in lines):
+            if tuple(fields) == feed.fields:
+                return feed
             name = self.add(ending, "tFilterColumns", [feed.ref], columns=tuple(field.name for field in fields))
         else:
             name = self.add(ending, "tFilterColumns", [feed.named if sources else feed.ref], lines)
@@ -317,6 +310,17 @@ class Part(TalendSettings):
             self.trigger("Iterate", loop, self.name)
             self.draft.ends[self.node.name] = loop
             self.inputs = []
+
+
+def _fitted_column(
+    field: Field, java: str, source: Field | None, prints: bool, exact: bool
+) -> tuple[Field | Clause, Field]:
+    source = None if exact and source and source.type != field.type else source
+    if source and not prints and _holds(field, source):
+        field = replace(source, name=field.name)
+    elif source and source.type == field.type:
+        field = replace(field, nullable=source.nullable)
+    return assignment(field if prints else lax(field), java, source)
 
 
 def _holds(wanted: Field, source: Field) -> bool:

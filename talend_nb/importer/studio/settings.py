@@ -18,6 +18,8 @@ _PRESENTATION = """
     ICONSELECTION COMPONENT_NAME FAMILY VERSION HELP REPOSITORY_ALLOW_AUTO_SWITCH
 """
 """Settings that change no result."""
+JOB_VALUES = {"jobName": "job.name", "contextStr": "job.context", "pid": "job.run_id"}
+_JAVA_NAMES = {ours: java for java, ours in JOB_VALUES.items()}
 
 
 class TalendSettings:
@@ -135,18 +137,20 @@ class TalendSettings:
         )
 
 
+def options_from(**given: Value) -> tuple[Option, ...]:
+    """Those that are None are left out."""
+    return tuple(Option(name, value) for name, value in given.items() if value is not None)
+
+
 def as_java(value: Value) -> str:
     """Java for a value that `TalendSettings.as_text` gave."""
     if isinstance(value, Code):
         return operand(value.text)
     pieces = HOLE.split(str(value or ""))
     names = (
-        _JOB_VALUES.get(piece) or _reading(piece) if odd % 2 else quoted(piece) for odd, piece in enumerate(pieces)
+        _JAVA_NAMES.get(piece) or _reading(piece) if odd % 2 else quoted(piece) for odd, piece in enumerate(pieces)
     )
     return " + ".join(name for name in names if name != '""') or '""'
-
-
-_JOB_VALUES = {"job.name": "jobName", "job.context": "contextStr", "job.run_id": "pid"}
 
 
 def _reading(key: str) -> str:

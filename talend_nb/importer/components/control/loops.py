@@ -149,6 +149,17 @@ def _buffered(process: Process) -> Fields:
     return next((fields_of(node.tables[0].columns) for node in outputs), ())
 
 
+def _parameters(part: Part, child: Process | None) -> list[Field]:
+    """Those that the child has no variable for are left out."""
+    variables = {one.name for group in child.contexts.values() for one in group} if child else None
+    return [
+        Field(name, value=Code(java))
+        for row in part.rows("CONTEXTPARAMS")
+        if (name := row.get("PARAM_NAME_COLUMN", "")) and (variables is None or name in variables)
+        if (java := part.expression(row.get("PARAM_VALUE_COLUMN", "")))
+    ]
+
+
 @imports("tRunJob")
 def run_job(part: Part) -> None:
     """The child always runs in the same process."""
@@ -161,13 +172,7 @@ def run_job(part: Part) -> None:
         child = draft.repository.process(item) if item else None
     except JobError:
         child = None
-    variables = {one.name for group in child.contexts.values() for one in group} if child else None
-    lines = [
-        Field(name, value=Code(java))
-        for row in part.rows("CONTEXTPARAMS")
-        if (name := row.get("PARAM_NAME_COLUMN", "")) and (variables is None or name in variables)
-        if (java := part.expression(row.get("PARAM_VALUE_COLUMN", "")))
-    ]
+    lines = _parameters(part, child)
     context = part.raw("PROCESS:PROCESS_TYPE_CONTEXT", "PROCESS_TYPE_CONTEXT") or "Default"
     chosen = identifier(context) if child and len(child.contexts) > 1 and context in child.contexts else None
     if part.inputs and part.outputs:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from talend_nb.importer.components.databases.connections import named, server_of
+from talend_nb.importer.components.databases.connections import Server, named, server_of
 from talend_nb.importer.components.databases.tables import destination, table_action_of, to_table
 from talend_nb.importer.studio.part import Part, imports
 
@@ -23,17 +23,23 @@ def _is_file_used(part: Part) -> bool:
     return any("Input" in node.type and "".join(node.text("FILENAME").split()) == path for node in others)
 
 
+def _actions(part: Part, server: Server) -> tuple[str | None, str]:
+    """What is done with the rows, and with the table before that."""
+    table_action = table_action_of(part, "TABLE_ACTION")
+    asked = part.raw(setting := "ACTION" if "ACTION" in part.parameters else "DATA_ACTION").upper() or "INSERT"
+    if server.is_oracle and asked in _ORACLE and (table_action == "none" or not _ORACLE[asked]):
+        return "insert", _ORACLE[asked] or table_action
+    action = {"INSERT": "insert", "UPDATE": "update", **(_MYSQL if server.kind == "mysql" else {})}.get(asked)
+    if not action:
+        part.refuse(setting)
+    return action, table_action
+
+
 @imports(*named("OutputBulkExec"))
 def bulk_output(part: Part) -> None:
     """It becomes a tDBOutput, and no file is written. A row that the table cannot take fails the job."""
     part.ignore(_FILE_SETTINGS)
-    server, table_action = server_of(part), table_action_of(part, "TABLE_ACTION")
-    asked = part.raw(setting := "ACTION" if "ACTION" in part.parameters else "DATA_ACTION").upper() or "INSERT"
-    action = {"INSERT": "insert", "UPDATE": "update", **(_MYSQL if server.kind == "mysql" else {})}.get(asked)
-    if server.is_oracle and asked in _ORACLE and (table_action == "none" or not _ORACLE[asked]):
-        action, table_action = "insert", _ORACLE[asked] or table_action
-    if not action:
-        part.refuse(setting)
+    action, table_action = _actions(part, server := server_of(part))
     if _is_file_used(part):
         part.refuse("FILENAME", "another component reads the file")
     if server.vendor == "MSSql" and (part.number("FIRST_ROW") or 1) != 1 + part.flag("INCLUDEHEADER"):

@@ -11,7 +11,7 @@ from talend_nb.importer.studio.draft import identifier
 from talend_nb.importer.studio.items import TalendNode
 from talend_nb.importer.studio.part import Part, imports
 from talend_nb.importer.studio.secrets import from_environment
-from talend_nb.importer.studio.settings import TalendSettings, joined
+from talend_nb.importer.studio.settings import TalendSettings, joined, options_from
 from talend_nb.language.model.job import ConnectionDeclaration
 from talend_nb.language.model.values import Name, Option, Value
 
@@ -54,28 +54,29 @@ def declaration(vendor: str, settings: TalendSettings, values: Callable[[Value],
     name = identifier(re.split(r"[/\\]", plain)[-1].partition(".")[0] or vendor)
     if kind == "sqlite":
         return ConnectionDeclaration(name, kind, (Option("path", database or ""),))
-    options: dict[str, Value] = {}
-    properties = {
-        one for text in values(settings.text("PROPERTIES")) for one in re.split("[;&]", text.replace(" ", "")) if one
-    }
-    properties = {one for one in properties if not _NO_EFFECT.match(one)}
+    properties = _properties(values(settings.text("PROPERTIES")))
     if kind in _USUAL_PORTS:
-        port = settings.text("PORT")
-        port = (
-            None
-            if port == str(_USUAL_PORTS[kind])
-            else int(port)
-            if isinstance(port, str) and port.isdecimal()
-            else port
+        options = options_from(
+            host=settings.text("HOST"), port=_port(settings, kind), database=database or "", user=user
         )
-        options |= {"host": settings.text("HOST"), "port": port, "database": database or "", "user": user}
     else:
-        options["url"] = _url(kind, settings, properties)
+        options = options_from(url=_url(kind, settings, properties))
     if properties and not kind.startswith(("mssql", "oracle")):  # those drivers pass over what they do not know
         settings.refuse("PROPERTIES", ";".join(sorted(one.partition("=")[0] for one in properties)))
-    options["password"] = _password(settings, name, values) if user else None
-    given = tuple(Option(key, value) for key, value in options.items() if value is not None)
-    return ConnectionDeclaration(name, kind if kind in _USUAL_PORTS else "sqlalchemy", given)
+    options += options_from(password=_password(settings, name, values) if user else None)
+    return ConnectionDeclaration(name, kind if kind in _USUAL_PORTS else "sqlalchemy", options)
+
+
+def _properties(texts: set[str]) -> set[str]:
+    """The JDBC properties that have an effect."""
+    given = (one for text in texts for one in re.split("[;&]", text.replace(" ", "")))
+    return {one for one in given if one and not _NO_EFFECT.match(one)}
+
+
+def _port(settings: TalendSettings, kind: str) -> Value:
+    if (port := settings.text("PORT")) == str(_USUAL_PORTS[kind]):
+        return None
+    return int(port) if isinstance(port, str) and port.isdecimal() else port
 
 
 def _password(settings: TalendSettings, name: str, values: Callable[[Value], set[str]]) -> Value:

@@ -66,28 +66,34 @@ def _select(part: Part, mapper: Part, wire: Wire) -> str:
     ):
         part.refuse("MAP", "it does not read only tables")
         return "SELECT"
-    joins = [attribute(table, "joinType") for table in tables[1:]]
-    explicit = any(join not in _IMPLICIT for join in joins)
-    if explicit and any(join in _IMPLICIT for join in joins):
+    explicit = {attribute(table, "joinType") not in _IMPLICIT for table in tables[1:]}
+    if len(explicit) > 1:
         part.refuse("MAP", "only some of its joins are explicit")
-    names = [f"{attribute(table, 'tableName')} {attribute(table, 'alias')}".strip() for table in tables]
     values = [attribute(entry, "expression").strip() for entry in children(found[0], "DBMapperTableEntries")]
     if not all(values):
         part.refuse("MAP", "a column has no expression")
-    lines = ["SELECT " + ",\n    ".join(values), f"FROM {names[0] if explicit else ', '.join(names)}"]
-    for table, name, join in zip(tables[1:], names[1:], joins, strict=True) if explicit else ():
+    lines = ["SELECT " + ",\n    ".join(values), *_from(part, tables, any(explicit))]
+    tests = [one for table in tables for one in _conditions(part, table, False if any(explicit) else None)]
+    return _by_stored_names(part, wire.source, tables, "\n".join(lines + _filters(found[0], tests)).replace('\\"', '"'))
+
+
+def _from(part: Part, tables: Sequence[Element], explicit: bool) -> Iterator[str]:
+    names = [f"{attribute(table, 'tableName')} {attribute(table, 'alias')}".strip() for table in tables]
+    yield f"FROM {names[0] if explicit else ', '.join(names)}"
+    for table, name in zip(tables[1:], names[1:], strict=True) if explicit else ():
+        join = attribute(table, "joinType")
         on = "" if join == "CROSS_JOIN" else f" ON ({' AND '.join(_conditions(part, table, True))})"
-        lines.append(f"{join.replace('_', ' ')} {name}{on}")
-    tests = [one for table in tables for one in _conditions(part, table, False if explicit else None)]
-    filters = [
-        (attribute(f, "filterKind"), attribute(f, "expression").strip()) for f in children(found[0], "FilterEntries")
-    ]
-    wheres = [text for kind, text in filters if text and kind != "OTHER_FILTER"]
-    chained = [text for text in wheres if re.match(r"(?i)(and|or)\b", text)]
-    tests += [text for text in wheres if text not in chained]
-    lines += ["WHERE " + "\n    AND ".join(tests)] if tests or chained else []
-    lines += [*chained, *(text for kind, text in filters if text and kind == "OTHER_FILTER")]
-    return _by_stored_names(part, wire.source, tables, "\n".join(lines).replace('\\"', '"'))
+        yield f"{join.replace('_', ' ')} {name}{on}"
+
+
+def _filters(output: Element, tests: list[str]) -> list[str]:
+    """WHERE, with the tests of the inputs first, and the clauses after it."""
+    tests, chained, others = list(tests), list[str](), list[str]()
+    for entry in children(output, "FilterEntries"):
+        if text := attribute(entry, "expression").strip():
+            is_other = attribute(entry, "filterKind") == "OTHER_FILTER"
+            (others if is_other else chained if re.match(r"(?i)(and|or)\b", text) else tests).append(text)
+    return ["WHERE " + "\n    AND ".join(tests)] * bool(tests or chained) + chained + others
 
 
 def _by_stored_names(part: Part, mapper: str, tables: Sequence[Element], sql: str) -> str:

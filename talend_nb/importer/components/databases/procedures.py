@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from talend_nb.importer.components.databases.connections import named, server_of
+from talend_nb.importer.components.databases.connections import Server, named, server_of
 from talend_nb.importer.studio.columns import blank, lax
 from talend_nb.importer.studio.part import Part, imports
 from talend_nb.importer.studio.settings import joined
+from talend_nb.language.model.values import Value
 
 
 @imports(*named("SP"))
@@ -17,13 +18,17 @@ def procedure(part: Part) -> None:
     modes = {mode for mode, _ in arguments}
     if modes - {"in", "out", "inout"}:
         part.refuse("SP_ARGS")
-    if server.kind not in ("mysql", "postgres"):
-        if is_function or modes - {"in"} or not isinstance(name, str):
-            part.refuse("SP_ARGS", "it gives values back")
-        values = ", ".join(f":{part.input.link}.{column}" for _, column in arguments)
-        call = f"EXEC {name} {values}".strip() if server.vendor == "MSSql" else f"CALL {name}({values})"
-        part.write(call, becomes="tDBRow", connection=server.connection)
+    if server.kind in ("mysql", "postgres"):
+        _with_results(part, server, name, arguments, is_function)
         return
+    if is_function or modes - {"in"} or not isinstance(name, str):
+        part.refuse("SP_ARGS", "it gives values back")
+    values = ", ".join(f":{part.input.link}.{column}" for _, column in arguments)
+    call = f"EXEC {name} {values}".strip() if server.vendor == "MSSql" else f"CALL {name}({values})"
+    part.write(call, becomes="tDBRow", connection=server.connection)
+
+
+def _with_results(part: Part, server: Server, name: Value, arguments: list[tuple[str, str]], is_function: bool) -> None:
     selected = is_function or server.kind == "postgres"  # whose driver makes a SELECT of every call
     added = [lax(field) for field in part.fields() if field.name not in part.row]
     part.write(

@@ -114,11 +114,8 @@ def table_output(part: Part) -> None:
     it becomes a tDBRow for each row.
     """
     part.ignore(f"{_TUNING} USE_TIMESTAMP_FOR_DATE_TYPE TRIM_CHAR IDENTITY_INSERT CONVERT_COLUMN_TABLE_TO_UPPERCASE")
-    server, table_action, action = (
-        server_of(part),
-        table_action_of(part, "TABLE_ACTION"),
-        part.raw("DATA_ACTION").upper(),
-    )
+    server, table_action = server_of(part), table_action_of(part, "TABLE_ACTION")
+    action = part.raw("DATA_ACTION").upper()
     goes_by_table = action in ("INSERT_IGNORE", "REPLACE") and server.kind == "mysql"
     action = "upsert" if action in _UPSERTS else action.lower().replace("if_not_exist", "ignore") or "insert"
     makes = "create" in table_action
@@ -127,26 +124,29 @@ def table_output(part: Part) -> None:
     if part.rows("ADD_COLS") and action == "insert" and table_action == "none" and not part.links("REJECT"):
         _insert_with_sql(part, server, columns)
         return
-    for table in ("ADD_COLS", *["DUPLICATED_KEYS"] * (action == "upsert")):
-        if part.rows(table):
-            part.refuse(table)
-    if part.flag("SUPPORT_NULL_WHERE") and action != "insert" and any(column.nullable for column in keys):
-        part.refuse("SUPPORT_NULL_WHERE")
+    _refuse_unsupported(part, action, keys)
     fields = to_table(part, server, columns, makes) if columns and part.inputs else part.input.fields
     names = {column.name: field.name for column, field in zip(columns, fields, strict=False)}
+    needs_key = makes or not (action == "insert" or goes_by_table)
     part.write(
         becomes="tDBOutput",
         **destination(part, server),
         table_action=table_action,
         action=action,
-        key=tuple(names.get(column.name, column.name) for column in keys)
-        if makes or not (action == "insert" or goes_by_table)
-        else (),
+        key=tuple(names.get(column.name, column.name) for column in keys) if needs_key else (),
         rounding=True,
         on_error=part.on_error(),
     )
     part.rejects(part.input.fields, Field("errorCode", "varchar"), Field("errorMessage", "varchar"), sources=names)
     part.gives(part.input.fields, sources=names)
+
+
+def _refuse_unsupported(part: Part, action: str, keys: list[TalendColumn]) -> None:
+    for table in ("ADD_COLS", *["DUPLICATED_KEYS"] * (action == "upsert")):
+        if part.rows(table):
+            part.refuse(table)
+    if part.flag("SUPPORT_NULL_WHERE") and action != "insert" and any(column.nullable for column in keys):
+        part.refuse("SUPPORT_NULL_WHERE")
 
 
 def _without_identity(part: Part, columns: list[TalendColumn], action: str, makes: bool) -> list[TalendColumn]:

@@ -81,16 +81,8 @@ def tree_of(part: Part) -> Iterator[Branch]:
     return (branch for _, branch in sorted(placed, key=lambda pair: pair[0]))
 
 
-@imports("tAdvancedFileOutputXML")
-def advanced_xml_output(part: Part) -> None:
-    """White space between elements is our own, and a file with no rows still has its root element."""
-    part.ignore("DTD_VALID XSL_VALID PRETTY_COMPACT ADD_DOCUMENT_AS_NODE")
-    printing, tree, lines = text_options.printing(part), list(tree_of(part)), []
-    loop = next((branch.path for branch in tree if branch.table == "LOOP"), "")
-    empties, documents = (
-        part.flag("CREATE_EMPTY_ELEMENT", True),
-        [c.name for c in part.columns() if c.type == "Document"],
-    )
+def _lines(part: Part, tree: list[Branch], loop: str, empties: bool) -> Iterator[Field]:
+    documents = [column.name for column in part.columns() if column.type == "Document"]
     for branch in tree:
         below_root = branch.path.split("/")[:2] == loop.split("/")[:2]
         if branch.column in documents or (branch.column and branch.table == "ROOT" and below_root):
@@ -98,7 +90,16 @@ def advanced_xml_output(part: Part) -> None:
         is_leaf = "@" not in branch.path and not any(other.path.startswith(f"{branch.path}/") for other in tree)
         if branch.column or branch.text or (empties and is_leaf):
             java = f"{part.input.link}.{branch.column}" if branch.column else quoted(branch.text)
-            lines.append(Field(branch.path, value=Code(java)))
+            yield Field(branch.path, value=Code(java))
+
+
+@imports("tAdvancedFileOutputXML")
+def advanced_xml_output(part: Part) -> None:
+    """White space between elements is our own, and a file with no rows still has its root element."""
+    part.ignore("DTD_VALID XSL_VALID PRETTY_COMPACT ADD_DOCUMENT_AS_NODE")
+    printing, tree = text_options.printing(part), list(tree_of(part))
+    loop = next((branch.path for branch in tree if branch.table == "LOOP"), "")
+    lines = list(_lines(part, tree, loop, empties := part.flag("CREATE_EMPTY_ELEMENT", True)))
     places = dict(scale.split(":") for scale in printing["scales"])
     printing["scales"] = tuple(f"{one.path}:{places[one.column]}" for one in tree if one.column in places)
     part.write(

@@ -6,16 +6,16 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from talend_nb.expressions.java.terms import NUMBERS, SQL_TYPES
 from talend_nb.importer.studio.columns import BLANKS, TYPES, is_decimal, lax
 from talend_nb.importer.studio.items import Row, TalendColumn
 from talend_nb.importer.studio.java import literal_text, quoted
 from talend_nb.importer.studio.part import Part, imports
-from talend_nb.language.model.values import Clause, Code, Field, Option, Section, Value
+from talend_nb.importer.studio.settings import options_from
+from talend_nb.language.model.values import Clause, Code, Field, Section, Value
 from talend_nb.runtime.types.schema import INTEGER_DIGITS
 
-_PRIMITIVES = {
-    "int": "int", "bigint": "long", "smallint": "short", "tinyint": "byte", "float": "float", "double": "double",
-}  # fmt: skip
+_PRIMITIVES = {SQL_TYPES[type]: type for type in NUMBERS}
 _BOXES = {ours: theirs for theirs, ours in TYPES.items()}
 
 
@@ -50,35 +50,35 @@ def convert_type(part: Part) -> None:
 def _converted(x: str, source: Field, field: Field, empty_is_null: bool) -> str | None:
     """Java for Talend's conversion of a column, or None if it has none. A null gives the blank value."""
     old, new = str(source.type), str(field.type)
-    nothing = f"{x} == null || {x}.isEmpty()" if old == "varchar" and empty_is_null else f"{x} == null"
-    if old == new or (is_decimal(source) and is_decimal(field)):
-        if (field.nullable or not source.nullable) and not (old == "varchar" and empty_is_null):
-            return x
-        value = x
-    elif new == "varchar":
-        value = f"TalendDate.formatDate({quoted(source.pattern)}, {x})" if source.pattern else f'"" + {x}'
-    elif old == "varchar" and new == "timestamp":
-        nothing, value = (
-            f"{x} == null || {x}.trim().isEmpty()",
-            f"TalendDate.parseDate({quoted(str(field.pattern))}, {x})",
-        )
-    elif old == "varchar" and new == "char":
-        nothing, value = f"{x} == null || {x}.isEmpty()", f"{x}.charAt(0)"
-    elif old == "varchar" and new in _PRIMITIVES:
-        value = f"{_BOXES[new]}.valueOf({x})"
-    elif old == "varchar" and new == "boolean":
-        value = f'{x}.equalsIgnoreCase("true") || !{x}.equalsIgnoreCase("false") && Integer.parseInt("?" + {x}) > 0'
-    elif is_decimal(field) and old in ("varchar", *_PRIMITIVES):
-        value = f"new BigDecimal({x})"
-    elif new in _PRIMITIVES and (old in _PRIMITIVES or is_decimal(source)):
-        value = f"{x}.{_PRIMITIVES[new]}Value()" if source.nullable else f"({_PRIMITIVES[new]}) {x}"
-    else:
-        return None
-    if not source.nullable:
+    empty = f" || {x}.isEmpty()" if old == "varchar" and (empty_is_null or new == "char") else ""
+    if (old, new) == ("varchar", "timestamp"):
+        empty = f" || {x}.trim().isEmpty()"
+    value = _conversion(x, source, field)
+    if value is None or not source.nullable or (value == x and field.nullable and not empty):
         return value
     if field.nullable and new in BLANKS:  # beside a primitive, a bare null would be unboxed
-        return f"{nothing} ? null : ({_BOXES[new]}) ({value})"
-    return f"{nothing} ? {'null' if field.nullable else BLANKS[new]} : {value}"
+        return f"{x} == null{empty} ? null : ({_BOXES[new]}) ({value})"
+    return f"{x} == null{empty} ? {'null' if field.nullable else BLANKS[new]} : {value}"
+
+
+def _conversion(x: str, source: Field, field: Field) -> str | None:
+    """For a value that is not null."""
+    old, new = str(source.type), str(field.type)
+    if old == new or (is_decimal(source) and is_decimal(field)):
+        return x
+    if new == "varchar":
+        return f"TalendDate.formatDate({quoted(source.pattern)}, {x})" if source.pattern else f'"" + {x}'
+    if is_decimal(field) and old in ("varchar", *_PRIMITIVES):
+        return f"new BigDecimal({x})"
+    if new in _PRIMITIVES and (old in _PRIMITIVES or is_decimal(source)):
+        return f"{x}.{_PRIMITIVES[new]}Value()" if source.nullable else f"({_PRIMITIVES[new]}) {x}"
+    from_text = {
+        **{type: f"{_BOXES[type]}.valueOf({x})" for type in _PRIMITIVES},
+        "timestamp": f"TalendDate.parseDate({quoted(str(field.pattern))}, {x})",
+        "char": f"{x}.charAt(0)",
+        "boolean": f'{x}.equalsIgnoreCase("true") || !{x}.equalsIgnoreCase("false") && Integer.parseInt("?" + {x}) > 0',
+    }
+    return from_text.get(new) if old == "varchar" else None
 
 
 @imports("tSchemaComplianceCheck")
@@ -154,7 +154,7 @@ def _rule(part: Part, row: Row, **ways: bool) -> Section:
         part.refuse("SUBSTITUTIONS")
     given: dict[str, Value] = {"columns": row.get("INPUT_COLUMN", ""), "search": search or "", "by": by}
     given |= {name: True for name, on in ways.items() if on or (name == "whole" and by is None)}
-    return Section("replace", options=tuple(Option(name, value) for name, value in given.items() if value is not None))
+    return Section("replace", options=options_from(**given))
 
 
 def _means_the_same(search: Value, by: Value) -> bool:

@@ -13,71 +13,15 @@ from talend_nb.language.printer import print_name
 from talend_nb.runtime.types import sql
 from talend_nb.runtime.types.schema import FLOATS, INTEGER_DIGITS
 
-_SQL_WORDS = frozenset(
-    [
-        "all",
-        "and",
-        "any",
-        "array",
-        "as",
-        "asc",
-        "both",
-        "case",
-        "cast",
-        "check",
-        "collate",
-        "column",
-        "constraint",
-        "create",
-        "default",
-        "desc",
-        "distinct",
-        "do",
-        "else",
-        "end",
-        "except",
-        "false",
-        "fetch",
-        "for",
-        "foreign",
-        "from",
-        "group",
-        "having",
-        "in",
-        "into",
-        "is",
-        "left",
-        "like",
-        "limit",
-        "not",
-        "null",
-        "offset",
-        "on",
-        "only",
-        "or",
-        "order",
-        "primary",
-        "references",
-        "right",
-        "select",
-        "some",
-        "table",
-        "then",
-        "to",
-        "true",
-        "union",
-        "unique",
-        "using",
-        "when",
-        "where",
-        "window",
-        "with",
-    ]
-)
+_SQL_WORDS = """
+    all and any array as asc both case cast check collate column constraint create default desc distinct do else end
+    except false fetch for foreign from group having in into is left like limit not null offset on only or order
+    primary references right select some table then to true union unique using when where window with
+"""
 
 
 def _name(name: str) -> str:
-    return sql.name(name) if name.lower() in _SQL_WORDS else print_name(name)
+    return sql.name(name) if name.lower() in _SQL_WORDS.split() else print_name(name)
 
 
 @imports("tAggregateRow", "tAggregateSortedRow")
@@ -116,51 +60,67 @@ def _operation(
     field = lax(field_of(column))
     if source is None or (function == "count" and not (ignore_null and source.nullable)):
         return replace(field, value=Code("count(*)"))
-    x, counts_nulls, whole = _name(source.name), source.nullable and not ignore_null, field.type in INTEGER_DIGITS
+    x, counts_nulls = _name(source.name), source.nullable and not ignore_null
     if function in ("min", "max", "first", "last"):
-        if field.type != source.type and not (is_decimal(field) and is_decimal(source)):
-            return None
-        skips = ignore_null and source.nullable and function in ("first", "last")
-        text = f"{function}({x})" + f" filter (where {x} is not null)" * skips
-        field = replace(field, type=source.type)
-    elif function == "count":
-        text = f"count({x})"
-    elif function == "distinct":
-        text = f"count(distinct {x})" + f" + max(({x} is null)::int)" * counts_nulls
-    elif function == "sum":
-        text = f"sum(trunc({x}))" if whole and source.type not in INTEGER_DIGITS else f"sum({x})"
-        field = (
-            replace(field, type=source.type)
-            if is_decimal(field) and source.type != "bigdecimal" and is_decimal(source)
-            else field
-        )
-    elif function == "avg":
-        text = (
-            f"avg(coalesce({x}, 0))" if counts_nulls else f"coalesce(avg({x}), 0)" if source.nullable else f"avg({x})"
-        )
-        places = column.precision if column.precision > 0 else 10
-        inexact = source.type in FLOATS or is_decimal(source)
-        if whole:
-            text = f"trunc({text})"
-        elif is_decimal(field):
-            field = replace(field, type=f"decimal(38,{min(places, 18)})")
-        elif inexact and part.flag("USE_FINANCIAL_PRECISION", True):
-            text = f"round({text}, {places})"
-    elif function == "list":
-        if field.type != "varchar":
-            return None
-        item = f"coalesce({x}::varchar, 'null')" if counts_nulls else x
-        text = f"coalesce(string_agg({item}, {sql.literal(part.literal('LIST_DELIMITER', ','))}), '')"
-        if source.type in (*FLOATS, "timestamp"):
-            part.refuse("OPERATIONS", f"list of {source.type}")
-    elif function == "std_dev":
-        text = f"stddev_samp({x})" if is_decimal(field) else f"coalesce(stddev_samp({x}), 'nan')"
-    else:
+        return _pick(function, source, field, ignore_null)
+    if function == "sum":
+        return _sum(source, field)
+    if function == "avg":
+        return _average(part, source, field, counts_nulls, places=column.precision if column.precision > 0 else 10)
+    if function == "list":
+        return _list(part, source, field, counts_nulls)
+    texts = {
+        "count": f"count({x})",
+        "distinct": f"count(distinct {x})" + f" + max(({x} is null)::int)" * counts_nulls,
+        "std_dev": f"stddev_samp({x})" if is_decimal(field) else f"coalesce(stddev_samp({x}), 'nan')",
+    }
+    if function not in texts:
         part.refuse("OPERATIONS", function)
         return None
-    if not field.nullable and source.nullable and function in ("sum", "min", "max", "first", "last"):
-        text = f"coalesce({text}, {BLANKS[str(field.type)]})"
+    return replace(field, value=Code(texts[function]))
+
+
+def _or_blank(text: str, source: Field, field: Field) -> Field:
+    """A primitive cannot take the null that a group of nulls gives."""
+    blanks = source.nullable and not field.nullable
+    return replace(field, value=Code(f"coalesce({text}, {BLANKS[str(field.type)]})" if blanks else text))
+
+
+def _pick(function: str, source: Field, field: Field, ignore_null: bool) -> Field | None:
+    if field.type != source.type and not (is_decimal(field) and is_decimal(source)):
+        return None
+    x, skips = _name(source.name), ignore_null and source.nullable and function in ("first", "last")
+    text = f"{function}({x})" + f" filter (where {x} is not null)" * skips
+    return _or_blank(text, source, replace(field, type=source.type))
+
+
+def _sum(source: Field, field: Field) -> Field:
+    x, cuts = _name(source.name), field.type in INTEGER_DIGITS and source.type not in INTEGER_DIGITS
+    if is_decimal(field) and is_decimal(source) and source.type != "bigdecimal":
+        field = replace(field, type=source.type)
+    return _or_blank(f"sum(trunc({x}))" if cuts else f"sum({x})", source, field)
+
+
+def _average(part: Part, source: Field, field: Field, counts_nulls: bool, places: int) -> Field:
+    x = _name(source.name)
+    text = f"avg(coalesce({x}, 0))" if counts_nulls else f"coalesce(avg({x}), 0)" if source.nullable else f"avg({x})"
+    if field.type in INTEGER_DIGITS:
+        text = f"trunc({text})"
+    elif is_decimal(field):
+        field = replace(field, type=f"decimal(38,{min(places, 18)})")
+    elif (source.type in FLOATS or is_decimal(source)) and part.flag("USE_FINANCIAL_PRECISION", True):
+        text = f"round({text}, {places})"
     return replace(field, value=Code(text))
+
+
+def _list(part: Part, source: Field, field: Field, counts_nulls: bool) -> Field | None:
+    if field.type != "varchar":
+        return None
+    item = f"coalesce({_name(source.name)}::varchar, 'null')" if counts_nulls else _name(source.name)
+    separator = sql.literal(part.literal("LIST_DELIMITER", ","))
+    if source.type in (*FLOATS, "timestamp"):
+        part.refuse("OPERATIONS", f"list of {source.type}")
+    return replace(field, value=Code(f"coalesce(string_agg({item}, {separator}), '')"))
 
 
 def plain_separator(part: Part, name: str) -> tuple[Value, bool]:

@@ -11,7 +11,8 @@ from talend_nb.importer.studio.draft import Feed
 from talend_nb.importer.studio.items import Element, TalendColumn, attribute, children, is_set
 from talend_nb.importer.studio.java import literal_text
 from talend_nb.importer.studio.part import Part, imports
-from talend_nb.language.model.values import Clause, Code, Entry, Field, Input, Option, Section, Value
+from talend_nb.importer.studio.settings import options_from
+from talend_nb.language.model.values import Clause, Code, Entry, Field, Input, Section
 from talend_nb.language.printer import print_name
 from talend_nb.runtime.types.schema import ANY_DECIMAL
 
@@ -59,22 +60,17 @@ def _expressions(part: Part, table: Element) -> dict[str, str]:
     return {attribute(entry, "name"): part.expression(attribute(entry, "expression")) for entry in entries}
 
 
-def _options(**given: Value) -> tuple[Option, ...]:
-    return tuple(Option(name, value) for name, value in given.items() if value is not None)
-
-
 def _lookup(part: Part, table: Element, feed: Feed, known: Known) -> Section:
     columns, match = {field.name: field for field in feed.fields}, _MATCHES.get(attribute(table, "matchingMode"))
     keys = {name: java for name, java in _expressions(part, table).items() if java and match and name in columns}
     inner, wheres = is_set(table, "innerJoin"), tuple(_filter(part, table))
     reload = _RELOADS.get(attribute(table, "lookupMode"))
     sets = [_setting(part, pair) for pair in children(table, "globalMapKeysValues")] if reload else []
-    [source] = (wire.source for wire in part.draft.into(part.node.name, "lookup") if part.draft.feeds.get(wire) is feed)
-    if part.draft.into(part.draft.head(source, "main"), "Iterate"):
+    if _is_in_loop(part, feed):
         part.refuse("LOOKUP", "in a loop")
     nulls = any(columns[name].nullable for name in keys)
     feed, keys = _by_value(part, feed, keys, known)
-    options = _options(
+    options = options_from(
         join="inner" if inner else None,
         match=match if keys else "all",
         nulls_match=nulls or None,
@@ -83,6 +79,12 @@ def _lookup(part: Part, table: Element, feed: Feed, known: Known) -> Section:
     )
     lines: tuple[Entry, ...] = (*sets, *(Field(name, value=Code(java)) for name, java in keys.items()), *wheres)
     return Section("lookup", feed.named, options, lines)
+
+
+def _is_in_loop(part: Part, lookup: Feed) -> bool:
+    draft = part.draft
+    [source] = (wire.source for wire in draft.into(part.node.name, "lookup") if draft.feeds.get(wire) is lookup)
+    return bool(draft.into(draft.head(source, "main"), "Iterate"))
 
 
 def _setting(part: Part, pair: Element) -> Clause:
@@ -142,10 +144,10 @@ def _outputs(part: Part, data: Element, known: Known) -> Iterator[tuple[Section,
             for field in part.wanted(wires[name])
         ]
         lines = (*_filter(part, table), *_starred([line for line, _ in pairs], known))
-        options = _options(catch=catch[0] if len(catch) == 1 else catch or None)
+        options = options_from(catch=catch[0] if len(catch) == 1 else catch or None)
         yield Section("output", Input(name), options, lines), tuple(field for _, field in pairs)
     if forgiving and not caught:
-        yield Section("output", Input("ErrorReject"), _options(catch="error")), ()
+        yield Section("output", Input("ErrorReject"), options_from(catch="error")), ()
 
 
 def _starred(lines: Sequence[Field | Clause], known: Known) -> list[Field | Clause]:

@@ -33,12 +33,7 @@ def xml_mapper(part: Part) -> None:
     for tree in children(data, "inputTrees"):
         for document in (one for one in children(tree, "nodes") if children(one, "children")):
             _extract(part, attribute(tree, "name"), document, wanted, columns)
-    linked = {name for wire in part.outputs for name in (wire.name, wire.table)}
-    for tree in children(data, "outputTrees"):
-        if attribute(tree, "name") in linked and any(children(one, "children") for one in children(tree, "nodes")):
-            part.refuse("XML_OUTPUT", attribute(tree, "name"))
-        if is_set(tree, "errorReject"):
-            tree.set("isErrorRejectTable", "true")
+    _check_outputs(part, data)
     for element in list(data.iter("{*}*")):
         element.tag = _TAGS.get(element.tag.rpartition("}")[2], element.tag)
         for name in (name for name in _EXPRESSIONS if element.get(name)):
@@ -47,6 +42,16 @@ def xml_mapper(part: Part) -> None:
         part.refuse("MAP", f"its tree has no {min(wanted - columns.keys())}")
     part.node = replace(part.node, data=data)
     mapper(part)
+
+
+def _check_outputs(part: Part, data: Element) -> None:
+    """Refuses those that make a document, and marks the one for errors as a tMap does."""
+    linked = {name for wire in part.outputs for name in (wire.name, wire.table)}
+    for tree in children(data, "outputTrees"):
+        if attribute(tree, "name") in linked and any(children(one, "children") for one in children(tree, "nodes")):
+            part.refuse("XML_OUTPUT", attribute(tree, "name"))
+        if is_set(tree, "errorReject"):
+            tree.set("isErrorRejectTable", "true")
 
 
 def _extract(part: Part, link: str, document: Element, wanted: set[str], columns: dict[str, str]) -> None:
@@ -70,7 +75,10 @@ def _extract(part: Part, link: str, document: Element, wanted: set[str], columns
     name = part.add(
         link, "tExtractXMLField", [feed.ref], lines, column=attribute(document, "name"), **options, dates=lenient
     )
-    made = Feed(Input(name), (*feed.fields, *(replace(line, value=None) for line in lines)), link)
+    _replace_feed(part, feed, Feed(Input(name), (*feed.fields, *(replace(line, value=None) for line in lines)), link))
+
+
+def _replace_feed(part: Part, feed: Feed, made: Feed) -> None:
     part.inputs, part.lookups = (
         [made if one is feed else one for one in feeds] for feeds in (part.inputs, part.lookups)
     )

@@ -143,6 +143,15 @@ def _request_body(part: Part, content_type: str) -> Value:
     return Code(f"{first} != null ? {first} : {others[0]}" if others else first) if first else None
 
 
+def _payload(part: Part, content_type: str | None) -> Mapping[str, Any]:
+    """The parameters and the body. A request with no `content_type` has no body."""
+    parameters = _pairs(part, "QUERY", "=")
+    if content_type == _FORM:
+        return {"form": parameters}
+    body = {"content": _request_body(part, content_type), "content_type": content_type} if content_type else {}
+    return {"query": parameters, **body}
+
+
 def _authentication(part: Part) -> Mapping[str, Any]:
     if part.flag("NEED_AUTH") and part.raw("AUTH_TYPE") == "OAUTH2_BEARER":
         java = part.raw("AUTH_BEARER_TOKEN")
@@ -165,12 +174,7 @@ def rest_client(part: Part) -> None:
         part.refuse("ACCEPT_TYPE" if "multipart" in accept else "CONTENT_TYPE")
     if as_document and "xml" not in accept and part.links("RESPONSE") and method != "DELETE":
         part.refuse("CONVERT_RESPONSE_TO_DOM")
-    parameters, options = _pairs(part, "QUERY", "="), dict[str, Any]()
-    if sends and content_type == _FORM:
-        options["form"] = parameters
-    else:
-        options["query"] = parameters
-        options |= {"content": _request_body(part, content_type), "content_type": content_type} if sends else {}
+    options = _payload(part, content_type if sends else None)
     timeout = part.number("RECEIVE_TIMEOUT")
     _call(
         part,

@@ -103,20 +103,7 @@ class SqlExpression:
         return trees.collated(self.scope.binder.bind(value.tree, value.type, self.scope.label), value.collation)
 
     def _substitute(self, node: Tree, resolve: Callable[[Tree], Tree]) -> Tree | None:
-        if isinstance(node, exp.Query | exp.Table):
-            hint = "Use a lookup, a window function such as max(x) over (), or tSQL."
-            raise DefinitionError("an expression cannot hold a subquery", hint=hint)
-        if isinstance(node, exp.Alias):
-            raise DefinitionError("an expression cannot name itself", hint="Write name = expression.")
-        if isinstance(node, exp.Placeholder | exp.Parameter):
-            raise DefinitionError("an expression takes no parameters", hint="Write context.name, without ${ }.")
-        if isinstance(node, exp.EQ | exp.NEQ) and any(isinstance(side, exp.Null) for side in node.iter_expressions()):
-            wanted = "is null" if isinstance(node, exp.EQ) else "is not null"
-            raise DefinitionError("a comparison with null is never true", hint=f'Write "x {wanted}".')
-        if trees.called(node) in _NOT_SCALAR or (
-            isinstance(node, exp.Star) and trees.called(node.parent or node) != "count"
-        ):
-            raise DefinitionError("an expression must give one value for each row", hint="Use tSQL for more.")
+        _require_scalar(node)
         if isinstance(node, _CLOCK_NODES) or (trees.called(node) in CLOCKS and not node.expressions):
             type = CLOCKS[trees.called(node) or re.sub("^current", "current_", node.key)]
             return trees.typed(trees.fill(clock_sql(type)), type)
@@ -243,6 +230,24 @@ def computed(call: Call, compute: Callable[[Tree], Tree]) -> Tree:
 def only_counts(tree: Tree) -> bool:
     """Such a value tells nothing of a password that is worth hiding."""
     return trees.called(aggregates.core(tree)) in ("count", "length", "len", "row_number")
+
+
+def _require_scalar(node: Tree) -> None:
+    """Refuses the SQL that has no place in an expression."""
+    if isinstance(node, exp.Query | exp.Table):
+        hint = "Use a lookup, a window function such as max(x) over (), or tSQL."
+        raise DefinitionError("an expression cannot hold a subquery", hint=hint)
+    if isinstance(node, exp.Alias):
+        raise DefinitionError("an expression cannot name itself", hint="Write name = expression.")
+    if isinstance(node, exp.Placeholder | exp.Parameter):
+        raise DefinitionError("an expression takes no parameters", hint="Write context.name, without ${ }.")
+    if isinstance(node, exp.EQ | exp.NEQ) and any(isinstance(side, exp.Null) for side in node.iter_expressions()):
+        wanted = "is null" if isinstance(node, exp.EQ) else "is not null"
+        raise DefinitionError("a comparison with null is never true", hint=f'Write "x {wanted}".')
+    if trees.called(node) in _NOT_SCALAR or (
+        isinstance(node, exp.Star) and trees.called(node.parent or node) != "count"
+    ):
+        raise DefinitionError("an expression must give one value for each row", hint="Use tSQL for more.")
 
 
 def _require_whole_years(tree: Tree) -> None:

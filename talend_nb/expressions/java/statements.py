@@ -24,6 +24,7 @@ from talend_nb.expressions.java.terms import SQL_TYPES, Term, blank, constant, t
 from talend_nb.expressions.java.work import Work
 from talend_nb.expressions.library.calls import evaluate, is_class
 from talend_nb.expressions.nested import Nested, verbatim
+from talend_nb.expressions.trees import Tree
 from talend_nb.runtime.types import sql
 from talend_nb.runtime.types.schema import sql_type
 
@@ -329,6 +330,18 @@ def _repeat(work: Work, names: JavaNames, one_round: Callable[[], None], node: S
             if like.is_helper:
                 raise DefinitionError(f"{name} cannot be changed inside a loop", node.span)
             first[name] = stored(work, start.get(name) or names.before(name, like) or like)
+    names.values = start | _last_round(work, binder, columns, first, following)
+    endless = work.hold(work.sql("$x = 0", "boolean", x=names.values[EXIT]))
+    message = constant(
+        f"line {node.span.line}: the loop has not ended after {MOST_ROUNDS:,} rounds, which is the limit"
+    )
+    names.merge(endless, names.values | {EXIT: THROW, FAILURE: cast(work, message, "String")}, names.values)
+
+
+def _last_round(
+    work: Work, binder: Nested, columns: dict[str, str], first: dict[str, Term], following: dict[str, Tree]
+) -> dict[str, Term]:
+    """The variables when the loop has ended, from a recursive query. `following` gives one round's from the last."""
     rounds, exit, loop = (sql.name(name) for name in (columns["the round"], columns[EXIT], f"loop {binder.depth}"))
     skipped = trees.fill(f"if($x, 0, {BREAK.constant})", x=work.reached or TRUE.tree)
     opening = {columns[name]: trees.cast(skipped if name == EXIT else one.tree, one.sql) for name, one in first.items()}
@@ -343,15 +356,10 @@ def _repeat(work: Work, names: JavaNames, one_round: Callable[[], None], node: S
         f"SELECT struct_pack({fields}) FROM {loop} WHERE NOT ({going}))"
     )
     type = f"STRUCT({', '.join(f'v{number} {sql_type(one.sql)}' for number, one in enumerate(first.values()))})"
-    last = outer.binder.bind(
-        verbatim(query, [*opening.values(), *following.values(), *binder.trees]), type, outer.label
+    last = work.scope.binder.bind(
+        verbatim(query, [*opening.values(), *following.values(), *binder.trees]), type, work.scope.label
     )
-    names.values = start | {
+    return {
         name: loaded(trees.fill(f"struct_extract($x, 'v{number}')", x=last), one)
         for number, (name, one) in enumerate(first.items())
     }
-    endless = work.hold(work.sql("$x = 0", "boolean", x=names.values[EXIT]))
-    message = constant(
-        f"line {node.span.line}: the loop has not ended after {MOST_ROUNDS:,} rounds, which is the limit"
-    )
-    names.merge(endless, names.values | {EXIT: THROW, FAILURE: cast(work, message, "String")}, names.values)

@@ -48,20 +48,32 @@ string.add("static String format(Locale locale, String format, any... values)", 
 string.add("String formatted(any... values)", formatted, "As String.format")
 
 
-def _specified(work: Work, match: re.Match[str], value: Term) -> Term:
+def _parsed(match: re.Match[str]) -> tuple[str, str, int, str | None]:
+    """A specifier's kind, flags, width and places."""
     kind, flags = match["kind"].lower(), match["flags"].replace("<", "")
     width, places = int(match["width"] or 0), match["places"]
     clashes = ("-" in flags and "0" in flags) or (not width and re.search("[-0]", flags)) or (places and kind in "dxc")
     if kind not in _FLAGS or set(flags) - set(_FLAGS[kind]) or clashes or match["kind"] in "DF" or width > 10_000:
         raise DefinitionError(f"{match[0]} is not a supported format")
+    return kind, flags, width, places
+
+
+def _argument(work: Work, specifier: str, kind: str, value: Term) -> Term:
+    """The value as a specifier of this kind takes it."""
     if value.type == "Object" and kind in "dfe":
         value = cast(work, value, "Long" if kind == "d" else "Double")
     if kind == "x" and value.primitive == "byte":
         value = evaluate(work, "x == null ? null : (Integer) (x & 255)" if value.nullable else "x & 255", x=value)
     if value.primitive not in _TAKES.get(kind, (value.primitive,)):
-        raise DefinitionError(f"{match[0]} cannot write a value of type {value.type}", hint="%s writes any value.")
+        raise DefinitionError(f"{specifier} cannot write a value of type {value.type}", hint="%s writes any value.")
     if kind == "b":
-        value = evaluate(work, "x != null && x" if value.primitive == "boolean" else "x != null", x=value)
+        return evaluate(work, "x != null && x" if value.primitive == "boolean" else "x != null", x=value)
+    return value
+
+
+def _specified(work: Work, match: re.Match[str], value: Term) -> Term:
+    kind, flags, width, places = _parsed(match)
+    value = _argument(work, match[0], kind, value)
     if kind in "dfex":
         text = _number(work, f"%{flags}{width or ''}{f'.{places}' if places else ''}{match['kind']}", value)
         if value.nullable:

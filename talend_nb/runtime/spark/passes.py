@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -15,6 +15,7 @@ from talend_nb.runtime.spark.executors import TaskConfig
 from talend_nb.runtime.spark.sql import name
 from talend_nb.runtime.spark.stages import Pipeline, Rows, Sort
 from talend_nb.runtime.steps.queries import Concatenate
+from talend_nb.runtime.steps.statements import Output
 from talend_nb.runtime.types.sql import ROW
 
 _BUCKET_BITS = 20
@@ -31,6 +32,14 @@ class SparkFlow:
 
     def ordered(self) -> Rows:
         return self.rows if self.in_order else self.rows.orderBy(ROW)
+
+    def port(self, output: Output, counts: Mapping[str, int]) -> SparkFlow:
+        """The rows and columns that leave by an output. `counts` has the number of rows for each `when`."""
+        rows, count = (
+            (self.rows.where(name(output.when)), counts[output.when]) if output.when else (self.rows, self.count)
+        )
+        columns = (f"{name(given)} AS {name(column)}" for column, given in output.columns.items())
+        return SparkFlow(rows.selectExpr(ROW, *columns), count, self.numbered and count == self.count, self.in_order)
 
 
 class SparkPass(Pass):
@@ -95,15 +104,9 @@ class SparkPass(Pass):
             if first_failure is not None:
                 raise self._failure(step, source, staged, first_failure)
             counts = dict(zip(picks, picked, strict=True))
-        flows, in_order = {}, source.in_order
-        for stage in step.stages:
-            in_order = stage.leaves_in_order(in_order, self)
-        for flow, output in step.outputs.items():
-            count = counts[output.when] if output.when else total
-            columns = (f"{name(given)} AS {name(column)}" for column, given in output.columns.items())
-            own = (rows.where(name(output.when)) if output.when else rows).selectExpr(ROW, *columns)
-            flows[flow] = SparkFlow(own, count, source.numbered and same_rows and count == total, in_order)
-        return flows
+        in_order = reduce(lambda ordered, stage: stage.leaves_in_order(ordered, self), step.stages, source.in_order)
+        whole = SparkFlow(rows, total, source.numbered and same_rows, in_order)
+        return {flow: whole.port(output, counts) for flow, output in step.outputs.items()}
 
     def _staged(self, step: Pipeline, rows: Rows) -> Rows:
         from pyspark.sql.functions import lit

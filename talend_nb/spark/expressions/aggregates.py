@@ -50,16 +50,9 @@ def window(work: Translation, tree: Tree) -> str:
         or function.find(exp.Distinct, exp.Order)
     ):
         raise Refusal(f"the window function {called}" + " in this form" * (called in WINDOWS), called)
-    if called in _RANKS:
-        call = f"{called}()"
-    elif called in ("lag", "lead"):
-        value, *rest = function.expressions
-        if rest and not (rest[0].is_int and rest[0].to_py() >= 0):
-            raise Refusal(f"{called} with a computed distance", called)
-        default = [_value(work, trees.cast(one, type_of(value))) for one in rest[1:]]
-        call = f"{called}({', '.join([_value(work, value), *map(to_sql, rest[:1]), *default])})"
-    else:
-        call = _unordered(work, function)
+    call = (
+        f"{called}()" if called in _RANKS else (_shifted if called in ("lag", "lead") else _unordered)(work, function)
+    )
     parts = [_value(work, key) for key in node.args.get("partition_by") or ()]
     keys = [
         f"{name(key)} {_direction(down, first)}"
@@ -69,6 +62,14 @@ def window(work: Translation, tree: Tree) -> str:
     if called in _RANKS and not keys:
         raise Refusal(f"{called} with no ORDER BY", called)
     return f"CAST({call} OVER ({' '.join([*clauses, _frame(spec) if spec else '']).strip()}) AS {type})"
+
+
+def _shifted(work: Translation, function: Tree) -> str:
+    called, (value, *rest) = trees.called(function), function.expressions
+    if rest and not (rest[0].is_int and rest[0].to_py() >= 0):
+        raise Refusal(f"{called} with a computed distance", called)
+    default = [_value(work, trees.cast(one, type_of(value))) for one in rest[1:]]
+    return f"{called}({', '.join([_value(work, value), *map(to_sql, rest[:1]), *default])})"
 
 
 def sort_keys(work: Translation, order: list[Tree]) -> list[tuple[str, bool, bool]]:
@@ -107,18 +108,24 @@ def _unordered(work: Translation, function: Tree) -> str:
     argument, *others = arguments[0].expressions if distinct else arguments
     if others or isinstance(argument, exp.Order) or "<" in require_type(type := sql_type(type_of(argument))):
         raise Refusal(f"{called} in this form", called)
-    value, digits = _value(work, argument), exact_digits(type)
+    value = _value(work, argument)
     if called == "count_if":  # DuckDB's is null if every value is
         called, value = "sum", f"CAST({_value(work, trees.cast(argument, 'boolean'))} AS INT)"
-    elif called == "sum" and type == "boolean":
-        value = f"CAST({value} AS INT)"
-    elif called in _NUMERIC and (kind(type) != "number" or (called == "median" and type_of(function) != "double")):
-        raise Refusal(f"{called} of {type}", called)
-    elif called == "sum" and digits and type not in ("tinyint", "smallint", "int"):
-        value = f"CAST({value} AS DECIMAL(38,{digits[1]}))"
-    elif called in _NUMERIC and (called != "sum" or type in FLOATS):
-        value = f"CAST({value} AS DOUBLE)"
+    elif called in _NUMERIC and (wider := _computed_as(function, type)):
+        value = f"CAST({value} AS {wider})"
     return f"{(_NUMERIC | _ANY)[called]}({'DISTINCT ' * distinct}{value})"
+
+
+def _computed_as(function: Tree, type: str) -> str | None:
+    """The type in which Spark must take a numeric aggregate's values, if it is not their own."""
+    called, digits = trees.called(function), exact_digits(type)
+    if called == "sum" and type == "boolean":
+        return "INT"
+    if kind(type) != "number" or (called == "median" and type_of(function) != "double"):
+        raise Refusal(f"{called} of {type}", called)
+    if called != "sum" or type in FLOATS:
+        return "DOUBLE"
+    return f"DECIMAL(38,{digits[1]})" if digits and type not in ("tinyint", "smallint", "int") else None
 
 
 def _in_order(work: Translation, function: Tree, only: str) -> str:

@@ -63,23 +63,8 @@ def exact_sql(tree: Tree) -> str:
 
 def layered(values: Mapping[str, StagedValue], spare_name: str) -> Iterator[Stage]:
     """`values` are in an order in which each follows its inputs."""
-    deep = _layers({name: value.native_inputs for name, value in values.items()})[_DEEPEST:]
-    not_native = {name for name, value in values.items() if value.native is None}
-    not_native.update(name for layer in deep for name in layer if values[name].tree)
-    late, early = set(not_native), set(not_native)
-    for name, value in values.items():
-        if value.tree and not late.isdisjoint(value.inputs):
-            late.add(name)
-    for name, value in reversed(list(values.items())):
-        early.update(value.inputs if name in early else ())
-    delegated = {name: value for name, value in values.items() if name in late and name in early}
-    native = {name: value for name, value in values.items() if name not in delegated}
-    used: set[str] = set()
-    for name, value in reversed(list(native.items())):
-        if value.temporary and name not in used:
-            del native[name]
-        else:
-            used |= value.native_inputs
+    delegated = _delegated(values)
+    native = _without_unused({name: value for name, value in values.items() if name not in delegated})
     after = set(delegated)
     for name, value in native.items():
         after.update([name] if not after.isdisjoint(value.native_inputs) else ())
@@ -87,6 +72,28 @@ def layered(values: Mapping[str, StagedValue], spare_name: str) -> Iterator[Stag
     if delegated:
         yield _delegate(delegated, spare_name)
     yield from _selects({name: value for name, value in native.items() if name in after})
+
+
+def _delegated(values: Mapping[str, StagedValue]) -> dict[str, StagedValue]:
+    """Those that Spark cannot compute, and all that lie between two of them."""
+    deep = _layers({name: value.native_inputs for name, value in values.items()})[_DEEPEST:]
+    late = {name for name, value in values.items() if value.native is None}
+    late.update(name for layer in deep for name in layer if values[name].tree)
+    early = set(late)
+    for name, value in values.items():
+        if value.tree and not late.isdisjoint(value.inputs):
+            late.add(name)
+    for name, value in reversed(list(values.items())):
+        early.update(value.inputs if name in early else ())
+    return {name: value for name, value in values.items() if name in late and name in early}
+
+
+def _without_unused(values: dict[str, StagedValue]) -> dict[str, StagedValue]:
+    used: set[str] = set()
+    for name, value in reversed(list(values.items())):
+        if not value.temporary or name in used:
+            used |= {name, *value.native_inputs}
+    return {name: value for name, value in values.items() if name in used}
 
 
 def _layers(inputs: Mapping[str, Iterable[str]]) -> list[list[str]]:

@@ -28,19 +28,20 @@ def needs(frame: Frame) -> tuple[bool, bool]:
             if (name, read) not in seen and name in frame.lets:
                 pending.append((frame.lets[name], read))
             seen.add((name, read))
-        elif tree.meta.get("message") and not read:
-            continue
-        elif isinstance(tree, exp.Is) and isinstance(tree.expression, exp.Null):
-            pending.append((tree.this, False))
-        elif isinstance(tree, exp.Case) and tree.this is None:
-            pending += [(part, read) for part in tree.iter_expressions()]
-        elif isinstance(tree, exp.If):
-            pending += [(part, read or part is tree.this) for part in tree.iter_expressions()]
-        else:
+        elif read or not tree.meta.get("message"):
             with_messages |= bool(tree.meta.get("message"))
-            passes_on = isinstance(tree, exp.Paren) or trees.called(tree) == "coalesce"
-            pending += [(part, read or not passes_on) for part in tree.iter_expressions()]
+            pending += _parts(tree, read)
     return (ROW, True) in seen, with_messages
+
+
+def _parts(tree: Tree, read: bool) -> list[tuple[Tree, bool]]:
+    """Each part, and whether its value is read."""
+    if isinstance(tree, exp.Is) and isinstance(tree.expression, exp.Null):
+        return [(tree.this, False)]
+    if isinstance(tree, exp.If):
+        return [(part, read or part is tree.this) for part in tree.iter_expressions()]
+    is_choice = trees.called(tree) == "coalesce" or (isinstance(tree, exp.Case) and tree.this is None)
+    return [(part, read or not (is_choice or isinstance(tree, exp.Paren))) for part in tree.iter_expressions()]
 
 
 def message_of(frame: Frame, error: str) -> Tree:

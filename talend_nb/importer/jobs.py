@@ -21,6 +21,7 @@ from talend_nb.importer.joblets import joblet_importer
 from talend_nb.importer.studio.draft import JobDraft, Repository, identifier
 from talend_nb.importer.studio.part import Part
 from talend_nb.importer.studio.secrets import scrubbed
+from talend_nb.importer.studio.settings import options_from
 from talend_nb.importer.studio.workspace import Item
 from talend_nb.language.model import job as model
 from talend_nb.language.model.values import Code, Option, Value
@@ -92,11 +93,8 @@ class JobTranslator:
                 source = draft.loops.get(wire.source, wire.source) or wire.source
                 kind = kind if draft.loops.get(wire.source, source) else "OnComponentOk"
             written = wire.parameters["CONDITION"].value if "CONDITION" in wire.parameters else ""
-            condition = (
-                Code(_KEY.sub(self._key, self.parts[wire.source].expression(written)) or "false")
-                if kind == "RunIf"
-                else None
-            )
+            java = _KEY.sub(self._key, self.parts[wire.source].expression(written)) if kind == "RunIf" else None
+            condition = None if java is None else Code(java or "false")
             target = draft.starts.get(wire.target, wire.target)
             found.append(model.Trigger(kind, identifier(source), identifier(target), condition))
         return list(dict.fromkeys([*draft.triggers, *found]))
@@ -137,18 +135,11 @@ def job_text(item: Item, repository: JobRepository) -> str:
     default = identifier(process.default_context)
     settings: dict[str, Value] = {"expressions": "java"}
     settings |= {} if draft.stops_at_failure else {"on_failure": "continue"}
-    settings |= (
-        {"context": default} if default != DEFAULT_CONTEXT and process.default_context in process.contexts else {}
-    )
+    if default != DEFAULT_CONTEXT and process.default_context in process.contexts:
+        settings["context"] = default
     settings |= {"JOB_TYPE": process.kind} if process.kind.lower() not in ("standard", "joblet") else {}
-    options = (*(Option(name, value) for name, value in settings.items()), *implicit.refused)
-    head = [
-        *map(model.Use, [*draft.uses, *files]),
-        model.JobSettings(options),
-        *variables,
-        *draft.declarations,
-        *routines,
-    ]
+    options = model.JobSettings((*options_from(**settings), *implicit.refused))
+    head = [*map(model.Use, [*draft.uses, *files]), options, *variables, *draft.declarations, *routines]
     about = comment("\n".join([item.about, *notes[""]]))
     ending = [_left_out(draft), print_statement(writer.layout()) if writer.parts else ""]
     return "\n\n".join(filter(None, [about, _statements([*head, *defaults]), *blocks, *ending])) + "\n"

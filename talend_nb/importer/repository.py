@@ -38,6 +38,8 @@ _FOLDERS: dict[type[model.JobStatement], str] = {
     model.Joblet: "joblets",
 }
 JAVA = 'job(expressions="java")\n\n'
+Kind = type[model.JobStatement]
+Statements = Sequence[model.JobStatement]
 
 
 class InlineRepository:
@@ -54,9 +56,7 @@ class InlineRepository:
     def process(self, item: Item) -> Process:
         return self._process(item)
 
-    def shared(
-        self, user: Item, item: Item, kind: type[model.JobStatement]
-    ) -> tuple[str, Sequence[model.JobStatement]]:
+    def shared(self, user: Item, item: Item, kind: Kind) -> tuple[str, Statements]:
         return "", ()
 
     def context_group(self, user: Item, id: str) -> tuple[str, dict[str, contexts.ContextVariable]]:
@@ -67,7 +67,7 @@ class InlineRepository:
         self.children[name := name or unused(item.label, self._names)] = item
         return name
 
-    def joblet(self, user: Item, item: Item, statements: Sequence[model.JobStatement]) -> str:
+    def joblet(self, user: Item, item: Item, statements: Statements) -> str:
         return ""
 
     def routines(self, user: Item, text: str) -> tuple[list[str], list[model.Routine]]:
@@ -100,7 +100,7 @@ class FileRepository(InlineRepository):
         self._is_valid = is_valid
         self._taken: set[str] = set()
         self._declared: dict[PurePosixPath, set[str]] = {}
-        self._stored: dict[object, tuple[PurePosixPath, Sequence[model.JobStatement]]] = {}
+        self._stored: dict[object, tuple[PurePosixPath, Statements]] = {}
         self._groups: dict[Item, dict[str, contexts.ContextVariable]] = {}
         self._top = shared_depth(item.project for item in workspace.current if item.kind == "job")
 
@@ -129,7 +129,7 @@ class FileRepository(InlineRepository):
 
     def store_all(self) -> None:
         """Stores the items that no job uses, too."""
-        kinds: dict[str, list[type[model.JobStatement]]] = {
+        kinds: dict[str, list[Kind]] = {
             "context": [model.Context],
             "metadata": [model.Schema, model.ConnectionDeclaration],
             "routine": [model.Routine],
@@ -138,9 +138,7 @@ class FileRepository(InlineRepository):
             for kind in kinds.get(item.kind, ()):
                 self._shared_file(item, kind)
 
-    def shared(
-        self, user: Item, item: Item, kind: type[model.JobStatement]
-    ) -> tuple[str, Sequence[model.JobStatement]]:
+    def shared(self, user: Item, item: Item, kind: Kind) -> tuple[str, Statements]:
         path, statements = self._shared_file(item, kind)
         return (self._from(user, path), statements) if statements else ("", ())
 
@@ -148,28 +146,24 @@ class FileRepository(InlineRepository):
         item = self.workspace.find(user, "context", id)
         return (self.shared(user, item, model.Context)[0], self._groups.get(item, {})) if item else ("", {})
 
-    def joblet(self, user: Item, item: Item, statements: Sequence[model.JobStatement]) -> str:
+    def joblet(self, user: Item, item: Item, statements: Statements) -> str:
         if (item, model.Joblet) not in self._stored:
             self._store(item, model.Joblet, statements, ())
         return self._from(user, self._stored[item, model.Joblet][0])
 
-    def _shared_file(
-        self, item: Item, kind: type[model.JobStatement]
-    ) -> tuple[PurePosixPath, Sequence[model.JobStatement]]:
+    def _shared_file(self, item: Item, kind: Kind) -> tuple[PurePosixPath, Statements]:
         if (item, kind) not in self._stored:
-            found: Sequence[model.JobStatement] = ()
+            found: Statements = ()
             with suppress(JobError):
                 found = self._routines(item) if kind is model.Routine else list(self._read(item, kind))
             valid = found if kind is model.ConnectionDeclaration or self._all_valid(found) else self._valid(found, kind)
             self._store(item, kind, valid, [one for one in found if one not in valid])
         return self._stored[item, kind]
 
-    def _all_valid(self, statements: Sequence[model.JobStatement]) -> bool:
+    def _all_valid(self, statements: Statements) -> bool:
         return not statements or self._is_valid(JAVA + "\n".join(map(print_statement, statements)))
 
-    def _valid(
-        self, statements: Sequence[model.JobStatement], kind: type[model.JobStatement]
-    ) -> list[model.JobStatement]:
+    def _valid(self, statements: Statements, kind: Kind) -> list[model.JobStatement]:
         """A routine may call one that stands later, so those that fail are tried again while others are gained."""
         kept: list[model.JobStatement] = []
         if kind is not model.Routine:
@@ -178,13 +172,7 @@ class FileRepository(InlineRepository):
             kept += gained
         return [one for one in statements if one in kept] if self._all_valid(kept) else []
 
-    def _store(
-        self,
-        item: Item,
-        kind: type[model.JobStatement],
-        valid: Sequence[model.JobStatement],
-        others: Sequence[model.JobStatement],
-    ) -> None:
+    def _store(self, item: Item, kind: Kind, valid: Statements, others: Statements) -> None:
         path = PurePosixPath()
         if valid or others:
             path = self._free(self._project_folder(item) / "repository" / _FOLDERS[kind] / item.label)
@@ -193,7 +181,7 @@ class FileRepository(InlineRepository):
             self.files[path] = "\n\n".join(filter(None, texts)) + "\n"
         self._stored[item, kind] = path, valid
 
-    def _read(self, item: Item, kind: type[model.JobStatement]) -> Iterator[model.JobStatement]:
+    def _read(self, item: Item, kind: Kind) -> Iterator[model.JobStatement]:
         root = items.parse_xml(item.read(), item.path.name)
         taken = self._declared.setdefault(item.project, set())
         if kind is model.Context:

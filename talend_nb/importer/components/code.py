@@ -60,7 +60,6 @@ def library_load(part: Part) -> None:
 @imports("tMsgBox")
 def message_box(part: Part) -> None:
     """The message is printed, and nothing waits for a click."""
-    if part.raw("BUTTONS") not in ("", "0"):
-        part.refuse("BUTTONS")
+    part.allow("BUTTONS", "0")
     message = part.java("MESSAGE") or '""'
     part.write(f"System.out.println({message});", becomes="tJavaRow" if part.inputs else "tJava")

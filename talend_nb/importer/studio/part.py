@@ -44,14 +44,9 @@ def imports(*types: str) -> Callable[[Importer], Importer]:
     return register
 
 
-def key_of(type: str, key: str) -> Callable[[Reading], Reading]:
+def key_of(type: str, key: str, reading: Reading) -> None:
     """Declares the function that gives Java for a key of Talend's component which ours lacks, or fills otherwise."""
-
-    def register(function: Reading) -> Reading:
-        _KEYS[type, key] = function
-        return function
-
-    return register
+    _KEYS[type, key] = reading
 
 
 class Part(TalendSettings):

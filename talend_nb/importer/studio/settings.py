@@ -114,6 +114,11 @@ class TalendSettings:
         """Keeps a setting as it is, so that the job fails its check there."""
         self._refused[name] = self.verbatim(name) if value is None else value
 
+    def allow(self, name: str, *values: str) -> None:
+        """Refuses a setting that is neither blank nor one of these."""
+        if self.raw(name) not in ("", *values):
+            self.refuse(name)
+
     def verbatim(self, name: str) -> str:
         if (parameter := self.parameters.get(name)) is None:
             return "true"

@@ -119,8 +119,7 @@ def _kept(part: Part, name: str) -> Fields:
 
 @imports("tHashOutput")
 def hash_output(part: Part) -> None:
-    if part.raw("KEYS_MANAGEMENT") not in ("", "KEEP_ALL"):
-        part.refuse("KEYS_MANAGEMENT")
+    part.allow("KEYS_MANAGEMENT", "KEEP_ALL")
     link = Name(identifier(part.raw("LIST"))) if part.flag("LINK_WITH") else None
     part.write(append=part.flag("APPEND", True) or bool(link), link=link)
 

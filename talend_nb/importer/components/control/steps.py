@@ -10,8 +10,8 @@ from talend_nb.language.model.values import Code, Field, Name
 from talend_nb.runtime.control.catchers import caught_columns
 
 
-@imports("tPrejob", "tPostjob")
-def prejob(part: Part) -> None:
+@imports("tPrejob", "tPostjob", "tChronometerStart")
+def without_settings(part: Part) -> None:
     part.write()
 
 
@@ -34,11 +34,6 @@ def assertion(part: Part) -> None:
 @imports("tSleep")
 def sleep(part: Part) -> None:
     part.write(seconds=part.number("PAUSE"))
-
-
-@imports("tChronometerStart")
-def chronometer_start(part: Part) -> None:
-    part.write()
 
 
 @imports("tChronometerStop")

@@ -169,9 +169,8 @@ def output(part: Part) -> None:
     name = _sql(part, "DIFFERENT_TABLE_NAME") if part.flag("USE_DIFFERENT_TABLE") else wires[0].name.strip('"')
     part.ignore("IS_TABLE_NAME_VARIABLE")
     table = ".".join(filter(None, [_sql(part, "ELT_SCHEMA_NAME"), name]))
-    first = {"": "", "NONE": "", "CLEAR": f"DELETE FROM {table};\n", "TRUNCATE": f"TRUNCATE TABLE {table};\n"}
-    if part.raw("TABLE_ACTION") not in first:
-        part.refuse("TABLE_ACTION")
+    first = {"CLEAR": f"DELETE FROM {table};\n", "TRUNCATE": f"TRUNCATE TABLE {table};\n"}
+    part.allow("TABLE_ACTION", "NONE", *first)
     pieces = _VALUE.split(first.get(part.raw("TABLE_ACTION"), "") + _statement(part, server, table, select))
     body, query = query_in(part, " + ".join(piece if n % 2 else quoted(piece) for n, piece in enumerate(pieces)))
     if query and first.get(part.raw("TABLE_ACTION")):

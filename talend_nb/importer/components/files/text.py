@@ -105,16 +105,13 @@ def raw_input(part: Part) -> None:
     _write(part, 1, encoding=part.encoding(), on_missing=text_options.failing(part)["on_missing"])
 
 
-@key_of("tFileInputRaw", "FILENAME_PATH")
-def _raw_path(part: Part) -> str:
-    return part.java("FILENAME")
+key_of("tFileInputRaw", "FILENAME_PATH", lambda part: part.java("FILENAME"))
 
 
 @imports("tFileInputProperties")
 def properties_input(part: Part) -> None:
     """Keys come in the order of the file."""
-    if part.raw("FILE_FORMAT") not in ("", "PROPERTIES_FORMAT"):
-        part.refuse("FILE_FORMAT")
+    part.allow("FILE_FORMAT", "PROPERTIES_FORMAT")
     _write(part, 2, encoding=part.encoding("ISO-8859-1"))
 
 

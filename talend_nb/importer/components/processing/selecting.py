@@ -6,12 +6,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from talend_nb.importer.studio.columns import BLANKS, is_decimal
+from talend_nb.importer.studio.columns import BLANKS, TYPES, is_decimal
 from talend_nb.importer.studio.draft import Feed
 from talend_nb.importer.studio.items import Row
 from talend_nb.importer.studio.java import literal_text, quoted
 from talend_nb.importer.studio.part import Part, imports
 from talend_nb.language.model.values import Clause, Code, Field, Input, Name
+
+_PARSERS = {TYPES[box]: f"{box}.valueOf" for box in ("Integer", "Long", "Short", "Float", "Double")}
 
 
 @imports("tReplicate")
@@ -70,12 +72,6 @@ def _condition(part: Part, row: Row) -> tuple[str, str]:
     else:
         test = f"{column}.compareTo({other}) {sign} 0"
     return f"{column} != null && {test}", words
-
-
-_PARSERS = {
-    "int": "Integer.valueOf", "bigint": "Long.valueOf", "smallint": "Short.valueOf", "float": "Float.valueOf",
-    "double": "Double.valueOf",
-}  # fmt: skip
 
 
 @imports("tSortRow")

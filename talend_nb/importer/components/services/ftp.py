@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from typing import Any
 from urllib.parse import quote
 
 from talend_nb.importer.components.files.management import masks
@@ -52,21 +53,22 @@ def _is_moved(part: Part) -> bool:
     )
 
 
+def _overwriting(part: Part) -> str:
+    return part.raw("SFTPOVERWRITE" if part.holder().flag("SFTP") else "OVERWRITE") or "always"
+
+
+def _copy(part: Part, path: Value, destination: Value, rename: Value, move: bool | None = None) -> None:
+    files: dict[str, Any] = {"path": path, "mask": masks(part, "FILES"), "destination": destination, "rename": rename}
+    on_error = "fail" if part.flag("DIE_ON_ERROR", True) else "skip"
+    part.write(becomes="tFileCopy", **files, move=move, keep=_KEPT.get(_overwriting(part)), on_error=on_error)
+
+
 def _transfer(part: Part, path: Value, destination: Value, rename: Value = None) -> None:
-    way = part.raw("SFTPOVERWRITE" if part.holder().flag("SFTP") else "OVERWRITE") or "always"
-    if way not in _KEPT:
+    if _overwriting(part) not in _KEPT:
         part.refuse("SFTPOVERWRITE")
-    if not (names := masks(part, "FILES")):
+    if not masks(part, "FILES"):
         part.refuse("FILES", "no masks")
-    part.write(
-        becomes="tFileCopy",
-        path=path,
-        mask=names,
-        destination=destination,
-        rename=rename,
-        keep=_KEPT.get(way),
-        on_error="fail" if part.flag("DIE_ON_ERROR", True) else "skip",
-    )
+    _copy(part, path, destination, rename)
 
 
 @imports("tFTPGet")
@@ -91,10 +93,12 @@ def file_list(part: Part) -> None:
     part.write(becomes="tFileList", directory=_folder(part), mask=masks(part, "FILES"), include="both")
 
 
-@key_of("tFTPFileList", "CURRENT_FILEPATH")
 def _listed_path(part: Part) -> str:
     folder = as_java(part.text("REMOTEDIR"))
     return f'({folder}).replaceAll("/$", "") + "/" + {part.name}.CURRENT_FILE'
+
+
+key_of("tFTPFileList", "CURRENT_FILEPATH", _listed_path)
 
 
 @imports("tFTPFileExist")
@@ -102,9 +106,7 @@ def file_exist(part: Part) -> None:
     part.write(becomes="tFileExist", path=joined(_folder(part), "/", part.text("FILENAME")))
 
 
-@key_of("tFTPFileExist", "FILENAME")
-def _tested_name(part: Part) -> str:
-    return part.java("FILENAME")
+key_of("tFTPFileExist", "FILENAME", lambda part: part.java("FILENAME"))
 
 
 @imports("tFTPDelete")
@@ -118,7 +120,6 @@ def delete(part: Part) -> None:
 @imports("tFTPRename")
 def rename(part: Part) -> None:
     row, *others = part.rows("FILES") or ({},)
-    way = part.raw("SFTPOVERWRITE" if part.holder().flag("SFTP") else "OVERWRITE") or "always"
     if others or not row:
         part.refuse("FILES")
     folder, name = _folder(part), part.as_text(row.get("NEWNAME", ""))
@@ -127,16 +128,7 @@ def rename(part: Part) -> None:
         destination = joined(_server(part), "/" if str(name).startswith("/") else Code(f'({start}) + "/"'))
     else:
         destination = folder
-    part.write(
-        becomes="tFileCopy",
-        path=folder,
-        mask=masks(part, "FILES"),
-        destination=destination,
-        rename=name,
-        move=True,
-        keep=_KEPT.get(way),
-        on_error="fail" if part.flag("DIE_ON_ERROR", True) else "skip",
-    )
+    _copy(part, folder, destination, name, move=True)
 
 
 @imports("tFTPConnection")

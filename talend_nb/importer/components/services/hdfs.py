@@ -16,8 +16,7 @@ from talend_nb.runtime.engine.state import HOLE
 
 def _login(part: Part) -> dict[str, Any]:
     part.ignore("USE_DATANODE_HOSTNAME")
-    if part.raw("SCHEME") not in ("", "HDFS", "WebHDFS"):
-        part.refuse("SCHEME")
+    part.allow("SCHEME", "HDFS", "WebHDFS")
     if part.rows("HADOOP_ADVANCED_PROPERTIES"):
         part.refuse("HADOOP_ADVANCED_PROPERTIES")
     kerberos = part.flag("USE_KRB")
@@ -53,8 +52,7 @@ def _path(part: Part, setting: str) -> Value:
 def _text_file(part: Part, packed: str) -> dict[str, Any]:
     """Here it is the file's name that says whether it is packed."""
     path = _path(part, "FILENAME")
-    if part.raw("TYPEFILE") not in ("", "TEXT"):
-        part.refuse("TYPEFILE")
+    part.allow("TYPEFILE", "TEXT")
     if part.flag(packed) and (part.raw("COMPRESSION") != "GZIP" or not str(path).endswith(".gz")):
         part.refuse(packed)
     return {"connection": _connection(part), "path": path, "separator": part.separator("FIELDSEPARATOR")}
@@ -145,9 +143,7 @@ def hdfs_exist(part: Part) -> None:
     part.write(connection=_connection(part), path=joined(_path(part, "HDFSDIR"), "/", part.text("FILENAME")))
 
 
-@key_of("tHDFSExist", "FILENAME")
-def _tested_name(part: Part) -> str:
-    return part.java("FILENAME")
+key_of("tHDFSExist", "FILENAME", lambda part: part.java("FILENAME"))
 
 
 @imports("tHDFSDelete")

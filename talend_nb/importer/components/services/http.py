@@ -96,8 +96,7 @@ def http_request(part: Part) -> None:
 def file_fetch(part: Part) -> None:
     """Redirects are always followed."""
     part.ignore("MAKEDIRS REDIRECT PRINT SINGLE_COOKIE")
-    if part.raw("PROTO") not in ("", "http", "https"):
-        part.refuse("PROTO")
+    part.allow("PROTO", "http", "https")
     posts = part.flag("POST", True)
     part.write(
         url=unescaped(part.text("URI")),

@@ -77,14 +77,8 @@ def bucket_exist(part: Part) -> None:
     part.write(becomes="tFileExist", path=_url(part))
 
 
-@key_of("tS3BucketExist", "BUCKET_EXIST")
-def _bucket_exists(part: Part) -> str:
-    return f"{part.name}.EXISTS"
-
-
-@key_of("tS3BucketExist", "BUCKET_NAME")
-def _tested_bucket(part: Part) -> str:
-    return part.java("BUCKET")
+key_of("tS3BucketExist", "BUCKET_EXIST", lambda part: f"{part.name}.EXISTS")
+key_of("tS3BucketExist", "BUCKET_NAME", lambda part: part.java("BUCKET"))
 
 
 def _listed(part: Part) -> tuple[Value, Value]:
@@ -104,16 +98,6 @@ def object_list(part: Part) -> None:
     )
 
 
-@key_of("tS3List", "CURRENT_BUCKET")
-def _listed_bucket(part: Part) -> str:
-    return as_java(_listed(part)[0])
-
-
-@key_of("tS3List", "CURRENT_KEY")
-def _listed_key(part: Part) -> str:
-    return f'{part.name}.CURRENT_FILEPATH.replaceFirst("^s3://[^/]*/", "")'
-
-
-@key_of("tS3List", "NB_BUCKET_OBJECT")
-def _listed_count(part: Part) -> str:
-    return f"{part.name}.NB_FILE"
+key_of("tS3List", "CURRENT_BUCKET", lambda part: as_java(_listed(part)[0]))
+key_of("tS3List", "CURRENT_KEY", lambda part: f'{part.name}.CURRENT_FILEPATH.replaceFirst("^s3://[^/]*/", "")')
+key_of("tS3List", "NB_BUCKET_OBJECT", lambda part: f"{part.name}.NB_FILE")

@@ -10,7 +10,7 @@ from talend_nb.language.model.values import Code, Field, Name
 from talend_nb.runtime.control.catchers import caught_columns
 
 
-@imports("tPrejob", "tPostjob", "tChronometerStart")
+@imports("tPrejob", "tPostjob", "tChronometerStart", "tReplicate")
 def without_settings(part: Part) -> None:
     part.write()
 

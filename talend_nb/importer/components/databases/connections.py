@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from urllib.parse import quote
 
@@ -172,8 +172,7 @@ def server_of(part: Part, vendor: str = "", holder_setting: str = "CONNECTION") 
     elif not vendor:
         part.refuse("URL", "a JDBC driver")
         return Server(Name("unknown"), vendor, None)
-    names: Mapping[str, object] = node.parameters
-    schema = Part(node, part.draft).text(*(name for name in ("SCHEMA_DB", "DB_SCHEMA", "TABLESCHEMA") if name in names))
+    schema = Part(node, part.draft).text("SCHEMA_DB", "DB_SCHEMA", "TABLESCHEMA")
     used = VENDORS[vendor] not in ("mysql", "sqlite") and part.draft.values_of(schema) != {""}
     return Server(_declared(part, node, vendor), vendor, schema if used else None)
 
@@ -184,20 +183,15 @@ def connection(part: Part) -> None:
     part.write(becomes="tDBConnection", connection=server_of(part).connection, auto_commit=part.flag("AUTO_COMMIT"))
 
 
-def _after_its_rows(part: Part) -> None:
-    """Talend commits after each row. Here it is once, after all."""
-    if part.inputs:
-        part.trigger("OnComponentOk", part.input.ref.node, part.name)
-        part.inputs = []
-
-
 @imports(*named("Commit"), *named("Rollback"))
 def commit(part: Part) -> None:
     """One that is given rows acts once, after the last."""
     is_commit = part.node.type.endswith("Commit")
     if part.inputs and (part.outputs or not is_commit):
         part.refuse("ROWS", "for each row")
-    _after_its_rows(part)
+    if part.inputs:  # Talend commits after each row
+        part.trigger("OnComponentOk", part.input.ref.node, part.name)
+        part.inputs = []
     part.write(
         becomes="tDBCommit" if is_commit else "tDBRollback",
         connection=server_of(part).connection,

@@ -30,17 +30,14 @@ def source(part: Part) -> None:
     for wire in part.outputs:
         draft.feeds[wire] = Feed(Input(""), (), wire.name)
     mapper = name if part.node.type.endswith("Map") else next((wire.target for wire in part.outputs), name)
-    outputs = [identifier(wire.target) for wire in _in_order(draft.out_of(mapper, "main"))] or [identifier(mapper)]
+    wires = sorted(draft.out_of(mapper, "main"), key=lambda wire: wire.order)
+    outputs = [identifier(wire.target) for wire in wires] or [identifier(mapper)]
     if outputs == [part.name]:
         part.remarks.append(f"A {part.node.type} that leads to no output.")
         part.write(inputs=[], becomes="tJava")
     draft.starts[name], draft.ends[name] = outputs[0], outputs[-1]
     for first, second in zip(outputs, outputs[1:] if mapper == name else (), strict=False):
         part.trigger("OnSubjobOk", first, second)
-
-
-def _in_order(wires: Sequence[Wire]) -> list[Wire]:
-    return sorted(wires, key=lambda wire: wire.order)
 
 
 def _conditions(part: Part, table: Element, joining: bool | None) -> Iterator[str]:

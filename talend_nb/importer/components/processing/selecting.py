@@ -16,11 +16,6 @@ from talend_nb.language.model.values import Clause, Code, Field, Input, Name
 _PARSERS = {TYPES[box]: f"{box}.valueOf" for box in ("Integer", "Long", "Short", "Float", "Double")}
 
 
-@imports("tReplicate")
-def replicate(part: Part) -> None:
-    part.write()
-
-
 @imports("tFilterColumns")
 def filter_columns(part: Part) -> None:
     kept = [field for field in part.fields() if field.name in part.row]

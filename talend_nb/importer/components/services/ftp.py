@@ -94,8 +94,7 @@ def file_list(part: Part) -> None:
 
 
 def _listed_path(part: Part) -> str:
-    folder = as_java(part.text("REMOTEDIR"))
-    return f'({folder}).replaceAll("/$", "") + "/" + {part.name}.CURRENT_FILE'
+    return f'({as_java(part.text("REMOTEDIR"))}).replaceAll("/$", "") + "/" + {part.name}.CURRENT_FILE'
 
 
 key_of("tFTPFileList", "CURRENT_FILEPATH", _listed_path)

@@ -252,8 +252,12 @@ class Component(ABC):
     """Whether, though it sees a row, it has its ports with no input too."""
 
     label: str | None = option("Text to show on the canvas instead of the name", None, fixed=True)
-    expressions: Literal["sql", "java"] | None = option("The language of its expressions, if not the job's", None)
-    enabled: bool = option("With false, it is left out, and so is all that only it feeds", True, fixed=True)
+    expressions: Literal["sql", "java"] | None = option(
+        "The language of this component's expressions, sql or java. By default, the job's", None
+    )
+    enabled: bool = option(
+        "Set to false to leave out this component, and all that gets rows only from it", True, fixed=True
+    )
 
     @classmethod
     def names(cls) -> tuple[str, ...]:

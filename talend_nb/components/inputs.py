@@ -75,10 +75,14 @@ class InputComponent(Component):
     """Its step, which takes every option of the same name."""
 
     schema: str | None = option(
-        "A named schema. With none, and no columns below, types are inferred", None, kind="schema"
+        "Name of a schema that lists the columns. With none, and no columns below, they are detected",
+        None,
+        kind="schema",
     )
-    on_error: Literal["fail", "skip"] = option("What a row that does not fit does, if reject is not linked", "fail")
-    max_rejects: int | None = option("The job fails if more rows than this are rejected or skipped", None)
+    on_error: Literal["fail", "skip"] = option(
+        "For a bad row, if the reject port is not linked: fail stops the job, skip drops the row", "fail"
+    )
+    max_rejects: int | None = option("Fail the job if more than this many rows are rejected or skipped", None)
 
     @abstractmethod
     def infer(self, step: Any, site: Site) -> Inferred:
@@ -134,11 +138,19 @@ class FileInput(InputComponent):
     written_by: ClassVar[tuple[type, ...]] = ()
     """The sinks whose files it reads back with the same columns."""
 
-    path: str = option("The file, or a pattern such as sales/*.csv. A .gz or .zip file is unpacked", kind="path")
-    filename: str | None = option("The name of a column to add, with each row's file", None, fixed=True)
-    limit: int | None = option("The most rows to read, rejected ones included", None)
-    on_missing: Literal["fail", "skip"] = option("What a missing file does; skip gives no rows", "fail")
-    columns: Literal["name", "position"] = option("How declared columns find theirs in the file", "name")
+    path: str = option(
+        "The file to read, or a pattern such as sales/*.csv. A .gz or .zip file is unpacked", kind="path"
+    )
+    filename: str | None = option(
+        "Add a column of this name that tells which file each row came from", None, fixed=True
+    )
+    limit: int | None = option("Stop after this many rows, counting rejected ones", None)
+    on_missing: Literal["fail", "skip"] = option(
+        "If the file does not exist: fail stops the job, skip gives no rows", "fail"
+    )
+    columns: Literal["name", "position"] = option(
+        "Match the declared columns to the file's by name, or by position from the left", "name"
+    )
 
     def step(self, site: Site, **given: Any) -> Reader:
         return super().step(site, binding=self.columns, **given)
@@ -197,9 +209,9 @@ class FileInput(InputComponent):
 class TextInput(ReadsValues, FileInput):
     """A reader of a format whose values are text."""
 
-    trim: bool = option("Take white space off both ends of text", False)
-    trim_columns: tuple[str, ...] = option("Columns to trim, if not all are", (), fixed=True)
-    nulls: tuple[str, ...] = option('Texts that stand for null, such as ["NA", "-"]', ())
+    trim: bool = option("Remove spaces from both ends of every text value", False)
+    trim_columns: tuple[str, ...] = option('Trim only these columns, such as ["name", "city"]', (), fixed=True)
+    nulls: tuple[str, ...] = option('Values to read as null, such as ["NA", "-"]', ())
 
     def settle(self, step: Any, inferred: Inferred) -> Reader:
         return super().settle(replace(step, decimal_separator=inferred.decimal_mark), inferred)
@@ -210,11 +222,13 @@ class TextInput(ReadsValues, FileInput):
 
 
 def encoding_option() -> Any:
-    return option("The file's character encoding", "UTF-8", check=codec_of)
+    return option("The file's character encoding, such as UTF-8 or windows-1252", "UTF-8", check=codec_of)
 
 
 def blank_rows_option(default: str = "skip") -> Any:
-    return option("Whether blank rows are passed over; with skip_empty, only lines of no length are", default)
+    return option(
+        "skip ignores rows that look blank, skip_empty only lines with no characters; keep reads all", default
+    )
 
 
 BlankRows = Literal["skip", "skip_empty", "keep"]
@@ -224,8 +238,10 @@ BlankRows = Literal["skip", "skip_empty", "keep"]
 class LinesInput(TextInput):
     """A reader of a format that has a row on each line."""
 
-    footer: int | None = option("Rows to leave out at the end", None)
+    footer: int | None = option("Number of lines to ignore at the end of the file, such as 1 for a totals row", None)
     encoding: str = encoding_option()
     encoding_errors: Literal["fail", "replace"] = encoding_errors_option()
-    line_end: str | None = option("The text that ends a row, if not any line break", None, kind="separator")
+    line_end: str | None = option(
+        'The text that ends a row, such as "|". By default, any line break', None, kind="separator"
+    )
     blank_rows: BlankRows = blank_rows_option()

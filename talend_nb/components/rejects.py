@@ -30,7 +30,9 @@ class Rejecting(Component):
     ports = ("main", "reject")
     body = "lines"
 
-    on_error: Literal["fail", "skip"] = option("What a bad row does, if reject is not linked", "fail")
+    on_error: Literal["fail", "skip"] = option(
+        "For a bad row, if the reject port is not linked: fail stops the job, skip drops the row", "fail"
+    )
 
     def sort_out(self, site: Site, rows: Rows, input: Flow, columns: Iterable[tuple[Column, Tree]]) -> Ports:
         """Rejected rows keep the columns that they came with, and gain errorMessage."""

@@ -14,15 +14,22 @@ Floats = Literal["shortest", "java", "java_plain"]
 
 
 def floats_option() -> Any:
-    return option("How floats are written: java gives 1.0E7, and java_plain the same without exponent", "shortest")
+    return option(
+        "How floats are written: shortest uses the fewest digits, java gives 1.0E7, java_plain has no exponent",
+        "shortest",
+    )
 
 
 def encoding_errors_option() -> Any:
-    return option("With replace, a mark stands in for what the encoding has no character for", "fail")
+    return option(
+        "For a character that does not fit the encoding: fail stops the job, replace puts in a placeholder", "fail"
+    )
 
 
 def on_empty_option() -> Any:
-    return option("With delete, no rows leave no file, unless it is added to", "write")
+    return option(
+        "If there are no rows: write still makes the file, delete leaves none (unless appending to one)", "write"
+    )
 
 
 def require_columns(site: Site, option: str, names: Iterable[str], columns: Sequence[Column], what: str) -> None:
@@ -33,10 +40,17 @@ def require_columns(site: Site, option: str, names: Iterable[str], columns: Sequ
 
 @dataclass(frozen=True, kw_only=True)
 class ReadsValues:
-    decimal_separator: Literal[".", ","] | None = option("The decimal mark; a file's is found if not given", None)
-    thousands_separator: str | None = option("Text to take out of numbers, wherever it stands", None, fixed=True)
-    dates: Literal["strict", "lenient"] = option("With lenient, 30 February rolls over into March", "strict")
-    spelling: Literal["usual", "java"] = option("With java, values are read by Talend's rules, unguessed", "usual")
+    decimal_separator: Literal[".", ","] | None = option(
+        'The decimal mark: "." for 1.5, "," for 1,5. Detected in a file if not given', None
+    )
+    thousands_separator: str | None = option('Text to remove from numbers, such as "," for 1,000', None, fixed=True)
+    dates: Literal["strict", "lenient"] = option(
+        "For a date such as 30 February: strict makes it a bad row, lenient rolls it over into March", "strict"
+    )
+    spelling: Literal["usual", "java"] = option(
+        "How text becomes numbers and booleans: usual accepts common formats, java reads exactly as Talend does",
+        "usual",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,8 +66,8 @@ class RoundsValues:
 
 @dataclass(frozen=True, kw_only=True)
 class PrintsValues(RoundsValues):
-    decimal_separator: Literal[".", ","] = option("The decimal mark", ".")
-    thousands_separator: str = option("The text between thousands", "")
+    decimal_separator: Literal[".", ","] = option('The decimal mark: "." for 1.5, "," for 1,5', ".")
+    thousands_separator: str = option('Text to put between thousands, such as "," for 1,000', "")
     floats: Floats = floats_option()
 
 

@@ -82,8 +82,12 @@ class JavaRow(Component):
             output_row.label = size + " order " + input_row.id;
     """
 
-    schema: str | None = option("The output's columns; else the input's, and those assigned", None, kind="schema")
-    propagate: bool = option("Whether a column that is not assigned takes the input's value", True, fixed=True)
+    schema: str | None = option(
+        "Name of a schema with the output columns. By default, the input's and those that the code assigns",
+        None,
+        kind="schema",
+    )
+    propagate: bool = option("Copy the input's value to each column that the code does not assign", True, fixed=True)
 
     @classmethod
     def row_writes(cls, node: Node, entries: Sequence[Entry], scope: Scope) -> set[str]:

@@ -96,9 +96,13 @@ class PythonRow(Component):
             df["initial"] = df["name"].str[0]
     """
 
-    columns: tuple[str, ...] = option('Columns that it adds or retypes, each as "name: type"', (), fixed=True)
-    schema: str | None = option("All the columns that it gives, if not the input's", None, kind="schema")
-    whole: bool = option("Whether df holds all the rows at once, as sorting and grouping need", False, fixed=True)
+    columns: tuple[str, ...] = option(
+        'Columns that the code adds or changes the type of, such as ["score: double"]', (), fixed=True
+    )
+    schema: str | None = option(
+        "Name of a schema with all output columns. By default, the input's", None, kind="schema"
+    )
+    whole: bool = option("Put all rows in df at once, as sorting and grouping need, not in batches", False, fixed=True)
 
     def build(self, site: Site) -> Ports:
         source, line, keys = _source(site)

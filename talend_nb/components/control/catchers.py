@@ -45,11 +45,11 @@ class LogCatcher(_Catcher):
         keep = tFileOutputDelimited(caught, path="out/messages.csv", append=true)
     """
 
-    catch_java_exception: bool = option("Whether it catches failures", True, fixed=True)
-    catch_tdie: bool = option("Whether it catches tDie", True, fixed=True)
-    catch_twarn: bool = option("Whether it catches tWarn", True, fixed=True)
+    catch_java_exception: bool = option("Give a row for each component that fails", True, fixed=True)
+    catch_tdie: bool = option("Give a row for each tDie", True, fixed=True)
+    catch_twarn: bool = option("Give a row for each tWarn", True, fixed=True)
     catch_skipped: bool | None = option(
-        "Whether it catches skipped rows and files; by default as tWarn, but not in a Java job", None, fixed=True
+        "Report skipped rows and files. By default the same as catch_twarn, but false in a Java job", None, fixed=True
     )
 
     def caught(self) -> dict[str, bool]:
@@ -74,7 +74,7 @@ class StatCatcher(_Catcher):
         keep = tFileOutputDelimited(stats, path="out/stats.csv", append=true)
     """
 
-    components: bool = option("With false, only the job itself reports", True, fixed=True)
+    components: bool = option("Give rows for each component too, not only for the job", True, fixed=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,9 +90,9 @@ class AssertCatcher(_Catcher):
         show = tLogRow(verdicts)
     """
 
-    catch_java_exception: bool = option("Whether it catches failures", True, fixed=True)
-    catch_tdie: bool = option("Whether it catches tDie", True, fixed=True)
-    catch_tassert: bool = option("Whether it catches tAssert", True, fixed=True)
+    catch_java_exception: bool = option("Give a row for each component that fails", True, fixed=True)
+    catch_tdie: bool = option("Give a row for each tDie", True, fixed=True)
+    catch_tassert: bool = option("Give a row for each tAssert", True, fixed=True)
 
     def caught(self) -> dict[str, bool]:
         return {"failure": self.catch_java_exception, "death": self.catch_tdie, "assertion": self.catch_tassert}
@@ -125,8 +125,10 @@ class FlowMeter(Component):
         meter = tFlowMeter(orders, label="all orders", reference=orders)
     """
 
-    reference: str | None = option("A component whose count goes beside this one", None, fixed=True, kind="component")
-    thresholds: str | None = option("Text for the column of that name", None)
+    reference: str | None = option(
+        "Another component, whose row count is logged for comparison", None, fixed=True, kind="component"
+    )
+    thresholds: str | None = option("Any text, which is copied to the log's thresholds column", None)
 
     def build(self, site: Site) -> Ports:
         counting = [name for name, keys in site.job.known.items() if "NB_LINE" in keys]

@@ -28,14 +28,18 @@ class System(OnceOrEachRow):
     spellings = {"args": "arguments"}
     example = 'hello = tSystem(command=["echo", "this is ${job.name}"])'
 
-    command: tuple[str, ...] = option("The program and its arguments: a list, or text that is split at its spaces")
-    arguments: tuple[str, ...] = option("More arguments", ())
+    command: tuple[str, ...] = option(
+        'The program and its arguments, such as ["gzip", "out.csv"]. Text is split at spaces'
+    )
+    arguments: tuple[str, ...] = option("More arguments, added after those in command", ())
     directory: str = option("The folder to run it in", ".", kind="path")
-    environment: tuple[str, ...] = option('Variables to add, such as ["LANG=C"]', ())
-    encoding: str = option("The encoding of what it prints", "UTF-8", check=codec_of)
-    timeout: float | None = option("The seconds after which it is ended, and fails", None)
-    show: bool = option("Whether what it prints is shown", True)
-    on_error: Literal["fail", "ignore"] = option("What an exit code other than 0 does", "fail")
+    environment: tuple[str, ...] = option('Environment variables to add, such as ["LANG=C"]', ())
+    encoding: str = option("The character encoding of the program's output", "UTF-8", check=codec_of)
+    timeout: float | None = option("Stop the program, and fail, after this many seconds", None)
+    show: bool = option("Print the program's output", True)
+    on_error: Literal["fail", "ignore"] = option(
+        "If the exit code is not 0: fail stops the job, ignore goes on", "fail"
+    )
 
     def action(self, site: Site) -> RunCommand:
         words = self._split(site) if isinstance(site.node.option("command"), str) else self.command

@@ -58,17 +58,21 @@ class FileList(Repeater):
     """
 
     directory: str = option("The folder to look in", kind="path")
-    mask: tuple[str, ...] = option('Patterns for names, such as "*.csv"; all names if not given', ())
-    exclude: tuple[str, ...] = option("Patterns for names to leave out", ())
-    regex: bool = option("Whether those patterns are regular expressions, each for a whole name", False)
-    recursive: bool = option("Whether to look in the folders inside it too", False)
-    prefix: str = option("What paths must start with, counted from the folder", "")
-    include: Literal["files", "folders", "both"] = option("What to list", "files")
-    case_sensitive: bool = option("Whether letter case counts in patterns", True)
-    order: Literal["path", "name", "size", "modified"] = option("What the list is sorted by", "path")
-    descending: bool = option("Whether that order is reversed", False)
-    on_missing: Literal["fail", "skip"] = option("What a missing folder does", "fail")
-    on_empty: Literal["skip", "fail"] = option("What an empty list does", "skip")
+    mask: tuple[str, ...] = option('List only the names that match, such as "*.csv"', ())
+    exclude: tuple[str, ...] = option('Leave out the names that match, such as "*.tmp"', ())
+    regex: bool = option("Read mask and exclude as regular expressions, which must match the whole name", False)
+    recursive: bool = option("Look in subfolders too", False)
+    prefix: str = option('List only paths inside the folder that start with this, such as "2024/jan"', "")
+    include: Literal["files", "folders", "both"] = option("List files, folders or both", "files")
+    case_sensitive: bool = option("Tell upper from lower case when matching names", True)
+    order: Literal["path", "name", "size", "modified"] = option(
+        "Sort by full path, name, size or time last modified", "path"
+    )
+    descending: bool = option("Reverse the order", False)
+    on_missing: Literal["fail", "skip"] = option(
+        "If the folder does not exist: fail stops the job, skip lists nothing", "fail"
+    )
+    on_empty: Literal["skip", "fail"] = option("If nothing matches: skip goes on, fail stops the job", "skip")
 
     def build(self, site: Site) -> Ports:
         site.wiring.add(
@@ -106,15 +110,17 @@ class WaitForFile(Repeater):
     """
 
     directory: str = option("The folder to watch", kind="path")
-    mask: tuple[str, ...] = option('Patterns for names, such as "*.csv"; all names if not given', ())
-    recursive: bool = option("Whether to look in the folders inside it too", False)
-    case_sensitive: bool = option("Whether letter case counts in patterns", True)
-    event: Literal["created", "updated", "deleted", "any"] = option("What to wait for", "created")
-    present: bool = option("Whether the files that are there at the start count too", False)
-    seconds: float = option("The pause between two looks", 1)
-    settle: float = option("The seconds for which a file must stay as it is before it counts", 0)
-    max_looks: int | None = option("After so many looks it ends, with no error; else it waits for ever", None)
-    once: bool = option("Whether it ends after the first file", True)
+    mask: tuple[str, ...] = option('Watch only the names that match, such as "*.csv"', ())
+    recursive: bool = option("Watch subfolders too", False)
+    case_sensitive: bool = option("Tell upper from lower case when matching names", True)
+    event: Literal["created", "updated", "deleted", "any"] = option(
+        "Wait for a file to be created, updated or deleted, or for any of these", "created"
+    )
+    present: bool = option("Also count the files that are already there at the start", False)
+    seconds: float = option("Seconds between two checks of the folder", 1)
+    settle: float = option("Seconds that a file must stay unchanged first, so that it is not read half written", 0)
+    max_looks: int | None = option("Stop, with no error, after this many checks. By default it waits forever", None)
+    once: bool = option("Stop after the first file. With false, keep watching", True)
 
     def build(self, site: Site) -> Ports:
         site.wiring.add(self.as_step(watch.WatchFolder, node=site.name))
@@ -133,7 +139,7 @@ class Foreach(Repeater):
         Iterate regions -> tell
     """
 
-    values: tuple[str, ...] = option("The values")
+    values: tuple[str, ...] = option('The values to loop over, such as ["north", "south"]')
 
     def build(self, site: Site) -> Ports:
         site.wiring.add(loops.EachValue(site.name, values=self.values))
@@ -155,8 +161,8 @@ class Loop(Repeater):
 
     start: float = option("The first value", 1)
     to: float | None = option("The last value; 10 if neither this nor a condition is given", None)
-    step: float = option("What is added after each round", 1)
-    condition: bool | None = option("An `expression` that is tested before each round", None)
+    step: float = option("The amount to add each time, such as -1 to count down", 1)
+    condition: bool | None = option("Go on while this is true, such as `global.left > 0`", None)
 
     def build(self, site: Site) -> Ports:
         end = 10 if self.to is None and self.condition is None else self.to

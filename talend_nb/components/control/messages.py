@@ -11,7 +11,7 @@ from talend_nb.runtime.engine.plan import Template, Wording
 from talend_nb.runtime.log.events import PRIORITIES
 from talend_nb.runtime.steps.actions import messages
 
-_PRIORITY = "trace, debug, info, warning, error or fatal; or 1 to 6"
+_PRIORITY = "How serious it is: trace, debug, info, warning, error or fatal, or 1 to 6"
 
 
 def priority_of(text: str) -> int:
@@ -38,7 +38,7 @@ class Warn(OnceOrEachRow):
         OnSubjobOk orders -> done
     """
 
-    message: str = option("What to log", "this is a warning")
+    message: str = option('The message to log, such as "read ${orders.NB_LINE} orders"', "this is a warning")
     code: int = option("A number of your choice, for the log", 42)
     priority: str = option(_PRIORITY, "warning", check=priority_of, fixed=True)
 
@@ -61,8 +61,8 @@ class Die(OnceOrEachRow):
         RunIf orders -> empty when orders.NB_LINE = 0
     """
 
-    message: str = option("Why the job fails", "the end is near")
-    code: int = option("The exit code", 4)
+    message: str = option("The error message that the job fails with", "the end is near")
+    code: int = option("The job's exit code", 4)
     priority: str = option(_PRIORITY, "error", check=priority_of, fixed=True)
 
     def action(self, site: Site) -> messages.RaiseDeath:
@@ -84,9 +84,9 @@ class Assert(OnceOrEachRow):
         OnSubjobOk orders -> some
     """
 
-    condition: bool = option("An `expression` that should be true")
-    description: str | None = option("What it means; the condition itself if not given", None)
-    die: bool = option("Whether the job fails if it does not hold", False)
+    condition: bool = option("An expression that should be true, such as `orders.NB_LINE > 0`")
+    description: str | None = option("What is checked, in words for the log. By default, the condition", None)
+    die: bool = option("Fail the job if the condition is false", False)
 
     def action(self, site: Site) -> messages.CheckAssertion:
         written = site.node.option("condition")

@@ -35,10 +35,18 @@ class RunJob(Component):
         show = tLogRow(big)
     """
 
-    job: str = option("The name of another cell's job, or a file, from this job's folder", kind="path", fixed=True)
-    context: str | None = option("Its context; if not given, the one named like this job's, or else its default", None)
-    transmit_context: bool = option("Whether its variables take the values of this job's of the same names", False)
-    die_on_child_error: bool = option("Whether its failure is this job's too", True)
+    job: str = option(
+        "The job to run: another cell's job by name, or a file such as \"load.tjob\", relative to this job's folder",
+        kind="path",
+        fixed=True,
+    )
+    context: str | None = option(
+        'The context to run it in, such as "Prod". By default this job\'s, if it has one so named, or else its own '
+        "default",
+        None,
+    )
+    transmit_context: bool = option("Pass this job's context values to the child's variables of the same names", False)
+    die_on_child_error: bool = option("Fail this job if the child job fails", True)
 
     def build(self, site: Site) -> Ports:
         try:

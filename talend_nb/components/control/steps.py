@@ -59,7 +59,7 @@ class Sleep(OnceOrEachRow):
     spellings = {"pause": "seconds"}
     example = _TIMED
 
-    seconds: float = option("How long", 1.0)
+    seconds: float = option("Seconds to wait, such as 0.5", 1.0)
 
     def action(self, site: Site) -> system.Pause:
         return system.Pause(site.name, seconds=self.seconds)
@@ -89,10 +89,10 @@ class ChronometerStop(Once):
     example = _TIMED
 
     start: str | None = option(
-        "The tChronometerStart; the start of the job if not given", None, kind="component", fixed=True
+        "The tChronometerStart to measure from. By default, the start of the job", None, kind="component", fixed=True
     )
     caption: str | None = option("Text to print with the duration", None)
-    show: bool = option("Whether the duration is printed", True)
+    show: bool = option("Print the duration", True)
 
     def action(self, site: Site) -> system.StopClock:
         clocks = [name for name, keys in site.scope.state.items() if "STARTTIME" in keys]

@@ -65,7 +65,7 @@ class HashOutput(Component):
     icon = "store"
     example = _HASH
 
-    append: bool = option("Whether the rows of earlier rounds stay", True)
+    append: bool = option("In a loop, add to the rows of earlier iterations instead of replacing them", True)
     link: str | None = option("An earlier tHashOutput to add the rows to", None, fixed=True)
 
     def build(self, site: Site) -> Ports:
@@ -83,8 +83,10 @@ class HashInput(Component):
     spellings = dict.fromkeys(("link", "from", "hash", "name"), "source")
     example = _HASH
 
-    source: str | None = option("The tHashOutput; needed if there are several", None, kind="component", fixed=True)
-    clear: bool = option("Whether the rows are dropped once they have been read", False)
+    source: str | None = option(
+        "The tHashOutput to read. Needed if there are several", None, kind="component", fixed=True
+    )
+    clear: bool = option("Discard the stored rows after reading them", False)
 
     def build(self, site: Site) -> Ports:
         store, columns = _store_of(site, "source", self.source)

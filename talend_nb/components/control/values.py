@@ -72,12 +72,18 @@ class ContextLoad(Component):
         OnSubjobOk load -> tell
     """
 
-    path: str | None = option("A file to load, instead of an input", None, kind="path")
-    separator: str = option("What stands between a name and its value in that file", "=", fixed=True)
-    encoding: str | None = option("That file's encoding; UTF-8 if not given", None, check=codec_of)
-    on_missing: Literal["fail", "skip"] = option("What a missing file does", "fail")
-    on_unknown: Literal["warn", "ignore", "fail"] = option("What a key that is no variable does", "warn")
-    on_error: Literal["fail", "skip"] = option("What a value that does not fit its variable does", "fail")
+    path: str | None = option("A file of name=value lines to load, instead of an input", None, kind="path")
+    separator: str = option("The text between a name and its value in the file", "=", fixed=True)
+    encoding: str | None = option("The file's character encoding. By default, UTF-8", None, check=codec_of)
+    on_missing: Literal["fail", "skip"] = option(
+        "If the file does not exist: fail stops the job, skip loads nothing", "fail"
+    )
+    on_unknown: Literal["warn", "ignore", "fail"] = option(
+        "For a name that is not a context variable: warn logs it, ignore does not, fail stops the job", "warn"
+    )
+    on_error: Literal["fail", "skip"] = option(
+        "For a value of the wrong type: fail stops the job, skip leaves the variable as it was", "fail"
+    )
 
     def build(self, site: Site) -> Ports:
         loading = Loading(on_unknown=self.on_unknown, on_error=self.on_error)

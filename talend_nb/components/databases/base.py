@@ -30,11 +30,11 @@ def vendor_names(ending: str) -> tuple[str, ...]:
 
 
 def connection_option() -> Any:
-    return option("A connection, or a tDBConnection", kind="connection", fixed=True)
+    return option("Name of a connection that the job declares, or of a tDBConnection", kind="connection", fixed=True)
 
 
 def schema_option() -> Any:
-    return option("The database schema that the table is in, if not the usual one", None)
+    return option('The database schema that holds the table, such as "sales", if not the default one', None)
 
 
 def connection_of(site: Site, name: str) -> Connection:
@@ -53,7 +53,10 @@ def note_writer(site: Site, connection: Connection) -> None:
 
 
 def query_option() -> Any:
-    return option("SQL that an `expression` puts together, instead of a body. Nothing in it is bound or checked", None)
+    return option(
+        "An `expression` that builds the SQL, instead of SQL under the component. Its values are pasted in unchecked",
+        None,
+    )
 
 
 def statements_of(site: Site, connection: Connection, computed: str | None = None) -> tuple[Query, ...]:

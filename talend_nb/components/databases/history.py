@@ -42,25 +42,33 @@ class DBSCD(Component):
     """
 
     connection: str = connection_option()
-    table: str = option("The dimension's table", kind="table")
-    key: tuple[str, ...] = option("The columns that identify a member", fixed=True)
+    table: str = option("The dimension table to update", kind="table")
+    key: tuple[str, ...] = option(
+        'The business key: columns that identify a record, such as ["customer_id"]', fixed=True
+    )
     db_schema: str | None = schema_option()
     type0: tuple[str, ...] = option("The columns that keep their first value", (), fixed=True)
-    type1: tuple[str, ...] = option("The columns that are overwritten; all the others if not given", (), fixed=True)
-    type2: tuple[str, ...] = option("The columns whose history is kept", (), fixed=True)
-    start: str = option("The table's column for when a version began; empty for none", "scd_start", fixed=True)
-    end: str = option("The table's column for when a version ended; empty for none", "scd_end", fixed=True)
+    type1: tuple[str, ...] = option(
+        "Columns that are overwritten, with no history. By default, all others", (), fixed=True
+    )
+    type2: tuple[str, ...] = option("Columns in which a change starts a new version of the record", (), fixed=True)
+    start: str = option('The table\'s column for when a version began; "" for none', "scd_start", fixed=True)
+    end: str = option('The table\'s column for when a version ended; "" for none', "scd_end", fixed=True)
     start_from_input: bool = option(
-        "Whether the input has the start column; else the run's start is taken", False, fixed=True
+        "Take each version's start from the input's column of that name, instead of the time of the run",
+        False,
+        fixed=True,
     )
     open_end: str | None = option(
-        "The end of current versions, such as 2500-01-01, if not null", None, check=moment_of, fixed=True
+        "The end date to give current versions instead of null, such as 2500-01-01", None, check=moment_of, fixed=True
     )
-    version: str | None = option("A column that numbers each member's versions", None, fixed=True)
-    active: str | None = option("A column that is true for the current version", None, fixed=True)
-    surrogate: str | None = option("A column that numbers all rows", None, fixed=True)
-    rounding: bool = option("Whether a number or a moment is rounded to fit its column, rather than refused", False)
-    on_error: Literal["fail", "skip"] = option("What a refused row does", "fail")
+    version: str | None = option("Name of a column that numbers each record's versions", None, fixed=True)
+    active: str | None = option("Name of a column that is true for the current version", None, fixed=True)
+    surrogate: str | None = option("Name of a surrogate key column, which numbers all rows", None, fixed=True)
+    rounding: bool = option("Round numbers and times to fit their columns, instead of refusing the row", False)
+    on_error: Literal["fail", "skip"] = option(
+        "For a row that the database refuses: fail stops the job, skip drops the row", "fail"
+    )
 
     def build(self, site: Site) -> Ports:
         note_writer(site, connection := connection_of(site, self.connection))

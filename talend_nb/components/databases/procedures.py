@@ -44,10 +44,12 @@ class DBSP(Component):
     """
 
     connection: str = connection_option()
-    procedure: str | None = option("The procedure's name, with its schema if need be", None)
-    function: str | None = option("Or a function's", None)
-    parameters: tuple[str, ...] = option('Columns in order, such as "id", "inout total", "out tax"', (), fixed=True)
-    result: str | None = option("The column for a function's value", None, fixed=True)
+    procedure: str | None = option('The procedure to call, such as "billing.close_month"', None)
+    function: str | None = option("The function to call, instead of a procedure", None)
+    parameters: tuple[str, ...] = option(
+        'The columns to pass, in order, such as ["id", "inout total", "out tax"]', (), fixed=True
+    )
+    result: str | None = option("The column that receives the function's result", None, fixed=True)
 
     def build(self, site: Site) -> Ports:
         if bool(self.procedure) == bool(self.function):

@@ -58,7 +58,9 @@ class DBRow(OnceOrEachRow):
 
     connection: str = connection_option()
     query: str | None = query_option()
-    on_error: Literal["fail", "skip"] = option("What a statement that is refused does; DuckDB cannot skip", "fail")
+    on_error: Literal["fail", "skip"] = option(
+        "If a statement fails: fail stops the job, skip goes on (not possible on DuckDB)", "fail"
+    )
 
     def action(self, site: Site) -> Action:
         note_writer(site, connection := connection_of(site, self.connection))
@@ -96,7 +98,7 @@ class DBCommit(_OnConnection):
     talend_name = "tDBCommit"
     aliases = vendor_names("Commit")
 
-    close: bool = option("With false, the next transaction is held too", True)
+    close: bool = option("Close the connection afterwards. With false, a new transaction is held open", True)
 
     def action(self, site: Site) -> Action:
         return EndTransaction(
@@ -111,7 +113,7 @@ class DBRollback(_OnConnection):
     talend_name = "tDBRollback"
     aliases = vendor_names("Rollback")
 
-    close: bool = option("With false, the next transaction is held too", True)
+    close: bool = option("Close the connection afterwards. With false, a new transaction is held open", True)
 
     def action(self, site: Site) -> Action:
         connection = connection_of(site, self.connection)

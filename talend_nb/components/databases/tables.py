@@ -76,11 +76,15 @@ class DBInput(InputComponent):
     """
 
     connection: str = connection_option()
-    table: str | None = option("A table to read whole, if there is no query", None, kind="table")
+    table: str | None = option("A table to read in full, instead of a query", None, kind="table")
     db_schema: str | None = schema_option()
-    columns: Literal["name", "position"] = option("How the columns of schema= find theirs in the query", "name")
+    columns: Literal["name", "position"] = option(
+        "Match the schema's columns to the query's by name, or by position from the left", "name"
+    )
     query: str | None = query_option()
-    rounding: bool = option("As in JDBC, a float takes the nearest value, and a whole number drops a fraction", False)
+    rounding: bool = option(
+        "Convert numbers to the declared type even if digits are lost: 1.9 becomes the int 1", False
+    )
 
     def step(self, site: Site, **given: Any) -> Reader:
         connection = connection_of(site, self.connection)
@@ -134,11 +138,23 @@ class DBOutput(Component):
     connection: str = connection_option()
     table: str = option("The table to write", kind="table")
     db_schema: str | None = schema_option()
-    table_action: TableAction = option("What is done to the table first", "none")
-    action: DataAction = option("What is done with each row", "insert")
-    key: tuple[str, ...] = option("The columns that find a row, if not the schema's keys", (), fixed=True)
-    rounding: bool = option("Whether a number or a moment is rounded to fit its column, rather than refused", False)
-    on_error: Literal["fail", "skip"] = option("What a refused row does, if reject is not linked", "fail")
+    table_action: TableAction = option(
+        "What to do to the table first: none; create it; create_if_missing (or create_if_not_exists); drop_create, "
+        "which needs it to exist; drop_if_exists_and_create; or empty it with clear (DELETE) or truncate",
+        "none",
+    )
+    action: DataAction = option(
+        "What to do with each row: insert, update or delete it. If its key exists, upsert updates that row, "
+        "insert_ignore keeps it and replace replaces it. The other choices are Talend's names for upsert",
+        "insert",
+    )
+    key: tuple[str, ...] = option(
+        'The columns that identify a row, such as ["id"]. By default, the schema\'s keys', (), fixed=True
+    )
+    rounding: bool = option("Round numbers and times to fit their columns, instead of refusing the row", False)
+    on_error: Literal["fail", "skip"] = option(
+        "For a refused row, if the reject port is not linked: fail stops the job, skip drops the row", "fail"
+    )
 
     def build(self, site: Site) -> Ports:
         to, columns = self._destination(site), site.input.columns
@@ -192,8 +208,13 @@ class CreateTableComponent(Once):
     connection: str = connection_option()
     table: str = option("The table to make")
     db_schema: str | None = schema_option()
-    schema: str | None = option("A named schema, if the columns are not below", None, kind="schema")
-    table_action: TableAction = option("What to do about a table of that name", "create")
+    schema: str | None = option("Name of a schema with the columns, instead of lines below", None, kind="schema")
+    table_action: TableAction = option(
+        "If the table exists: create fails, create_if_missing (or create_if_not_exists) keeps it, "
+        "drop_if_exists_and_create replaces it. drop_create, clear, truncate and none need it to exist, as in "
+        "tDBOutput",
+        "create",
+    )
 
     def action(self, site: Site) -> Action:
         if not (columns := declared_schema(site, self.schema)):

@@ -32,21 +32,32 @@ class FileInputDelimited(LinesInput):
     """
 
     separator: str | None = option(
-        "The text between fields; found if not given", None, kind="separator", check=separator_of
+        r'The text between fields, such as ";" or "\t". Detected if not given',
+        None,
+        kind="separator",
+        check=separator_of,
     )
-    header: int | None = option("Lines before the data, the last with the names; 0 for none; found if not given", None)
-    skip: int = option("Rows to pass over unread before all else, blank ones included", 0)
+    header: int | None = option(
+        "Number of lines before the data; the last has the column names. 0 for none. Detected if not given", None
+    )
+    skip: int = option("Number of rows to ignore at the very top, before the header. Blank ones count", 0)
     quote: str = option(
-        'The character that encloses fields; "" if quotes are plain data', '"', check=quote_of, fixed=True
+        'The character around quoted fields. Use "" to read quotes as ordinary text', '"', check=quote_of, fixed=True
     )
-    escape: Literal["double", "backslash"] = option("How a quote is written inside quotes", "double")
+    escape: Literal["double", "backslash"] = option(
+        r'How a quote is written inside a quoted field: double for "", backslash for \"', "double"
+    )
     bad_quotes: Literal["reject", "forgive"] = option(
-        "With forgive, text after a closing quote is dropped, and an unclosed one takes the rest", "reject"
+        "For misplaced quotes: reject makes a bad row; forgive drops text after a closing quote, and reads an "
+        "unclosed one to the end",
+        "reject",
     )
     ragged: Literal["reject", "exact", "pad", "pad_null"] = option(
-        "Rows of another width: reject allows empty extra fields, exact none; pad and pad_null cut or fill", "reject"
+        "For a row with too few or too many fields: exact makes a bad row, and so does reject unless the extra ones "
+        "are empty. pad and pad_null drop extra fields, and fill missing ones as empty or null",
+        "reject",
     )
-    empty_text: bool = option("Whether an empty field of a text column is empty text rather than null", False)
+    empty_text: bool = option("Read an empty field of a text column as empty text instead of null", False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,19 +75,27 @@ class FileOutputDelimited(TextOutput, FileOutput):
         save = tFileOutputDelimited(orders, path="out/orders.csv", separator=";")
     """
 
-    separator: str = option("The text between fields", ",", kind="separator", check=separator_of)
-    header: bool = option("Whether a new file starts with the column names", True)
+    separator: str = option(r'The text between fields, such as ";" or "\t"', ",", kind="separator", check=separator_of)
+    header: bool = option("Start a new file with the column names", True)
     encoding: str = encoding_option()
     encoding_errors: Literal["fail", "replace"] = encoding_errors_option()
     append: bool = option("Add to the file instead of replacing it", False)
-    check_append: bool = option("Whether an append checks the file's header, and ends its last line", True)
-    quoting: Literal["minimal", "all", "fields", "none"] = option(
-        "What is put in quotes: all leaves nulls bare; fields quotes them too, but names only at need", "minimal"
+    check_append: bool = option(
+        "When appending, check that the file has the same header, and end its last line first", True
     )
-    quote: str = option("The character that encloses fields", '"', check=quote_of, fixed=True)
-    escape: Literal["double", "backslash"] = option("How a quote is written inside quotes", "double")
-    line_end: str = option("The text that ends a row", r"\n", kind="separator")
-    null: str = option("The text that stands for null", "")
-    on_exists: Literal["write", "fail"] = option("What happens if the file is already there", "write")
+    quoting: Literal["minimal", "all", "fields", "none"] = option(
+        "Which values get quotes: minimal only those that need them, all every one but nulls, fields nulls too (but "
+        "column names only if needed), none no value",
+        "minimal",
+    )
+    quote: str = option("The character around quoted fields", '"', check=quote_of, fixed=True)
+    escape: Literal["double", "backslash"] = option(
+        r'How a quote is written inside a quoted field: double for "", backslash for \"', "double"
+    )
+    line_end: str = option(r'The text that ends a row, such as "\r\n" for Windows', r"\n", kind="separator")
+    null: str = option('The text to write for null, such as "NULL"', "")
+    on_exists: Literal["write", "fail"] = option(
+        "If the file already exists: write goes ahead, fail stops the job", "write"
+    )
     on_empty: Literal["write", "delete"] = on_empty_option()
-    split_every: int | None = option("Rows in each of several files: out0.csv, out1.csv and so on", None)
+    split_every: int | None = option("Start a new file after this many rows: out0.csv, out1.csv and so on", None)

@@ -30,7 +30,7 @@ class FileInputLdif(TextInput):
     suffixes = (".ldif",)
     example = 'people = tFileInputLDIF(path="people.ldif")'
 
-    separator: str = option("The text between the values of one attribute", "|")
+    separator: str = option("The text to put between an attribute's values, if it has several", "|")
     encoding: str = encoding_option()
 
 

@@ -28,15 +28,25 @@ class FileInputExcel(TextInput):
     suffixes = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
     example = 'orders = tFileInputExcel(path="orders.xlsx", sheet="Orders")'
 
-    sheet: tuple[str, ...] = option('A name, a place from 1, "*", a "/regex/", or a list; else the first', ())
+    sheet: tuple[str, ...] = option(
+        'The sheet\'s name or number (from 1), "*" for all, a "/regex/", or a list. By default, the first', ()
+    )
     range: str | None = option("The cells to read, such as B3:F100 or A:D", None, check=range_of)
-    header: int | None = option("Rows before the data, the last with the names; 0 for none; found if not given", None)
-    footer: int | None = option("Filled rows to leave out at the end; if not given, a total is a bad row", None)
-    skip: int = option("Rows to pass over unread at the start", 0)
-    stacked: bool = option("Whether skip and footer take the sheets for one long sheet", False)
-    blank_rows: Literal["skip", "keep", "stop"] = option("What a blank row does; unless skipped, it counts", "skip")
+    header: int | None = option(
+        "Number of rows before the data; the last has the column names. 0 for none. Detected if not given", None
+    )
+    footer: int | None = option("Number of rows to ignore at the end of the sheet, such as 1 for a totals row", None)
+    skip: int = option("Number of rows to ignore at the top, before the header", 0)
+    stacked: bool = option(
+        "With several sheets, apply skip only to the start and footer only to the end of them all, not to each", False
+    )
+    blank_rows: Literal["skip", "keep", "stop"] = option(
+        "For a blank row: skip ignores it, also when counting rows; keep reads it; stop ends the sheet there", "skip"
+    )
     date_texts: tuple[str, ...] = option(
-        'With spelling="java", how dates go into text columns, such as ["day:dd/MM/yyyy"]', (), check=date_text_of
+        'With spelling="java", the format of date cells that are read into text columns, such as ["day:dd/MM/yyyy"]',
+        (),
+        check=date_text_of,
     )
 
     def writer_among(self, sinks: list[Any]) -> Any:
@@ -63,13 +73,19 @@ class FileOutputExcel(RoundsValues, Component):
         book = tFileOutputExcel(orders as Orders, customers as Customers, path="out/report.xlsx")
     """
 
-    path: str = option("The workbook to write; missing folders are made", kind="path")
-    sheet: tuple[str, ...] = option("Other names for the sheets, in the inputs' order", (), check=sheet_name_of)
-    header: bool = option("Whether each sheet starts with the column names", True)
-    keep_sheets: bool = option("Keep the other sheets of a workbook that is already there", False)
-    append: bool = option("Keep the cells of the sheet itself too, and add the rows below them", False)
-    first_cell: str | None = option("Where the rows start, such as B3, whatever is there", None, check=range_of)
-    format: Literal["xlsx", "xls"] | None = option("That of a new workbook; by default, as its path ends", None)
+    path: str = option("The workbook to write. Missing folders are created", kind="path")
+    sheet: tuple[str, ...] = option(
+        "The sheets' names, one for each input. By default, the inputs' names", (), check=sheet_name_of
+    )
+    header: bool = option("Start each sheet with the column names", True)
+    keep_sheets: bool = option("If the workbook exists, keep its other sheets", False)
+    append: bool = option("If the sheet exists, add the rows below its own. Other sheets are kept too", False)
+    first_cell: str | None = option(
+        "The cell to start writing at, such as B3. Cells in the way are overwritten", None, check=range_of
+    )
+    format: Literal["xlsx", "xls"] | None = option(
+        "The format of a new workbook: xlsx, or the older xls. By default, the path's extension", None
+    )
     on_empty: Literal["write", "delete"] = on_empty_option()
 
     def build(self, site: Site) -> Ports:

@@ -45,8 +45,10 @@ class FileOutputJson(FileOutput):
         save = tFileOutputJSON(orders, path="out/orders.jsonl")
     """
 
-    lines: bool | None = option("One object on each line; by default, if the path ends in .jsonl or .ndjson", None)
-    root: str | None = option("Put the array in an object, under this name", None)
+    lines: bool | None = option(
+        "Write one object per line instead of an array. By default, for .jsonl and .ndjson", None
+    )
+    root: str | None = option('Wrap the array in an object: "orders" gives {"orders": [...]}', None)
     floats: Floats = floats_option()
     encoding: str = encoding_option()
     append: bool = option("Add to a file of JSON Lines instead of replacing it", False)

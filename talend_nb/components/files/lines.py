@@ -12,7 +12,7 @@ from talend_nb.runtime.formats import lines
 
 @dataclass(frozen=True, kw_only=True)
 class _LineInput(LinesInput):
-    header: int = option("Lines to pass over at the start", 0)
+    header: int = option("Number of lines before the data, such as 1 for a line of column names", 0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,10 +31,14 @@ class FileInputPositional(_LineInput):
             price: decimal(6,2)
     """
 
-    widths: str = option('Characters in each field, such as "5,10,*"; the star takes the rest', check=lines.widths_of)
-    trim: bool = option("Take the padding off text", True)
-    long_lines: Literal["reject", "cut"] = option("What becomes of a line that is longer than its fields", "reject")
-    empty_text: bool = option("Whether a blank field of a text column is text rather than null", False)
+    widths: str = option(
+        'Width of each field in characters, such as "5,10,*"; * takes the rest of the line', check=lines.widths_of
+    )
+    trim: bool = option("Remove the spaces that pad text values", True)
+    long_lines: Literal["reject", "cut"] = option(
+        "For a line longer than the widths: reject makes a bad row, cut ignores the rest", "reject"
+    )
+    empty_text: bool = option("Read a blank field of a text column as text instead of null", False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,17 +52,23 @@ class FileOutputPositional(TextOutput, FileOutput):
         save = tFileOutputPositional(customers, path="out/customers.txt", widths="4,20,*")
     """
 
-    widths: str = option('Characters in each field, such as "5,10,*"; the star sets no limit', check=lines.widths_of)
-    align: tuple[str, ...] = option("left, right or center, for all fields or for each", (), check=lines.side_of)
-    padding: tuple[str, ...] = option("The character that fills fields, for all or each", (), check=lines.padding_of)
-    keep: tuple[str, ...] = option(
-        "What stays of a value that is too long: all, left, right or center", (), check=lines.part_of
+    widths: str = option('Width of each field in characters, such as "5,10,*"; * is any width', check=lines.widths_of)
+    align: tuple[str, ...] = option(
+        "left, right or center: one for all fields, or a list with one for each", (), check=lines.side_of
     )
-    header: bool = option("Whether a new file starts with the column names", False)
+    padding: tuple[str, ...] = option(
+        'The fill character, such as "0": one for all fields, or one for each', (), check=lines.padding_of
+    )
+    keep: tuple[str, ...] = option(
+        "The part to keep of a value that is too long: all, left, right or center. By default, the job fails",
+        (),
+        check=lines.part_of,
+    )
+    header: bool = option("Start a new file with the column names", False)
     encoding: str = encoding_option()
     encoding_errors: Literal["fail", "replace"] = encoding_errors_option()
     append: bool = option("Add to the file instead of replacing it", False)
-    line_end: str = option("The text that ends a row", r"\n", kind="separator")
+    line_end: str = option(r'The text that ends a row, such as "\r\n" for Windows', r"\n", kind="separator")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,7 +79,9 @@ class FileInputRegex(_LineInput):
     reader = lines.ReadRegex
     example = r'stock = tFileInputRegex(path="stock.txt", regex="(?<id>\d+) *(?<name>\w+) +(?<price>\S+)")'
 
-    regex: str = option("A regular expression with a group, named or not, for each column", check=lines.regex_of)
+    regex: str = option(
+        r'A regular expression with a group for each column, such as "(\d+) (\w+)"', check=lines.regex_of
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -42,7 +42,7 @@ class FileExist(FileAction):
         RunIf look -> stop when not look.EXISTS
     """
 
-    path: str = option("The file or folder", kind="path")
+    path: str = option("The file or folder to look for", kind="path")
 
     def action(self, site: Site) -> files.FileExists:
         return files.FileExists(site.name, path=self.path)
@@ -59,14 +59,18 @@ class FileCopy(FileAction):
     spellings = {**_PATH, **_DESTINATION, "remove_source": "move", "replace": "overwrite", "name": "rename"}
     example = 'keep = tFileCopy(path="orders.csv", destination="archive", rename="orders-${job.context}.csv")'
 
-    path: str = option("What to copy", kind="path")
-    destination: str = option("The folder to put it in, or a new path with the same extension", kind="path")
-    rename: str | None = option("Its name in that folder", None)
-    move: bool = option("Whether the original is removed", False)
-    overwrite: bool = option("Whether a file that is there already is replaced; if not, it fails", True)
+    path: str = option("The file or folder to copy", kind="path")
+    destination: str = option("The folder to copy into, or a new file path with the same extension", kind="path")
+    rename: str | None = option('A new name for the copy, such as "orders-old.csv"', None)
+    move: bool = option("Remove the original after copying", False)
+    overwrite: bool = option("Replace a file that already exists. With false, the copy fails", True)
     mask: tuple[str, ...] = option(_MASKS, ())
-    keep: Literal["existing", "same_size"] | None = option("Which files that are there already stay as they are", None)
-    on_error: Literal["fail", "skip"] = option("What a copy that fails does", "fail")
+    keep: Literal["existing", "same_size"] | None = option(
+        "Files at the destination to leave alone: existing for all, same_size for those as large as the original", None
+    )
+    on_error: Literal["fail", "skip"] = option(
+        "If a copy fails: fail stops the job, skip goes on without that file", "fail"
+    )
 
     def action(self, site: Site) -> files.CopyFile:
         return self.as_step(files.CopyFile, node=site.name, rename=as_name(self.rename), mask=as_name(self.mask))
@@ -81,9 +85,11 @@ class FileDelete(FileAction):
     spellings = {**_PATH, "recursive": "folder"}
     example = 'clear = tFileDelete(path="out/all.csv")'
 
-    path: str = option("What to remove", kind="path")
-    folder: bool = option("Whether it may be a folder", False)
-    on_missing: Literal["skip", "warn", "fail"] = option("What a missing file does", "skip")
+    path: str = option("The file or folder to remove", kind="path")
+    folder: bool = option("Allow removing a folder, with everything in it", False)
+    on_missing: Literal["skip", "warn", "fail"] = option(
+        "If it does not exist: skip goes on, warn also logs a warning, fail stops the job", "skip"
+    )
     mask: tuple[str, ...] = option(_MASKS, ())
 
     def action(self, site: Site) -> files.DeleteFile:
@@ -97,7 +103,7 @@ class FileTouch(FileAction):
     talend_name = "tFileTouch"
     example = 'flag = tFileTouch(path="out/ready")'
 
-    path: str = option("The file; missing folders are made", kind="path")
+    path: str = option("The file to create or touch. Missing folders are created", kind="path")
 
     def action(self, site: Site) -> files.TouchFile:
         return files.TouchFile(site.name, path=self.path)
@@ -115,9 +121,9 @@ class FileRowCount(FileAction):
         OnSubjobOk lines -> tell
     """
 
-    path: str = option("The file", kind="path")
-    encoding: str = option("The file's character encoding", "UTF-8", check=codec_of)
-    ignore_empty: bool = option("Whether empty lines are left out", False)
+    path: str = option("The file whose lines are counted", kind="path")
+    encoding: str = option("The file's character encoding, such as UTF-8 or windows-1252", "UTF-8", check=codec_of)
+    ignore_empty: bool = option("Do not count empty lines", False)
 
     def action(self, site: Site) -> files.CountLines:
         return files.CountLines(site.name, path=self.path, encoding=self.encoding, ignore_empty=self.ignore_empty)
@@ -134,10 +140,14 @@ class FileArchive(FileAction):
     example = _PACKED
 
     path: str = option("The file or folder to pack", kind="path")
-    destination: str = option("The archive; its ending tells the kind", kind="path", check=archives.archive_format)
-    mask: tuple[str, ...] = option('Patterns for names, such as "*.csv"; all names if not given', ())
-    recursive: bool = option("Whether folders inside it are packed too", True)
-    overwrite: bool = option("Whether an archive that is there already is replaced; if not, it fails", True)
+    destination: str = option(
+        "The archive to write, ending in .zip, .gz, .tar, .tar.gz, .tgz, .tar.bz2 or .tar.xz",
+        kind="path",
+        check=archives.archive_format,
+    )
+    mask: tuple[str, ...] = option('Pack only the files whose names match, such as "*.csv"', ())
+    recursive: bool = option("Pack subfolders too", True)
+    overwrite: bool = option("Replace an archive that already exists. With false, the job fails", True)
 
     def action(self, site: Site) -> archives.Archive:
         return archives.Archive(
@@ -160,11 +170,11 @@ class FileUnarchive(FileAction):
     spellings = {**_PATH, **_DESTINATION, "archive": "path"}
     example = _PACKED
 
-    path: str = option("The archive", kind="path")
+    path: str = option("The archive to unpack", kind="path")
     destination: str = option("The folder to unpack into", kind="path")
-    password: str | None = option("For a zip file; take it from a context variable or `env('NAME')`", None)
-    overwrite: bool = option("Whether files that are there already are replaced; if not, it fails", True)
-    most_megabytes: int = option("An archive that unpacks to more is refused", 50_000)
+    password: str | None = option("The zip file's password, as \"${context.secret}\" or `env('NAME')`", None)
+    overwrite: bool = option("Replace files that already exist. With false, the job fails", True)
+    most_megabytes: int = option("Refuse an archive that unpacks to more than this many megabytes", 50_000)
 
     def action(self, site: Site) -> archives.Unarchive:
         if type(self.password) is str:
@@ -197,10 +207,10 @@ class CreateTemporaryFile(Once):
         OnSubjobOk orders -> again
     """
 
-    directory: str | None = option("Its folder; the system's if not given", None, kind="path")
-    prefix: str = option("The start of its name", "talend_")
-    suffix: str = option("Its extension", "tmp")
-    keep: bool = option("Whether it stays after the job", False)
+    directory: str | None = option("The folder to create it in. By default, the system's", None, kind="path")
+    prefix: str = option("The start of the file's name", "talend_")
+    suffix: str = option('The file\'s extension, such as "csv"', "tmp")
+    keep: bool = option("Keep the file after the job ends", False)
 
     def action(self, site: Site) -> files.TemporaryFile:
         return files.TemporaryFile(
@@ -223,8 +233,8 @@ class FileProperties(Component):
     spellings = _PATH
     example = 'facts = tFileProperties(path="orders.csv", md5=true)'
 
-    path: str = option("The file or folder", kind="path")
-    md5: bool = option("Whether to add the column md5", False, fixed=True)
+    path: str = option("The file or folder to describe", kind="path")
+    md5: bool = option("Add a column md5 with the file's checksum", False, fixed=True)
 
     def build(self, site: Site) -> Ports:
         names = ("abs_path", "dirname", "basename", "mode_string", "size", "mtime", "mtime_string", *["md5"] * self.md5)

@@ -16,7 +16,7 @@ class FileOutput(OutputComponent):
     writer: ClassVar[type[Sink]]
     """Its step, which takes every option of the same name."""
 
-    path: str = option("The file to write; missing folders are made", kind="path")
+    path: str = option("The file to write. Missing folders are created", kind="path")
 
     def step(self, node: str, input: str, columns: tuple[Column, ...]) -> Sink:
         return self.as_step(self.writer, node=node, input=input, columns=columns)

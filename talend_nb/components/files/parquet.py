@@ -36,4 +36,6 @@ class FileOutputParquet(FileOutput):
         save = tFileOutputParquet(orders, path="out/orders.parquet")
     """
 
-    compression: Literal["snappy", "zstd", "gzip", "none"] = option("How its pages are compressed", "snappy")
+    compression: Literal["snappy", "zstd", "gzip", "none"] = option(
+        "snappy is fast, zstd and gzip make smaller files, none does not compress", "snappy"
+    )

@@ -12,7 +12,9 @@ from talend_nb.runtime.formats.xml import records as xml_records
 
 @dataclass(frozen=True, kw_only=True)
 class XmlPaths:
-    markup: tuple[str, ...] = option("Columns that take all of what their XPath finds, not its text", (), fixed=True)
+    markup: tuple[str, ...] = option(
+        "Columns that get the whole element their XPath finds, not just its text", (), fixed=True
+    )
 
     def query_check(self) -> Callable[[str], object]:
         return xml_records.path_of
@@ -21,9 +23,13 @@ class XmlPaths:
 @dataclass(frozen=True, kw_only=True)
 class JsonPaths(XmlPaths):
     loop: str | None = option(
-        "The JSONPath of the items that are rows; if it starts with /, all paths are XPaths", None, check=check_loop
+        'JSONPath of the items that become rows, such as "$.orders[*]". If it starts with /, all paths are XPaths',
+        None,
+        check=check_loop,
     )
-    root: Literal["item", "document"] = option("""With spelling="java", what $ is in a column's path""", "item")
+    root: Literal["item", "document"] = option(
+        "With spelling=\"java\", what $ means in a column's path: the row's item, or the whole document", "item"
+    )
 
     def query_check(self) -> Callable[[str], object]:
         return xml_records.path_of if is_xpath(self.loop) else json_records.path_of

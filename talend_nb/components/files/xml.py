@@ -39,15 +39,23 @@ class FileInputXml(XmlPaths, TextInput):
             day: date = "../@day"
     """
 
-    loop: str | None = option("The XPath of the elements that are rows; else the root's children", None, check=path_of)
-    check_loop: bool = option("Whether it is an error if other elements stand where the loop's should", True)
-    encoding: str | None = option("The character encoding, whatever the file says of itself", None, check=codec_of)
+    loop: str | None = option(
+        'XPath of the elements that become rows, such as "/orders/order". By default, the root\'s children',
+        None,
+        check=path_of,
+    )
+    check_loop: bool = option("Fail if loop finds no rows but the file has other elements in their place", True)
+    encoding: str | None = option(
+        "The character encoding, to override the one that the file declares", None, check=codec_of
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class _XmlOutput(FileOutput):
     encoding: str = encoding_option()
-    nulls: Literal["omit", "empty"] = option("With empty, a null is written as an element with no text", "omit")
+    nulls: Literal["omit", "empty"] = option(
+        "For a null value: omit leaves its element out, empty writes an element with no text", "omit"
+    )
     on_empty: Literal["write", "delete"] = on_empty_option()
 
 
@@ -66,10 +74,15 @@ class FileOutputXml(TextOutput, _XmlOutput):
         save = tFileOutputXML(orders, path="out/orders.xml", root="orders", row="order")
     """
 
-    root: str = option("The name of the outermost element, or a path of several", "root", check=elements_of)
+    root: str = option(
+        'The outermost element, such as "orders", or nested ones, such as "shop/orders"', "root", check=elements_of
+    )
     row: str = option("The name of each row's element", "row", check=element_name_of)
     tags: tuple[str, ...] = option(
-        'Other names for all the columns, in order; "@id" is an attribute', (), check=tag_of, fixed=True
+        'Element names for all the columns, in order, such as ["@id", "total"]; @ makes an attribute',
+        (),
+        check=tag_of,
+        fixed=True,
     )
 
     def build(self, site: Site) -> Ports:
@@ -98,8 +111,12 @@ class AdvancedFileOutputXml(PrintsValues, _XmlOutput):
             "shop/customer/order/amount" = amount
     """
 
-    loop: str = option("The path of the element that each row makes", check=steps_of, fixed=True)
-    groups: Literal["all", "runs"] = option("With runs, only neighbours share an element, and all the root", "all")
+    loop: str = option(
+        'Path of the element that is written for each row, such as "shop/customer/order"', check=steps_of, fixed=True
+    )
+    groups: Literal["all", "runs"] = option(
+        "Which rows with equal values share a parent element: all of them, or only runs of consecutive rows", "all"
+    )
 
     def build(self, site: Site) -> Ports:
         fields, (root, *below) = declared_fields(site), steps_of(self.loop)

@@ -54,9 +54,7 @@ class AggregateRow(Component):
 
     keywords: ClassVar[tuple[str, ...]] = ("by",)
 
-    exact: bool = option(
-        "Sum and average floats as the decimals that they print as: 0.1 + 0.2 is 0.3", False, fixed=True
-    )
+    exact: bool = option("Sum and average floats as decimals, so that 0.1 + 0.2 is exactly 0.3", False, fixed=True)
 
     def group_further(self, rows: Rows, grouping: Grouping, keys: list[Tree]) -> None:
         """May add keys that are no columns."""

@@ -67,7 +67,7 @@ class ConvertType(Rejecting):
         other = tLogRow(whole.reject)
     """
 
-    schema: str | None = option("A named schema with the columns to convert", None, kind="schema")
+    schema: str | None = option("Name of a schema with the columns and their new types", None, kind="schema")
 
     def build(self, site: Site) -> Ports:
         for entry in (entry for entry in site.entries if not isinstance(entry, Field)):
@@ -94,7 +94,7 @@ class SchemaComplianceCheck(Rejecting):
         wrong = tLogRow(checked.reject)
     """
 
-    schema: str | None = option("A named schema to check against", None, kind="schema")
+    schema: str | None = option("Name of the schema to check the rows against", None, kind="schema")
 
     def build(self, site: Site) -> Ports:
         rows, scope = site.work()

@@ -44,8 +44,8 @@ class _Extracting(ReadsValues, Rejecting):
 
     icon = "extract"
 
-    column: str = option("The column to cut up", fixed=True)
-    schema: str | None = option("A named schema with the new columns", None, kind="schema")
+    column: str = option("The column to extract the new columns from", fixed=True)
+    schema: str | None = option("Name of a schema with the new columns", None, kind="schema")
 
     def fields(self, site: Site) -> list[Field]:
         declared_fields(site)
@@ -118,11 +118,13 @@ class ExtractDelimitedFields(_Cutting):
     """
 
     separator: str = option("The text between pieces", ";", kind="separator")
-    regex: bool = option("Whether the separator is a regular expression", False, fixed=True)
+    regex: bool = option("Read the separator as a regular expression", False, fixed=True)
     ragged: Literal["reject", "exact", "pad"] = option(
-        "Another number of pieces: reject allows fewer, exact none; pad cuts, or fills with empty text", "reject"
+        "For too few or too many pieces: reject allows too few, exact makes both a bad row, pad drops extra ones and"
+        " fills missing ones with empty text",
+        "reject",
     )
-    trim: bool = option("Take white space off both ends of each piece", False, fixed=True)
+    trim: bool = option("Remove spaces from both ends of each piece", False, fixed=True)
 
     def cut(self, source: Value, names: list[str], rows: Rows) -> tuple[list[Tree], Tree, str]:
         items = rows.bind(split_tree(source, self.separator, self.regex), "varchar[]", f"{rows.node} pieces")
@@ -149,9 +151,15 @@ class ExtractRegexFields(_Cutting):
             domain: varchar
     """
 
-    regex: str = option("A regular expression with a group for each new column", fixed=True)
-    every_match: bool = option("Give a row for each match, by Java's syntax, and none for a null", False, fixed=True)
-    no_match: Literal["reject", "drop"] = option("With every_match, what becomes of a value that has none", "reject")
+    regex: str = option('A regular expression with a group for each new column, such as "(.+)@(.+)"', fixed=True)
+    every_match: bool = option(
+        "Give a row for every match, not only the first, and none for a null. The regex is then in Java's syntax",
+        False,
+        fixed=True,
+    )
+    no_match: Literal["reject", "drop"] = option(
+        "With every_match, for a value with no match: reject makes a bad row, drop leaves the row out", "reject"
+    )
 
     def build(self, site: Site) -> Ports:
         with placed(Code(self.regex, span=site.span_of("regex"))):
@@ -182,10 +190,16 @@ class ExtractPositionalFields(_Cutting):
             number: int
     """
 
-    widths: str = option('Characters in each piece, such as "5,10,*"', check=widths_of, fixed=True)
-    trim: bool = option("Take the padding off each piece", True, fixed=True)
-    long_lines: Literal["reject", "cut"] = option("What becomes of a value that is longer than its pieces", "reject")
-    empty_text: bool = option("Whether a blank piece is text, unless it lies past the end", False, fixed=True)
+    widths: str = option(
+        'Width of each piece in characters, such as "5,10,*"; * takes the rest', check=widths_of, fixed=True
+    )
+    trim: bool = option("Remove the spaces that pad each piece", True, fixed=True)
+    long_lines: Literal["reject", "cut"] = option(
+        "For a value longer than the widths: reject makes a bad row, cut ignores the rest", "reject"
+    )
+    empty_text: bool = option(
+        "Read a blank piece as text instead of null. Pieces past the end stay null", False, fixed=True
+    )
 
     def cut(self, source: Value, names: list[str], rows: Rows) -> tuple[list[Tree], Tree, str]:
         text, widths = as_text(source), widths_of(self.widths)
@@ -206,7 +220,9 @@ class ExtractPositionalFields(_Cutting):
 class _Parsing(XmlPaths, _Extracting):
     step: ClassVar[type[Extract]]
 
-    no_match: Literal["keep", "drop"] = option("What becomes of a row in which nothing is found", "keep")
+    no_match: Literal["keep", "drop"] = option(
+        "If nothing is found in a row: keep passes it on with nulls, drop leaves it out", "keep"
+    )
 
     def build(self, site: Site) -> Ports:
         return self.parse(site, self.step, queries=declared_queries(site, self.query_check()))
@@ -241,7 +257,11 @@ class ExtractXmlField(_Parsing):
             net: decimal(6,2)
     """
 
-    loop: str | None = option("The XPath of the elements that are rows; else the root", None, check=xml_records.path_of)
+    loop: str | None = option(
+        'XPath of the elements that become rows, such as "/items/item". By default, the root',
+        None,
+        check=xml_records.path_of,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -257,7 +277,7 @@ class WriteJsonField(Component):
     """
 
     column: str = option("The name of the new column", "json", fixed=True)
-    columns: tuple[str, ...] = option("The columns to put in it; by default all", (), fixed=True)
+    columns: tuple[str, ...] = option("The columns to put in the JSON object. By default, all", (), fixed=True)
 
     def build(self, site: Site) -> Ports:
         table = dict(site.column(name, "columns") for name in self.columns) or site.input.table

@@ -48,10 +48,12 @@ class Denormalize(Component):
         lists = tDenormalize(pairs, column="id")
     """
 
-    column: tuple[str, ...] = option("The column to join, or a list of them", fixed=True)
+    column: tuple[str, ...] = option(
+        "The column whose values are joined into one text, or a list of columns", fixed=True
+    )
     separator: str = option("The text between values", ";", kind="separator")
-    distinct: bool = option("Keep only the first of equal values", False, fixed=True)
-    null: str | None = option("The text that stands for null, if nulls are to be kept", None, fixed=True)
+    distinct: bool = option("Leave out repeated values", False, fixed=True)
+    null: str | None = option("The text to write for a null. By default, nulls are left out", None, fixed=True)
 
     def build(self, site: Site) -> Ports:
         joined = {site.column(name, "column")[0] for name in self.column}
@@ -140,7 +142,7 @@ class Pivot(AggregateRow):
     """
 
     values: tuple[str, ...] = option(
-        'The values that become columns, as they are written. Null is "null", and the text null is "\'null\'"',
+        'The values that become columns, such as ["Q1", "Q2"]. Write "null" for a null, and "\'null\'" for that word',
         (),
         fixed=True,
     )

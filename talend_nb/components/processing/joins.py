@@ -24,7 +24,8 @@ class _OneLookup(Component):
     main_inputs = 1
 
     match: Literal["unique", "first", "last", "all"] = option(
-        "Which of several matches counts; with unique, differing ones fail", "unique"
+        "If several rows match: unique fails if they differ, first or last takes that one, all gives a row for each",
+        "unique",
     )
 
     def section(self, site: Site, entries: tuple[Entry, ...], **options: str | bool) -> Section:
@@ -41,7 +42,9 @@ class _OneLookup(Component):
 class _Joining(_OneLookup):
     ports = ("main", "reject")
 
-    join: Literal["left", "inner"] = option("With inner, a row with no match leaves by reject", "left")
+    join: Literal["left", "inner"] = option(
+        "For a row with no match: left keeps it with nulls, inner sends it to the reject port", "left"
+    )
     take: tuple[str, ...] | None = option("The lookup's columns to add; by default all but its keys", None, fixed=True)
 
     def joined(self, site: Site, section: Section, keys: list[str], dialect: str) -> Ports:
@@ -79,7 +82,7 @@ class Join(_Joining):
         unknown = tLogRow(named.reject)
     """
 
-    nulls_match: bool = option("Whether a null key matches a null key", False, fixed=True)
+    nulls_match: bool = option("Let a null key match a null key", False, fixed=True)
 
     def build(self, site: Site) -> Ports:
         if not site.entries:
@@ -105,11 +108,11 @@ class IntervalMatch(_Joining):
         banded = tIntervalMatch(orders, bands, column="amount", low="least", high="below")
     """
 
-    column: str = option("The column to place", fixed=True)
+    column: str = option("The column whose value is looked up in the ranges", fixed=True)
     low: str = option("The lookup's column with the start of each range", fixed=True)
     high: str = option("The lookup's column with the end of each range", fixed=True)
-    include_low: bool = option("Whether the start belongs to the range", True, fixed=True)
-    include_high: bool = option("Whether the end belongs to the range", False, fixed=True)
+    include_low: bool = option("Count a value equal to the start as inside the range", True, fixed=True)
+    include_high: bool = option("Count a value equal to the end as inside the range", False, fixed=True)
 
     def build(self, site: Site) -> Ports:
         value = self.side(site, self.column, "column", lookup=False)
@@ -138,7 +141,7 @@ class ReplaceList(_OneLookup):
 
     column: str = option("The column to change", fixed=True)
     search: str = option("The lookup's column with the values to replace", fixed=True)
-    replacement: str = option("The lookup's column with what replaces them", fixed=True)
+    replacement: str = option("The lookup's column with the new values", fixed=True)
 
     def build(self, site: Site) -> Ports:
         [(alias, lookup)] = site.lookups.items()

@@ -33,11 +33,13 @@ def option_tree(text: str) -> Tree:
 @dataclass(frozen=True, kw_only=True)
 class Rule:
     search: str = option("The text to find")
-    by: str | None = option(r"What replaces it; with regex, \1 or $1 is the first group. null needs whole=true", None)
+    by: str | None = option(
+        r"The replacement. With regex, \1 or $1 is the first group. To replace by null, set whole=true", None
+    )
     columns: tuple[str, ...] = option("The columns to change; by default all that hold text", (), fixed=True)
-    regex: bool = option("Whether the text to find is a regular expression", False, fixed=True)
-    whole: bool = option("Whether it must be the whole value", False, fixed=True)
-    ignore_case: bool = option("Whether upper and lower case are alike", False, fixed=True)
+    regex: bool = option("Read search as a regular expression", False, fixed=True)
+    whole: bool = option("Replace only if search matches the whole value", False, fixed=True)
+    ignore_case: bool = option("Treat upper and lower case as the same", False, fixed=True)
 
     def applied(self, text: Tree) -> Tree:
         search, by = option_tree(self.search), option_tree(self.by or "")

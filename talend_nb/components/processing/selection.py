@@ -44,7 +44,7 @@ class FilterColumns(Component):
             total = amount
     """
 
-    columns: tuple[str, ...] = option("The columns to keep, in order", (), fixed=True)
+    columns: tuple[str, ...] = option('The columns to keep, in order, such as ["id", "amount"]', (), fixed=True)
     exclude: tuple[str, ...] = option("The columns to drop", (), fixed=True)
 
     def build(self, site: Site) -> Ports:
@@ -90,7 +90,7 @@ class SampleRow(Component):
         some = tSampleRow(orders, rows="1,3..4")
     """
 
-    rows: str = option("Positions to keep, from 1, such as 1,5,10..20,100..", check=_ranges, fixed=True)
+    rows: str = option('Row numbers and ranges to keep, from 1, such as "1,5,10..20,100.."', check=_ranges, fixed=True)
 
     def build(self, site: Site) -> Ports:
         rows, _ = site.work()

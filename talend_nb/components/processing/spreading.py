@@ -47,13 +47,13 @@ class Normalize(Component):
         tagged = tNormalize(posts, column="tags", trim=true)
     """
 
-    column: str = option("The column to split; text, or a list", fixed=True)
+    column: str = option('The column to split: a list, or text such as "a,b,c"', fixed=True)
     separator: str = option("The text between items", ",", kind="separator")
-    regex: bool = option("Whether the separator is a regular expression", False, fixed=True)
-    trim: bool = option("Take spaces off each item", False, fixed=True)
+    regex: bool = option("Read the separator as a regular expression", False, fixed=True)
+    trim: bool = option("Remove spaces from both ends of each item", False, fixed=True)
     drop_empty: bool = option("Leave out empty items", False, fixed=True)
     drop_trailing: bool = option(
-        "Leave out the empty items at the end, and a row that has no others", False, fixed=True
+        'Leave out empty items at the end, as in "a,b,,". A row with only empty items is dropped', False, fixed=True
     )
 
     def build(self, site: Site) -> Ports:
@@ -156,8 +156,8 @@ class Unpivot(Component):
 
     columns: tuple[str, ...] = option("The columns to turn into rows; by default all that are not kept", (), fixed=True)
     keep: tuple[str, ...] = option("The columns to repeat on each row; by default all others", (), fixed=True)
-    name: str = option("The column for the names", "name", fixed=True)
-    value: str = option("The column for the values", "value", fixed=True)
+    name: str = option("Name of the new column that holds the old columns' names", "name", fixed=True)
+    value: str = option("Name of the new column that holds their values", "value", fixed=True)
     drop_nulls: bool = option("Leave out the rows whose value is null", False, fixed=True)
 
     def build(self, site: Site) -> Ports:

@@ -33,8 +33,12 @@ class Unite(Component):
         both = tUnite(january, february)
     """
 
-    columns: Literal["name", "position"] = option("How the inputs' columns are paired", "name")
-    on_missing: Literal["fail", "null"] = option("What a column that only some inputs have does", "fail")
+    columns: Literal["name", "position"] = option(
+        "Match the inputs' columns by name, or by position from the left", "name"
+    )
+    on_missing: Literal["fail", "null"] = option(
+        "If an input lacks a column: fail is an error, null fills it with nulls", "fail"
+    )
 
     def build(self, site: Site) -> Ports:
         tables = self._paired(site)

@@ -22,7 +22,7 @@ class DataFrameInput(InputComponent):
     reader = ReadFrame
     example = 'frame = tDataFrameInput(name="df")'
 
-    name: str = option("The Python variable that holds the frame")
+    name: str = option('The Python variable that holds the data frame, such as "df"')
 
     def infer(self, step: ReadFrame, site: Site) -> Inferred:
         return step.infer(site.job.environment)

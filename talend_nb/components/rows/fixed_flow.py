@@ -48,8 +48,8 @@ class FixedFlowInput(Component):
                 USD,0.92
     """
 
-    repeat: int = option("How many times the rows are given", 1)
-    schema: str | None = option("A named schema for the rows section", None, kind="schema")
+    repeat: int = option("How many times to repeat the rows", 1)
+    schema: str | None = option("Name of a schema with the columns of the rows section", None, kind="schema")
     separator: str = option("The character between fields in the rows section", ",", check=separator_of, fixed=True)
 
     def build(self, site: Site) -> Ports:

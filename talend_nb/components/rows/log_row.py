@@ -21,9 +21,11 @@ class LogRow(TextOutput):
         show = tLogRow(orders, mode="table")
     """
 
-    mode: Literal["basic", "table", "vertical"] = option("A line a row, one table at the end, or a box a row", "basic")
+    mode: Literal["basic", "table", "vertical"] = option(
+        "basic prints a line for each row, table one table at the end, vertical a box for each row", "basic"
+    )
     separator: str = option("The text between fields in basic mode", "|", kind="separator")
-    header: bool = option("Whether basic mode prints the column names first", False)
+    header: bool = option("In basic mode, print the column names first", False)
 
     def step(self, node: str, input: str, columns: tuple[Column, ...]) -> PrintRows:
         return self.as_step(PrintRows, node=node, input=input, columns=columns, title=self.label)

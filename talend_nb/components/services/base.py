@@ -42,17 +42,17 @@ def escaping(value: Any, kind: type[Template]) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class Login:
-    user: str | None = option("The name to log in with", None)
-    password: str | None = option("Its password; best a context variable of the type password", None)
-    timeout: float = option("The seconds to wait for the server", 60.0)
-    ca_file: str | None = option("A file of certificates to trust, in place of the usual ones", None, kind="path")
+    user: str | None = option("The user name to log in with", None)
+    password: str | None = option('The password, best taken from the context: "${context.password}"', None)
+    timeout: float = option("Seconds to wait for the server", 60.0)
+    ca_file: str | None = option("A file of TLS certificates to trust instead of the usual ones", None, kind="path")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Web(Login):
-    token: str | None = option("A bearer token", None)
+    token: str | None = option('A bearer token to log in with, such as "${context.token}"', None)
     headers: tuple[str, ...] = option('More headers, such as ["X-Api-Key: ${context.key}"]', ())
-    retries: int = option("How often to try again when the server is busy or out of reach", 3)
+    retries: int = option("How many times to try again if the server is busy or unreachable", 3)
 
     def client(self, url: str) -> Client:
         return Client(
@@ -81,8 +81,10 @@ class Asking(Component):
     gives_rows_alone = True
     check_query: ClassVar[Callable[[str], object] | None] = None
 
-    schema: str | None = option("A named schema for the answer", None, kind="schema")
-    on_error: Literal["fail", "skip"] = option("What a failed call does, if error is not linked", "fail")
+    schema: str | None = option("Name of a schema with the columns of the response", None, kind="schema")
+    on_error: Literal["fail", "skip"] = option(
+        "For a failed call, if the error port is not linked: fail stops the job, skip goes on", "fail"
+    )
 
     @abstractmethod
     def call(self, site: Site, columns: tuple[Column, ...]) -> ServiceCall:

@@ -31,16 +31,20 @@ class LdapInput(Asking, Login):
             mail: varchar
     """
 
-    host: str = option("The server")
+    host: str = option("The LDAP server, such as ldap.example.org")
     base: str = option("The entry to search under, such as dc=example,dc=org")
-    filter: str = option("Which entries to read. Values in it are escaped", "(objectClass=*)")
-    scope: Literal["subtree", "one", "base"] = option("How deep to search", "subtree")
-    separator: str = option("The text between the values of one attribute", "|")
+    filter: str = option('Which entries to read, such as "(uid=*)". Values from ${...} are escaped', "(objectClass=*)")
+    scope: Literal["subtree", "one", "base"] = option(
+        "Where to search: subtree is all levels under base, one its direct children, base only that entry", "subtree"
+    )
+    separator: str = option("The text to put between an attribute's values, if it has several", "|")
     port: int | None = option("The server's port; by default 389, or 636 with ssl", None)
     security: Literal["starttls", "ssl", "none"] | None = option(
-        "The encryption; by default ssl on port 636, none to this machine, and else starttls", None
+        "ssl encrypts from the start, starttls after connecting, none not at all. By default ssl on port 636, none "
+        "for localhost, otherwise starttls",
+        None,
     )
-    page_size: int = option("The entries to ask for at a time", 500)
+    page_size: int = option("Number of entries to fetch at a time", 500)
 
     def call(self, site: Site, columns: tuple[Column, ...]) -> ServiceCall:
         if site.inputs and not columns:

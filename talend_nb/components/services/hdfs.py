@@ -46,11 +46,11 @@ class HdfsConnection(Once):
     """
 
     uri: str = option("The name node: webhdfs://host:9870, swebhdfs://host:9871 or hdfs://host:8020", check=check_uri)
-    user: str | None = option("The name to act under", None)
-    password: str | None = option("For a gateway that asks for one, such as HttpFS", None)
+    user: str | None = option("The HDFS user to act as", None)
+    password: str | None = option("The password, for a gateway that asks for one, such as HttpFS", None)
     token: str | None = option("A delegation token for WebHDFS, in place of a user", None)
-    kerberos: bool = option("Whether WebHDFS is given the ticket from kinit; needs requests-kerberos", False)
-    ca_file: str | None = option("A file of certificates to trust, in place of the usual ones", None, kind="path")
+    kerberos: bool = option("Log in to WebHDFS with the ticket from kinit. Needs requests-kerberos", False)
+    ca_file: str | None = option("A file of TLS certificates to trust instead of the usual ones", None, kind="path")
 
     def action(self, site: Site) -> ConnectToHdfs:
         return self.as_step(ConnectToHdfs, node=site.name, password=self.password, token=self.token)
@@ -63,7 +63,7 @@ class _OnHdfs:
     """The one that holds the path on HDFS."""
 
     connection: str | None = option(
-        "A tHDFSConnection; without one, the path is a whole URL", None, kind="component", fixed=True
+        "Name of a tHDFSConnection. Without one, the path must be a full URL", None, kind="component", fixed=True
     )
 
     def build(self, site: Site) -> Ports:

@@ -29,21 +29,25 @@ class Mail(OnceOrEachRow, Login):
                          to="team@example.org", subject="${job.name} has run", attachments="orders.csv")
     """
 
-    host: str = option("The SMTP server")
-    sender: str = option("The address that it comes from")
-    to: tuple[str, ...] = option("The addresses that it goes to: a list, or text with ; between them")
-    cc: tuple[str, ...] = option("Those that get a copy", ())
-    bcc: tuple[str, ...] = option("Those that get a copy unseen", ())
-    subject: str = option("The subject", "")
-    message: str = option("The text", "")
-    html: bool = option("Whether the text is HTML. Values in it are then escaped", False, fixed=True)
-    attachments: tuple[str, ...] = option("Files to attach; a folder stands for the files in it", ())
-    on_missing: Literal["fail", "skip"] = option("What a missing attachment does", "fail")
-    importance: Literal["high", "normal", "low"] = option("How the mail is marked", "normal")
-    on_error: Literal["fail", "skip"] = option("What a mail that cannot be sent does", "fail")
-    port: int | None = option("The server's port; by default 587, 465 or 25, as security says", None)
+    host: str = option("The SMTP server, such as smtp.example.org")
+    sender: str = option("The From address, such as etl@example.org")
+    to: tuple[str, ...] = option("The recipients: a list of addresses, or text with ; between them")
+    cc: tuple[str, ...] = option("Addresses that get a copy", ())
+    bcc: tuple[str, ...] = option("Addresses that get a blind copy", ())
+    subject: str = option("The subject line", "")
+    message: str = option("The body of the mail", "")
+    html: bool = option("Send the message as HTML. Values from ${...} are escaped", False, fixed=True)
+    attachments: tuple[str, ...] = option("Files to attach. For a folder, all files in it are attached", ())
+    on_missing: Literal["fail", "skip"] = option(
+        "If an attachment is missing: fail is an error, skip sends the mail without it", "fail"
+    )
+    importance: Literal["high", "normal", "low"] = option("The priority that mail programs show", "normal")
+    on_error: Literal["fail", "skip"] = option("If the mail cannot be sent: fail stops the job, skip goes on", "fail")
+    port: int | None = option("The server's port. By default 587 for starttls, 465 for ssl, 25 for none", None)
     security: Literal["starttls", "ssl", "none"] | None = option(
-        "The encryption; by default ssl on port 465, none to this machine, and else starttls", None
+        "ssl encrypts from the start, starttls after connecting, none not at all. By default ssl on port 465, none "
+        "for localhost, otherwise starttls",
+        None,
     )
 
     def action(self, site: Site) -> SendMail:

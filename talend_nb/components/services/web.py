@@ -42,19 +42,25 @@ class RestClient(Asking, Web):
             city: varchar = "$.address.city"
     """
 
-    url: str = option("The address. Values after its start are percent-encoded")
+    url: str = option('The URL, such as "${context.api}/orders". Values from ${...} after its start are URL-encoded')
     method: Literal["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"] = option("The HTTP method", "GET")
     query: tuple[str, ...] = option('Parameters to add to the URL, such as ["status=open"]', ())
-    content: str | None = option("The body to send. Values in JSON or XML are escaped", None)
-    content_type: str = option("The type of that body", "application/json", fixed=True)
-    form: tuple[str, ...] = option('The fields of a form to send instead, such as ["name=Ada"]', ())
-    loop: str | None = option("The JSONPath of the items that are rows", None, check=path_of)
-    paging: Literal["link", "cursor", "page", "offset", "none"] = option("How the next page is asked for", "link")
-    next: str | None = option("The JSONPath of the next page's URL or cursor", None, check=path_of)
-    page_param: str | None = option("The parameter for the cursor, page or offset, if it has another name", None)
-    first_page: int = option("The number of the first page", 1)
-    max_pages: int | None = option("The most pages to ask for", None)
-    any_status: bool = option("With no columns: whether an answer such as 404 is a row, and no failure", False)
+    content: str | None = option("The request body. In JSON or XML, values from ${...} are escaped", None)
+    content_type: str = option("The media type of the request body", "application/json", fixed=True)
+    form: tuple[str, ...] = option('Form fields to send instead of content, such as ["name=Ada"]', ())
+    loop: str | None = option('JSONPath of the items that become rows, such as "$.orders[*]"', None, check=path_of)
+    paging: Literal["link", "cursor", "page", "offset", "none"] = option(
+        "How to get more pages: link follows the Link header or the URL at next, cursor sends the value at next, "
+        "page counts pages, offset counts rows, none reads only one",
+        "link",
+    )
+    next: str | None = option('JSONPath of the next page\'s URL or cursor, such as "$.next"', None, check=path_of)
+    page_param: str | None = option("The URL parameter for paging, if it is not named cursor, page or offset", None)
+    first_page: int = option('With paging="page", the number of the first page', 1)
+    max_pages: int | None = option("Stop after this many pages", None)
+    any_status: bool = option(
+        "With no columns and no loop, give an error response such as 404 as a row instead of failing", False
+    )
 
     def call(self, site: Site, columns: tuple[Column, ...]) -> ServiceCall:
         if self.paging == "cursor" and not self.next:
@@ -101,9 +107,11 @@ class Soap(Asking, Web):
             amount: decimal(10,2)
     """
 
-    wsdl: str = option("The URL or the file of the service's description")
+    wsdl: str = option("The URL or file of the service's WSDL description")
     operation: str = option("The operation to call")
-    arguments: tuple[str, ...] = option('Its arguments, such as ["id=${orders.id}", "address.city=Paris"]', ())
+    arguments: tuple[str, ...] = option(
+        'The operation\'s arguments, such as ["id=${orders.id}", "address.city=Paris"]', ()
+    )
     endpoint: str | None = option("The URL to call, if not the one in the WSDL", None)
 
     def call(self, site: Site, columns: tuple[Column, ...]) -> ServiceCall:
@@ -129,12 +137,12 @@ class FileFetch(OnceOrEachRow, Web):
         prices = tFileFetch(url="${context.api}/prices.csv", directory="downloads")
     """
 
-    url: str = option("The address. Values after its start are percent-encoded")
+    url: str = option("The URL to download. Values from ${...} after its start are URL-encoded")
     path: str | None = option("The file to write; by default, the last part of the URL", None, kind="path")
-    directory: str = option("The folder to write it in", ".", kind="path")
+    directory: str = option("The folder to save the file in", ".", kind="path")
     method: Literal["GET", "POST"] = option("The HTTP method", "GET")
     form: tuple[str, ...] = option('The fields of a form to send, such as ["name=Ada"]', ())
-    on_error: Literal["fail", "skip"] = option("What a failed call does", "fail")
+    on_error: Literal["fail", "skip"] = option("If the download fails: fail stops the job, skip goes on", "fail")
 
     def action(self, site: Site) -> Fetch:
         path = self.path if self.directory == "." else as_name(self.path)

@@ -30,17 +30,22 @@ _EXAMPLE = "id = orders.customer_id, on orders.day >= rates.since, or where cust
 
 @dataclass(frozen=True, kw_only=True)
 class LookupOptions:
-    join: Literal["left", "inner"] = option("With inner, a row with no match goes only to catch outputs", "left")
+    join: Literal["left", "inner"] = option(
+        'For a row with no match: left keeps it with nulls, inner sends it only to outputs with catch="lookup"', "left"
+    )
     match: Literal["unique", "first", "last", "all"] | None = option(
-        "Which of several matches counts. By default differing ones fail; with no key, so does a second row",
+        "If several rows match: unique fails if they differ, first or last takes that one, all gives a row for each."
+        " By default unique; with no key, a second lookup row fails",
         None,
     )
-    nulls_match: bool = option("Whether a null key matches a null key", False, fixed=True)
+    nulls_match: bool = option("Let a null key match a null key", False, fixed=True)
     reload: Literal["each_row", "each_key"] | None = option(
-        "Load it again for each row, or for each new value of its set lines. By default it is loaded once", None
+        "Load the lookup again for each_row, or for each_key: each new value of its set lines. By default it is "
+        "loaded once",
+        None,
     )
     keep_unmatched: bool = option(
-        "With false, a left lookup with no key loses a row for which all fail its where, as Talend's does",
+        "In a left lookup with no key, keep a row even if no lookup row passes the where line. Talend drops it",
         True,
         fixed=True,
     )

@@ -30,8 +30,8 @@ def _check_catch(value: str) -> None:
 @dataclass(frozen=True, kw_only=True)
 class OutputOptions:
     catch: tuple[str, ...] = option(
-        'Rejected rows to take: "filter" (no other output took them), "lookup" (an inner join missed), a list of '
-        'both, or "error" (an expression failed)',
+        'Rejected rows to send here: "filter" if no other output took them, "lookup" if an inner join found no '
+        'match, a list of both, or "error" if an expression failed',
         (),
         check=_check_catch,
         fixed=True,

@@ -16,6 +16,7 @@ from talend_nb.runtime.connectors.reader import distinct_names
 from talend_nb.runtime.connectors.typed import columns_of
 from talend_nb.runtime.engine.passes import blame
 from talend_nb.runtime.formats.delimited.records import grammar
+from talend_nb.runtime.formats.suffixes import SUFFIXES
 from talend_nb.runtime.storage.input_files import existing_file
 from talend_nb.runtime.types import arrays
 from talend_nb.runtime.types.schema import Column, kind
@@ -44,7 +45,7 @@ def read_texts(table: CaseTable, folders: Sequence[Path]) -> Texts:
     try:
         with blame(""):
             existing_file(path, table.file)
-            if path.suffix.lower() != ".parquet":
+            if path.suffix.lower() not in SUFFIXES["parquet"]:
                 return _parsed(path.read_bytes().decode("utf-8-sig"), table.span, comments=False)
             from pyarrow.parquet import ParquetFile
 

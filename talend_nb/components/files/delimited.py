@@ -10,6 +10,7 @@ from talend_nb.components.spelling import TextOutput, encoding_errors_option, on
 from talend_nb.runtime.formats.delimited.options import quote_of, separator_of
 from talend_nb.runtime.formats.delimited.read import ReadDelimited
 from talend_nb.runtime.formats.delimited.write import WriteDelimited
+from talend_nb.runtime.formats.suffixes import SUFFIXES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +24,7 @@ class FileInputDelimited(LinesInput):
     talend_name = "tFileInputDelimited"
     reader = ReadDelimited
     written_by = (WriteDelimited,)
-    suffixes = (".csv", ".tsv", ".txt")
+    suffixes = SUFFIXES["delimited"]
     example = """
         orders = tFileInputDelimited(path="orders.csv"):
             id: int

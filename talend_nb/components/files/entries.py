@@ -7,6 +7,7 @@ from talend_nb.components.inputs import TextInput, encoding_option
 from talend_nb.components.options import option
 from talend_nb.runtime.formats.edifact import ReadEdifact, place_of
 from talend_nb.runtime.formats.entries import ReadLdif, ReadProperties
+from talend_nb.runtime.formats.suffixes import SUFFIXES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,7 +16,7 @@ class FileInputProperties(TextInput):
 
     talend_name = "tFileInputProperties"
     reader = ReadProperties
-    suffixes = (".properties",)
+    suffixes = SUFFIXES["properties"]
     example = 'settings = tFileInputProperties(path="shop.properties")'
 
     encoding: str = encoding_option()
@@ -27,7 +28,7 @@ class FileInputLdif(TextInput):
 
     talend_name = "tFileInputLDIF"
     reader = ReadLdif
-    suffixes = (".ldif",)
+    suffixes = SUFFIXES["ldif"]
     example = 'people = tFileInputLDIF(path="people.ldif")'
 
     separator: str = option("The text to put between an attribute's values, if it has several", "|")
@@ -45,7 +46,7 @@ class FileInputEdifact(TextInput):
 
     talend_name = "tFileInputEDIFACT"
     reader = ReadEdifact
-    suffixes = (".edi", ".edifact")
+    suffixes = SUFFIXES["edifact"]
     example = """
         items = tFileInputEDIFACT(path="order.edi", loop="LIN"):
             order: varchar = "BGM.2"

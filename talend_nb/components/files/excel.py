@@ -11,6 +11,7 @@ from talend_nb.errors import DefinitionError
 from talend_nb.runtime.formats.excel.read import ReadExcel, range_of
 from talend_nb.runtime.formats.excel.texts import date_text_of
 from talend_nb.runtime.formats.excel.write import WriteSheet, sheet_name_of
+from talend_nb.runtime.formats.suffixes import SUFFIXES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +26,7 @@ class FileInputExcel(TextInput):
     icon = "sheet-in"
     reader = ReadExcel
     written_by = (WriteSheet,)
-    suffixes = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+    suffixes = SUFFIXES["excel"]
     example = 'orders = tFileInputExcel(path="orders.xlsx", sheet="Orders")'
 
     sheet: tuple[str, ...] = option(

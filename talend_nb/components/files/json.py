@@ -9,6 +9,7 @@ from talend_nb.components.options import option
 from talend_nb.components.spelling import Floats, floats_option
 from talend_nb.runtime.formats.json.read import ReadJson
 from talend_nb.runtime.formats.json.write import WriteJson
+from talend_nb.runtime.formats.suffixes import SUFFIXES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +24,7 @@ class FileInputJson(JsonPaths, TextInput):
     icon = "braces-in"
     reader = ReadJson
     written_by = (WriteJson,)
-    suffixes = (".json", ".jsonl", ".ndjson")
+    suffixes = SUFFIXES["json"]
     example = """
         orders = tFileInputJSON(path="orders.json", loop="$.orders[*]"):
             id: int

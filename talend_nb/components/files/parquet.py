@@ -7,6 +7,7 @@ from talend_nb.components.files.output import FileOutput
 from talend_nb.components.inputs import FileInput
 from talend_nb.components.options import option
 from talend_nb.runtime.formats.parquet.files import ReadParquet, WriteParquet
+from talend_nb.runtime.formats.suffixes import SUFFIXES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,7 +21,7 @@ class FileInputParquet(FileInput):
     icon = "columns-in"
     reader = ReadParquet
     written_by = (WriteParquet,)
-    suffixes = (".parquet", ".pq")
+    suffixes = SUFFIXES["parquet"]
     example = 'orders = tFileInputParquet(path="orders.parquet")'
 
 

@@ -14,6 +14,7 @@ from talend_nb.errors import DefinitionError
 from talend_nb.expressions.parsing import placed
 from talend_nb.language.model.values import Code
 from talend_nb.runtime.formats.delimited.options import codec_of
+from talend_nb.runtime.formats.suffixes import SUFFIXES
 from talend_nb.runtime.formats.xml.read import ReadXml
 from talend_nb.runtime.formats.xml.records import path_of
 from talend_nb.runtime.formats.xml.write import WriteXml, WriteXmlTree, element_name_of, elements_of, steps_of, tag_of
@@ -31,7 +32,7 @@ class FileInputXml(XmlPaths, TextInput):
     talend_name = "tFileInputXML"
     icon = "tags-in"
     reader = ReadXml
-    suffixes = (".xml",)
+    suffixes = SUFFIXES["xml"]
     example = """
         orders = tFileInputXML(path="orders.xml", loop="/orders/order"):
             id: int

@@ -20,6 +20,7 @@ from talend_nb.runtime.engine.passes import Pass
 from talend_nb.runtime.engine.plan import Task
 from talend_nb.runtime.formats.delimited.read import ReadDelimited
 from talend_nb.runtime.formats.parquet.files import ReadParquet
+from talend_nb.runtime.formats.suffixes import SUFFIXES
 from talend_nb.runtime.storage.input_files import input_files
 from talend_nb.runtime.values.inference import Inferred
 
@@ -53,7 +54,7 @@ class ReadFrame(Reader):
             raise DataError(f'there is no data frame "{self.name}"', hint=hint)
         given = environment.inputs[self.name]
         if isinstance(given, Path):
-            reader = ReadParquet if given.suffix.lower() in (".parquet", ".pq") else ReadDelimited
+            reader = ReadParquet if given.suffix.lower() in SUFFIXES["parquet"] else ReadDelimited
             return reader(
                 self.node, path=str(given), columns=self.columns, on_error=self.on_error, max_rejects=self.max_rejects
             )

@@ -13,6 +13,7 @@ from talend_nb.errors import JobError, Stopped
 from talend_nb.runtime.config.environment import Environment
 from talend_nb.runtime.control.catchers import PHASE, Catchers
 from talend_nb.runtime.control.control_flow import Control
+from talend_nb.runtime.control.libraries import missing_libraries
 from talend_nb.runtime.control.recorder import ComponentRecorder, JobRecorder
 from talend_nb.runtime.durability.commit_journal import recover_in
 from talend_nb.runtime.engine.passes import Enough, Pass
@@ -50,6 +51,9 @@ def perform(session: Session, on_start: Callable[[Run], object] | None = None) -
         try:
             if on_start:
                 on_start(session.run)
+            if not (session.environment.dry or session.environment.parent_run_id):
+                for error in missing_libraries(session.plan):
+                    raise error
             if not session.settings.log_level and (level := session.state.get(VARIABLE)):
                 session.logger.level = level_of(str(level))
             session.logger.narrate(logging.INFO, session.plan.name, f"started, in the context {session.run.context}")

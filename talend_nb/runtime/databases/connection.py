@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, field
 
 from talend_nb.errors import JobError
+from talend_nb.runtime.system.extras import Libraries
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,10 @@ class Connection:
     password: str | None = field(default=None, repr=False)
     timeout: int = 30
     link: str | None = None
+
+    def libraries(self) -> Libraries:
+        driver = {"mysql": "pymysql", "postgres": "psycopg", "sqlalchemy": "sqlalchemy"}.get(self.kind)
+        return ((driver, self.kind),) if driver else ()
 
 
 @dataclass(frozen=True)

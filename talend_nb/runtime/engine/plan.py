@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
+from talend_nb.runtime.system.extras import Libraries, libraries_for
 from talend_nb.runtime.types.schema import Column
 from talend_nb.secrets import is_secret_name
 
@@ -73,6 +74,11 @@ class Step(ABC):
     def writes(self) -> tuple[str, ...]:
         """The keys that it may set, apart from its component's own. `context.*` stands for any of that owner."""
         return ()
+
+    def libraries(self) -> Libraries:
+        """The optional libraries that it needs. By default, those for the servers that its paths name."""
+        paths = (getattr(self, name, None) for name in ("path", "destination", "directory", "uri"))
+        return tuple(needed for path in paths if isinstance(path, str) for needed in libraries_for(path))
 
 
 @dataclass(frozen=True)

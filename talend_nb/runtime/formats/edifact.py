@@ -13,6 +13,7 @@ from talend_nb.runtime.connectors.cells import CellReader, Cells, Record, record
 from talend_nb.runtime.connectors.reader import Fault
 from talend_nb.runtime.formats.delimited.blocks import whole_text
 from talend_nb.runtime.storage.input_files import InputFile
+from talend_nb.runtime.system.extras import Libraries, library
 
 _PLACE = re.compile(r"(?P<tag>[A-Z0-9]{3})(?:\[(?P<qualifier>\w+)\])?\.(?P<element>[1-9]\d*)(?:\.(?P<part>[1-9]\d*))?")
 _ENDS_A_GROUP = ("UNS", "UNT")
@@ -90,6 +91,9 @@ class ReadEdifact(CellReader):
             row[name] = found[0] if found else None
         return row
 
+    def libraries(self) -> Libraries:
+        return (*super().libraries(), ("pydifact", "edifact"))
+
 
 def _find(segments: Sequence[_Segment], place: re.Match[str]) -> list[str | None]:
     tag, qualifier, element, part = place.groups()
@@ -118,6 +122,7 @@ def _interchanges(text: str) -> list[str]:
 
 
 def _segments(text: str, origin: str) -> list[_Segment]:
+    library("pydifact", "edifact")
     from pydifact.exceptions import EDISyntaxError
     from pydifact.parser import Parser
 

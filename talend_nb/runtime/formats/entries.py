@@ -15,6 +15,7 @@ from talend_nb.runtime.connectors.cells import CellReader, Cells, Record, record
 from talend_nb.runtime.connectors.reader import Fault
 from talend_nb.runtime.formats.delimited.blocks import TextFile, open_text, text_lines, whole_text
 from talend_nb.runtime.storage.input_files import InputFile
+from talend_nb.runtime.system.extras import Libraries, library
 from talend_nb.runtime.types.schema import Column
 from talend_nb.runtime.values.inference import Inferred
 
@@ -29,8 +30,7 @@ class ReadProperties(CellReader):
         return Inferred((Column("key"), Column("value")))
 
     def chunks(self, file: InputFile, progress: Callable[[float], None]) -> Iterator[Cells]:
-        import javaproperties
-
+        javaproperties = library("javaproperties", "properties")
         try:
             pairs = javaproperties.loads(whole_text(file, self.encoding), object_pairs_hook=list)
         except javaproperties.InvalidUEscapeError as error:
@@ -39,6 +39,9 @@ class ReadProperties(CellReader):
             ) from None
         columns = [whole_characters(file.name, [pair[side] for pair in pairs]) for side in (0, 1)]
         yield Cells(file.name, None, columns, lambda row: row + 1)
+
+    def libraries(self) -> Libraries:
+        return (*super().libraries(), ("javaproperties", "properties"))
 
 
 def directory_row(dn: str, attributes: Mapping[str, Sequence[str | bytes]], separator: str) -> dict[str, str | None]:
@@ -68,14 +71,13 @@ class ReadLdif(CellReader):
 
     def _entries(self, lines: Iterator[str]) -> Iterator[Record]:
         """Each entry is parsed by itself, so that a bad one is a bad row with a line number."""
-        from ldif import LDIFParser
-
+        parser = library("ldif", "ldif").LDIFParser
         entry: list[str] = []
         for number, line in enumerate(chain(lines, [""]), 1):
             if line.strip():
                 entry.append(line)
             elif entry:
-                for row in self._parsed("\n".join(entry) + "\n", LDIFParser):
+                for row in self._parsed("\n".join(entry) + "\n", parser):
                     yield number - len(entry), row
                 entry = []
 
@@ -93,3 +95,6 @@ class ReadLdif(CellReader):
         except ValueError as error:
             return [Fault(f"this is not an LDIF entry: {error}", value=block)]
         return [directory_row(dn, attributes, self.separator) for dn, attributes in found if dn is not None]
+
+    def libraries(self) -> Libraries:
+        return (*super().libraries(), ("ldif", "ldif"))

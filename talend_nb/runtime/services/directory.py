@@ -12,7 +12,7 @@ from talend_nb.errors import JobError
 from talend_nb.runtime.formats.entries import directory_row
 from talend_nb.runtime.services.calls import Channel, FailedCall, Record, ServiceCall
 from talend_nb.runtime.services.mail import is_local
-from talend_nb.runtime.system.extras import library
+from talend_nb.runtime.system.extras import Libraries, library
 from talend_nb.runtime.types.schema import Column
 from talend_nb.runtime.values.inference import Inferred
 
@@ -114,6 +114,9 @@ class SearchDirectory(ServiceCall):
         except errors as error:
             hint = 'To connect without encryption, set security="none".' if "startTLS" in str(error) else None
             raise FailedCall(f"{self.host}: {error}", hint=hint) from None
+
+    def libraries(self) -> Libraries:
+        return (("ldap3", "ldap"),)
 
 
 def _tls(ldap: Any, trusted: str | None) -> Any:

@@ -19,6 +19,7 @@ from talend_nb.runtime.formats.json import records as json
 from talend_nb.runtime.services.calls import Channel, FailedCall, Record, ServiceCall
 from talend_nb.runtime.services.http import Client, pairs, shown, text_of, with_query
 from talend_nb.runtime.storage.remote import Place
+from talend_nb.runtime.system.extras import Libraries
 from talend_nb.runtime.system.path_kinds import is_remote
 from talend_nb.runtime.types import arrays
 from talend_nb.runtime.types.schema import Column
@@ -130,6 +131,9 @@ class CallRest(ServiceCall):
             raise FailedCall(f"the next page is on another server, to which the {self.method} is not sent")
         return urljoin(response.url, link) if link else None
 
+    def libraries(self) -> Libraries:
+        return (("requests", "http"),)
+
 
 def _parsed(text: str, response: Any) -> Any:
     try:
@@ -168,3 +172,6 @@ class Fetch(Action):
                     place = Place(path, pass_.session.environment.logins)
                     path = place.account + place.path.removeprefix(place.top)
                 pass_.session.leave(self.node, PATH=path, SIZE=file.tell(), STATUS_CODE=response.status_code)
+
+    def libraries(self) -> Libraries:
+        return (*super().libraries(), ("requests", "http"))

@@ -9,7 +9,7 @@ from typing import Any
 from talend_nb.errors import JobError, suggest
 from talend_nb.runtime.services.calls import Channel, FailedCall, Record, ServiceCall
 from talend_nb.runtime.services.http import Client, content_of, pairs, shown
-from talend_nb.runtime.system.extras import library
+from talend_nb.runtime.system.extras import Libraries, library
 from talend_nb.runtime.types.schema import Column
 from talend_nb.runtime.values.inference import Inferred
 
@@ -110,6 +110,9 @@ class CallSoap(ServiceCall):
                 return wsdl, port, port.binding.get(self.operation)
         hint = suggest(self.operation, (name for port in ports for name in port.binding.all()), "operations")
         raise JobError(f'the WSDL has no operation "{self.operation}"', hint=hint)
+
+    def libraries(self) -> Libraries:
+        return (("zeep", "soap"), ("requests", "soap"))
 
 
 def _shape(operation: Any) -> tuple[Path, dict[Path, str]]:

@@ -21,12 +21,14 @@ from talend_nb.runtime.formats.excel.books import Book, EditedBook, NewBook, She
 from talend_nb.runtime.formats.excel.read import range_of
 from talend_nb.runtime.formats.excel.sheets import OLD_FORMAT
 from talend_nb.runtime.system import temporary
+from talend_nb.runtime.system.extras import Libraries, library
 from talend_nb.runtime.types.schema import QUOTIENT_SCALE, Column, decimal_digits, kind, name_key
 from talend_nb.runtime.types.spelling import Printing
 from talend_nb.runtime.values.convert import to_text
 
 _LONGEST_TEXT = 32_767
 _MEASURED_ROWS = 1000
+_FOR_XLS = (("xlwt", "xls"), ("xlutils", "xls"))
 _FORMATS = {"date": "yyyy-mm-dd", "timestamp": "yyyy-mm-dd hh:mm:ss", "time": "hh:mm:ss"}
 
 
@@ -54,6 +56,10 @@ class WriteSheet(Sink):
             pass_.notes[key] = _Shared(self, pass_)
         return _SheetWriter(self, pass_.notes[key])
 
+    def libraries(self) -> Libraries:
+        is_old = self.format == "xls" if self.format else self.path.lower().endswith(".xls")
+        return super().libraries() + (_FOR_XLS if is_old else ())
+
 
 def format_of(path: str, format: str | None) -> str:
     if not format and not path.lower().endswith((".xlsx", ".xls")):
@@ -72,6 +78,8 @@ class _Shared:
         draft.unwanted = sink.on_empty == "delete" and not original
         self.book: Book
         if is_old:
+            for needed in _FOR_XLS:
+                library(*needed)
             from talend_nb.runtime.formats.excel.old_books import OldBook
 
             self.book = OldBook(original, draft.file)

@@ -7,7 +7,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import MISSING, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Protocol, TypeVar
 
@@ -251,6 +251,11 @@ class Component(ABC):
     gives_rows_alone: ClassVar[bool] = False
     """Whether, though it sees a row, it has its ports with no input too."""
 
+    step_types: ClassVar[tuple[type, ...]] = ()
+    """What it makes with `as_step`. Each of its options must be a field of one of them, or among `own_options`."""
+    own_options: ClassVar[tuple[str, ...]] = ("label", "expressions", "enabled")
+    """The options that it uses itself, and that `as_step` does not pass on. Those of its bases count too."""
+
     label: str | None = option("Text to show on the canvas instead of the name", None, fixed=True)
     expressions: Literal["sql", "java"] | None = option(
         "The language of this component's expressions, sql or java. By default, the job's", None
@@ -258,6 +263,29 @@ class Component(ABC):
     enabled: bool = option(
         "Set to false to leave out this component, and all that gets rows only from it", True, fixed=True
     )
+
+    def __init_subclass__(cls) -> None:
+        """Refuses an option that would never reach a step, or whose default is not the step's."""
+        super().__init_subclass__()
+        if not cls.step_types:
+            return
+        taken = [one for step in cls.step_types for one in fields(step)]
+        for name, default in cls._passed_on().items():
+            defaults = [one.default for one in taken if one.name == name]
+            if not defaults:
+                raise TypeError(f"no step of {cls.__name__} takes its option {name}, which is not in own_options")
+            if default is not MISSING and any(other not in (MISSING, default) for other in defaults):
+                raise TypeError(f"the option {name} of {cls.__name__} has another default than its step has")
+
+    @classmethod
+    def _passed_on(cls) -> dict[str, object]:
+        """The defaults of the options that go to its steps. It also works before `@dataclass` has seen the class."""
+        found, own = dict[str, object](), set[str]()
+        for base in reversed(cls.__mro__):
+            declared = vars(base).get("__dataclass_fields__") or vars(base)
+            found |= {name: one.default for name, one in declared.items() if "help" in getattr(one, "metadata", ())}
+            own.update(vars(base).get("own_options", ()))
+        return {name: default for name, default in found.items() if name not in own}
 
     @classmethod
     def names(cls) -> tuple[str, ...]:
@@ -288,8 +316,10 @@ class Component(ABC):
 
     def as_step(self, step: type[T], **given: Any) -> T:
         """A step with the given fields, and with each option that it has a field for."""
-        own = {field.name: getattr(self, field.name) for field in fields(self)}
-        return step(**{name: own[name] for name in own.keys() & {field.name for field in fields(step)}} | given)  # type: ignore[arg-type]
+        if step not in self.step_types:
+            raise TypeError(f"{step.__name__} is not among the step_types of {type(self).__name__}")
+        names = self._passed_on().keys() & {one.name for one in fields(step)}  # type: ignore[arg-type]
+        return step(**{name: getattr(self, name) for name in names} | given)
 
     @abstractmethod
     def build(self, site: Site) -> Ports:

@@ -10,17 +10,18 @@ from typing import Any, ClassVar, Literal
 from talend_nb.components.base import Component, Ports, Site
 from talend_nb.components.columns import schema_columns
 from talend_nb.components.options import option
-from talend_nb.components.spelling import ReadsValues, encoding_errors_option, require_columns
+from talend_nb.components.spelling import ReadsValues, require_columns
 from talend_nb.errors import DefinitionError, JobError, NeedsRun
 from talend_nb.expressions.parsing import placed
 from talend_nb.expressions.scope import spelt
 from talend_nb.language.lines import literal
 from talend_nb.language.model.values import Field
 from talend_nb.runtime.connectors.file_reader import FileReader
+from talend_nb.runtime.connectors.options import encoding_errors_option
 from talend_nb.runtime.connectors.partitions import with_partition_columns
 from talend_nb.runtime.connectors.reader import Reader, reject_columns
 from talend_nb.runtime.engine.passes import blame
-from talend_nb.runtime.formats.delimited.options import codec_of
+from talend_nb.runtime.formats.delimited.options import encoding_option
 from talend_nb.runtime.storage.input_files import input_files
 from talend_nb.runtime.system.path_kinds import is_remote
 from talend_nb.runtime.types.schema import Column
@@ -69,10 +70,9 @@ def declared_queries(site: Site, check: Callable[[str], object]) -> dict[str, st
 @dataclass(frozen=True, kw_only=True)
 class InputComponent(Component):
     input_count = (0, 0)
+    own_options: ClassVar[tuple[str, ...]] = ("schema",)
     ports = ("main", "reject")
     body: ClassVar[Literal["none", "lines", "verbatim"]] = "lines"
-    reader: ClassVar[type[Reader]]
-    """Its step, which takes every option of the same name."""
 
     schema: str | None = option(
         "Name of a schema that lists the columns. With none, and no columns below, they are detected",
@@ -105,7 +105,7 @@ class InputComponent(Component):
             raise error from None
 
     def step(self, site: Site, **given: Any) -> Reader:
-        return self.as_step(self.reader, **given)
+        return self.as_step(self.step_types[0], **given)
 
     def settle(self, step: Any, inferred: Inferred) -> Reader:
         """The step with all that was inferred fixed in it."""
@@ -132,6 +132,7 @@ class InputComponent(Component):
 @dataclass(frozen=True, kw_only=True)
 class FileInput(InputComponent):
     family = "Files"
+    own_options: ClassVar[tuple[str, ...]] = ("columns",)
     icon = "file-in"
     suffixes: ClassVar[tuple[str, ...]] = ()
     """The files that it is the usual reader of."""
@@ -219,10 +220,6 @@ class TextInput(ReadsValues, FileInput):
     def added_columns(self, columns: tuple[Column, ...], site: Site) -> tuple[Column, ...]:
         require_columns(site, "trim_columns", self.trim_columns, columns, "column")
         return super().added_columns(columns, site)
-
-
-def encoding_option() -> Any:
-    return option("The file's character encoding, such as UTF-8 or windows-1252", "UTF-8", check=codec_of)
 
 
 def blank_rows_option(default: str = "skip") -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import MISSING, dataclass, field, fields, replace
+from dataclasses import MISSING, dataclass, fields, replace
 from decimal import Decimal
 from functools import cache
 from types import NoneType, UnionType
@@ -15,6 +15,7 @@ from talend_nb.expressions import trees
 from talend_nb.expressions.compile import compile_formula
 from talend_nb.expressions.scope import Inline, Scope, spelt
 from talend_nb.language.model.values import Code, Name, Option, Value
+from talend_nb.runtime.connectors.options import option as option
 from talend_nb.runtime.engine.confined_paths import as_path
 from talend_nb.runtime.engine.plan import Formula, Secret, Template
 from talend_nb.runtime.engine.state import HOLE
@@ -36,22 +37,6 @@ _EXPECTED = {
     "boolean": "true or false",
     "list": 'a list, such as ["a", "b"]',
 }
-
-
-def option(
-    help: str,
-    default: Any = MISSING,
-    *,
-    kind: str | None = None,
-    check: Callable[[Any], object] | None = None,
-    fixed: bool = False,
-) -> Any:
-    """Declares an option. With no default it is required.
-
-    `kind` tells forms more than the annotation does: `path`, `separator`, `schema`. `check` raises a JobError for a
-    bad value. Unless it is `fixed`, the value may be a Template or a Formula, which only the runtime can read.
-    """
-    return field(default=default, metadata={"help": help, "kind": kind, "check": check, "fixed": fixed})
 
 
 @dataclass(frozen=True)

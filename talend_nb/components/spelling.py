@@ -20,18 +20,6 @@ def floats_option() -> Any:
     )
 
 
-def encoding_errors_option() -> Any:
-    return option(
-        "For a character that does not fit the encoding: fail stops the job, replace puts in a placeholder", "fail"
-    )
-
-
-def on_empty_option() -> Any:
-    return option(
-        "If there are no rows: write still makes the file, delete leaves none (unless appending to one)", "write"
-    )
-
-
 def require_columns(site: Site, option: str, names: Iterable[str], columns: Sequence[Column], what: str) -> None:
     known = [column.name for column in columns]
     for name in (name for name in names if name not in known):

@@ -14,6 +14,7 @@ from talend_nb.runtime.engine.meters import Meter
 @dataclass(frozen=True, kw_only=True)
 class _Catcher(Component):
     family = "Logs"
+    step_types = (Catch,)
     input_count = (0, 0)
     phase = PHASE
     table: ClassVar[str]
@@ -36,6 +37,7 @@ class LogCatcher(_Catcher):
     """Give a row for each tWarn, tDie, failure and skip of the job. Its subjob starts by itself."""
 
     talend_name = "tLogCatcher"
+    own_options = ("catch_java_exception", "catch_tdie", "catch_twarn", "catch_skipped")
     icon = "warning"
     table = "logcatcher"
     spellings = {"catch_exception": "catch_java_exception", "catch_die": "catch_tdie", "catch_warn": "catch_twarn"}
@@ -82,6 +84,7 @@ class AssertCatcher(_Catcher):
     """Give a row for each tAssert, tDie and failure of the job. Its subjob starts by itself."""
 
     talend_name = "tAssertCatcher"
+    own_options = ("catch_java_exception", "catch_tdie", "catch_tassert")
     icon = "check"
     table = "assertcatcher"
     example = """

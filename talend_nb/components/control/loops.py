@@ -12,6 +12,7 @@ from talend_nb.expressions.scope import require_no_secret
 from talend_nb.planner.frame import Flow
 from talend_nb.runtime.engine.stores import Keep
 from talend_nb.runtime.steps.actions import loops, watch
+from talend_nb.runtime.steps.actions.watch import WatchOptions
 from talend_nb.runtime.types import sql
 from talend_nb.runtime.types.schema import Column, carrier
 
@@ -97,10 +98,11 @@ class FileList(Repeater):
 
 
 @dataclass(frozen=True, kw_only=True)
-class WaitForFile(Repeater):
+class WaitForFile(WatchOptions, Repeater):
     """Wait until a file in a local folder is created, changed or removed, and iterate for it."""
 
     talend_name = "tWaitForFile"
+    step_types = (watch.WatchFolder,)
     icon = "folder"
     keys = {**{f"{event}_FILE": "varchar" for event in watch.EVENTS}, "FILENAME": "varchar", "CURRENT_ITERATION": "int"}
     example = """
@@ -108,19 +110,6 @@ class WaitForFile(Repeater):
         tell = tWarn(message="${arrival.FILENAME} has come")
         Iterate arrival -> tell
     """
-
-    directory: str = option("The folder to watch", kind="path")
-    mask: tuple[str, ...] = option('Watch only the names that match, such as "*.csv"', ())
-    recursive: bool = option("Watch subfolders too", False)
-    case_sensitive: bool = option("Tell upper from lower case when matching names", True)
-    event: Literal["created", "updated", "deleted", "any"] = option(
-        "Wait for a file to be created, updated or deleted, or for any of these", "created"
-    )
-    present: bool = option("Also count the files that are already there at the start", False)
-    seconds: float = option("Seconds between two checks of the folder", 1)
-    settle: float = option("Seconds that a file must stay unchanged first, so that it is not read half written", 0)
-    max_looks: int | None = option("Stop, with no error, after this many checks. By default it waits forever", None)
-    once: bool = option("Stop after the first file. With false, keep watching", True)
 
     def build(self, site: Site) -> Ports:
         site.wiring.add(self.as_step(watch.WatchFolder, node=site.name))

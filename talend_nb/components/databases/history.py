@@ -31,6 +31,8 @@ class DBSCD(Component):
     """
 
     talend_name = "tDBSCD"
+    step_types = (Dimension,)
+    own_options = ("key", "type1", "start_from_input")
     aliases = vendor_names("SCD")
     family = FAMILY
     icon = "database"

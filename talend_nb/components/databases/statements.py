@@ -83,6 +83,7 @@ class DBConnection(_OnConnection):
     """Hold a connection's transaction open across subjobs, until tDBCommit or tDBRollback."""
 
     talend_name = "tDBConnection"
+    step_types = (HoldTransaction,)
     aliases = vendor_names("Connection")
 
     auto_commit: bool = option("Only connect, and let each subjob commit its own work", False)

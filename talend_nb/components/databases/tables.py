@@ -60,11 +60,12 @@ class DBInput(InputComponent):
     """
 
     talend_name = "tDBInput"
+    own_options = ("columns", "query")
     aliases = vendor_names("Input")
     family = FAMILY
     icon = "database-in"
     body = "verbatim"
-    reader = ReadDatabase
+    step_types = (ReadDatabase,)
     keys = {**InputComponent.keys, "QUERY": "varchar", "CURRENT_ITERATION": "int"}
     iterates = True
     example = """
@@ -123,6 +124,8 @@ class DBOutput(Component):
     """
 
     talend_name = "tDBOutput"
+    step_types = (Destination,)
+    own_options = ("key",)
     aliases = vendor_names("Output")
     family = FAMILY
     icon = "database-out"
@@ -195,6 +198,8 @@ class CreateTableComponent(Once):
     """Make a table with the given columns."""
 
     talend_name = "tCreateTable"
+    step_types = (Destination,)
+    own_options = ("schema", "table_action")
     family = FAMILY
     icon = "database"
     body = "lines"

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from talend_nb.components.inputs import TextInput, encoding_option
-from talend_nb.components.options import option
-from talend_nb.runtime.formats.edifact import ReadEdifact, place_of
-from talend_nb.runtime.formats.entries import ReadLdif, ReadProperties
+from talend_nb.components.inputs import TextInput
+from talend_nb.runtime.formats.delimited.options import encoding_option
+from talend_nb.runtime.formats.edifact import EdifactOptions, ReadEdifact, place_of
+from talend_nb.runtime.formats.entries import LdifOptions, ReadLdif, ReadProperties
 from talend_nb.runtime.formats.suffixes import SUFFIXES
 
 
@@ -15,7 +15,7 @@ class FileInputProperties(TextInput):
     """Read a Java properties file as the columns `key` and `value`."""
 
     talend_name = "tFileInputProperties"
-    reader = ReadProperties
+    step_types = (ReadProperties,)
     suffixes = SUFFIXES["properties"]
     example = 'settings = tFileInputProperties(path="shop.properties")'
 
@@ -23,20 +23,17 @@ class FileInputProperties(TextInput):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FileInputLdif(TextInput):
+class FileInputLdif(LdifOptions, TextInput):
     """Read the entries of an LDIF file: `dn`, and a column for each attribute. Binary values come as Base64."""
 
     talend_name = "tFileInputLDIF"
-    reader = ReadLdif
+    step_types = (ReadLdif,)
     suffixes = SUFFIXES["ldif"]
     example = 'people = tFileInputLDIF(path="people.ldif")'
 
-    separator: str = option("The text to put between an attribute's values, if it has several", "|")
-    encoding: str = encoding_option()
-
 
 @dataclass(frozen=True, kw_only=True)
-class FileInputEdifact(TextInput):
+class FileInputEdifact(EdifactOptions, TextInput):
     """Read a UN/EDIFACT interchange.
 
     With `loop`, a row is one such segment and those that follow it. A column's place is `SEGMENT.element.component`,
@@ -45,7 +42,7 @@ class FileInputEdifact(TextInput):
     """
 
     talend_name = "tFileInputEDIFACT"
-    reader = ReadEdifact
+    step_types = (ReadEdifact,)
     suffixes = SUFFIXES["edifact"]
     example = """
         items = tFileInputEDIFACT(path="order.edi", loop="LIN"):
@@ -53,9 +50,6 @@ class FileInputEdifact(TextInput):
             article: varchar = "LIN.3.1"
             quantity: int = "QTY[21].1.2"
     """
-
-    loop: str | None = option("The tag of the segment that starts each row, such as LIN", None)
-    encoding: str = encoding_option()
 
     def query_check(self) -> Callable[[str], object]:
         return place_of

@@ -6,16 +6,16 @@ from typing import Any, Literal
 from talend_nb.components.base import ANY_NUMBER, Component, Ports, Site
 from talend_nb.components.inputs import TextInput
 from talend_nb.components.options import option
-from talend_nb.components.spelling import RoundsValues, on_empty_option
+from talend_nb.components.spelling import RoundsValues
 from talend_nb.errors import DefinitionError
-from talend_nb.runtime.formats.excel.read import ReadExcel, range_of
-from talend_nb.runtime.formats.excel.texts import date_text_of
+from talend_nb.runtime.connectors.options import on_empty_option
+from talend_nb.runtime.formats.excel.read import ExcelInputOptions, ReadExcel, range_of
 from talend_nb.runtime.formats.excel.write import WriteSheet, sheet_name_of
 from talend_nb.runtime.formats.suffixes import SUFFIXES
 
 
 @dataclass(frozen=True, kw_only=True)
-class FileInputExcel(TextInput):
+class FileInputExcel(ExcelInputOptions, TextInput):
     """Read a sheet of an xlsx, xls or ods workbook.
 
     A title above the header is found, and types are inferred from all rows. A formula gives its stored result, and an
@@ -24,31 +24,10 @@ class FileInputExcel(TextInput):
 
     talend_name = "tFileInputExcel"
     icon = "sheet-in"
-    reader = ReadExcel
+    step_types = (ReadExcel,)
     written_by = (WriteSheet,)
     suffixes = SUFFIXES["excel"]
     example = 'orders = tFileInputExcel(path="orders.xlsx", sheet="Orders")'
-
-    sheet: tuple[str, ...] = option(
-        'The sheet\'s name or number (from 1), "*" for all, a "/regex/", or a list. By default, the first', ()
-    )
-    range: str | None = option("The cells to read, such as B3:F100 or A:D", None, check=range_of)
-    header: int | None = option(
-        "Number of rows before the data; the last has the column names. 0 for none. Detected if not given", None
-    )
-    footer: int | None = option("Number of rows to ignore at the end of the sheet, such as 1 for a totals row", None)
-    skip: int = option("Number of rows to ignore at the top, before the header", 0)
-    stacked: bool = option(
-        "With several sheets, apply skip only to the start and footer only to the end of them all, not to each", False
-    )
-    blank_rows: Literal["skip", "keep", "stop"] = option(
-        "For a blank row: skip ignores it, also when counting rows; keep reads it; stop ends the sheet there", "skip"
-    )
-    date_texts: tuple[str, ...] = option(
-        'With spelling="java", the format of date cells that are read into text columns, such as ["day:dd/MM/yyyy"]',
-        (),
-        check=date_text_of,
-    )
 
     def writer_among(self, sinks: list[Any]) -> Any:
         named = [sink for sink in sinks if self.sheet == (sink.sheet,) or not (self.sheet or sink.keep_sheets)]
@@ -65,6 +44,8 @@ class FileOutputExcel(RoundsValues, Component):
     """
 
     talend_name = "tFileOutputExcel"
+    step_types = (WriteSheet,)
+    own_options = ("sheet",)
     family = "Files"
     icon = "sheet-out"
     input_count = (1, ANY_NUMBER)

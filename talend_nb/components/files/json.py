@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from talend_nb.components.files.output import FileOutput
 from talend_nb.components.files.paths import JsonPaths
-from talend_nb.components.inputs import TextInput, encoding_option
+from talend_nb.components.inputs import TextInput
 from talend_nb.components.options import option
 from talend_nb.components.spelling import Floats, floats_option
+from talend_nb.runtime.formats.delimited.options import encoding_option
 from talend_nb.runtime.formats.json.read import ReadJson
 from talend_nb.runtime.formats.json.write import WriteJson
 from talend_nb.runtime.formats.suffixes import SUFFIXES
@@ -22,7 +23,7 @@ class FileInputJson(JsonPaths, TextInput):
 
     talend_name = "tFileInputJSON"
     icon = "braces-in"
-    reader = ReadJson
+    step_types = (ReadJson,)
     written_by = (WriteJson,)
     suffixes = SUFFIXES["json"]
     example = """
@@ -40,7 +41,7 @@ class FileOutputJson(FileOutput):
 
     talend_name = "tFileOutputJSON"
     icon = "braces-out"
-    writer = WriteJson
+    step_types = (WriteJson,)
     example = """
         orders = tFileInputDelimited(path="orders.csv")
         save = tFileOutputJSON(orders, path="out/orders.jsonl")

@@ -1,21 +1,20 @@
 """Components that handle files as a whole."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from talend_nb.components.actions import Once, OnceOrEachRow
 from talend_nb.components.base import Component, Ports, Site
 from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError
 from talend_nb.runtime.engine.confined_paths import as_name
-from talend_nb.runtime.formats.delimited.options import codec_of
 from talend_nb.runtime.steps.actions import archives, files
+from talend_nb.runtime.steps.actions.archives import UnarchiveOptions
+from talend_nb.runtime.steps.actions.files import CopyOptions, CountOptions, DeleteOptions
 from talend_nb.runtime.types.schema import Column
 
 _FAMILY = "File management"
 _PATH = dict.fromkeys(("file", "filename", "source"), "path")
 _DESTINATION = dict.fromkeys(("to", "target", "directory"), "destination")
-_MASKS = 'If path is a folder, patterns for the files to take from it, such as "*.csv"'
 _PACKED = """
     pack = tFileArchive(path="data", destination="out/data.zip", mask="*.csv")
     unpack = tFileUnarchive(path="out/data.zip", destination="out/again")
@@ -49,48 +48,30 @@ class FileExist(FileAction):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FileCopy(FileAction):
+class FileCopy(CopyOptions, FileAction):
     """Copy or move a file, a folder, or those files of a folder that match. Each copy appears whole, or not at all."""
 
     talend_name = "tFileCopy"
+    step_types = (files.CopyFile,)
     keys = dict.fromkeys(
         ("DESTINATION_FILENAME", "DESTINATION_FILEPATH", "SOURCE_DIRECTORY", "DESTINATION_DIRECTORY"), "varchar"
     ) | {"NB_FILE": "int"}
     spellings = {**_PATH, **_DESTINATION, "remove_source": "move", "replace": "overwrite", "name": "rename"}
     example = 'keep = tFileCopy(path="orders.csv", destination="archive", rename="orders-${job.context}.csv")'
 
-    path: str = option("The file or folder to copy", kind="path")
-    destination: str = option("The folder to copy into, or a new file path with the same extension", kind="path")
-    rename: str | None = option('A new name for the copy, such as "orders-old.csv"', None)
-    move: bool = option("Remove the original after copying", False)
-    overwrite: bool = option("Replace a file that already exists. With false, the copy fails", True)
-    mask: tuple[str, ...] = option(_MASKS, ())
-    keep: Literal["existing", "same_size"] | None = option(
-        "Files at the destination to leave alone: existing for all, same_size for those as large as the original", None
-    )
-    on_error: Literal["fail", "skip"] = option(
-        "If a copy fails: fail stops the job, skip goes on without that file", "fail"
-    )
-
     def action(self, site: Site) -> files.CopyFile:
         return self.as_step(files.CopyFile, node=site.name, rename=as_name(self.rename), mask=as_name(self.mask))
 
 
 @dataclass(frozen=True, kw_only=True)
-class FileDelete(FileAction):
+class FileDelete(DeleteOptions, FileAction):
     """Remove a file, or a folder with all that it holds."""
 
     talend_name = "tFileDelete"
+    step_types = (files.DeleteFile,)
     keys = {"DELETE_PATH": "varchar", "CURRENT_STATUS": "varchar", "NB_FILE": "int"}
     spellings = {**_PATH, "recursive": "folder"}
     example = 'clear = tFileDelete(path="out/all.csv")'
-
-    path: str = option("The file or folder to remove", kind="path")
-    folder: bool = option("Allow removing a folder, with everything in it", False)
-    on_missing: Literal["skip", "warn", "fail"] = option(
-        "If it does not exist: skip goes on, warn also logs a warning, fail stops the job", "skip"
-    )
-    mask: tuple[str, ...] = option(_MASKS, ())
 
     def action(self, site: Site) -> files.DeleteFile:
         return self.as_step(files.DeleteFile, node=site.name, mask=as_name(self.mask))
@@ -110,10 +91,11 @@ class FileTouch(FileAction):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FileRowCount(FileAction):
+class FileRowCount(CountOptions, FileAction):
     """Count the lines of a text file, its header included."""
 
     talend_name = "tFileRowCount"
+    step_types = (files.CountLines,)
     keys = {"COUNT": "int"}
     example = """
         lines = tFileRowCount(path="orders.csv")
@@ -121,12 +103,8 @@ class FileRowCount(FileAction):
         OnSubjobOk lines -> tell
     """
 
-    path: str = option("The file whose lines are counted", kind="path")
-    encoding: str = option("The file's character encoding, such as UTF-8 or windows-1252", "UTF-8", check=codec_of)
-    ignore_empty: bool = option("Do not count empty lines", False)
-
     def action(self, site: Site) -> files.CountLines:
-        return files.CountLines(site.name, path=self.path, encoding=self.encoding, ignore_empty=self.ignore_empty)
+        return self.as_step(files.CountLines, node=site.name)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -161,33 +139,21 @@ class FileArchive(FileAction):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FileUnarchive(FileAction):
+class FileUnarchive(UnarchiveOptions, FileAction):
     """Unpack a zip, tar or gzip file. One with a member that would land outside the folder is refused whole."""
 
     talend_name = "tFileUnarchive"
+    step_types = (archives.Unarchive,)
     icon = "archive"
     keys = {"NB_FILE": "int"}
     spellings = {**_PATH, **_DESTINATION, "archive": "path"}
     example = _PACKED
 
-    path: str = option("The archive to unpack", kind="path")
-    destination: str = option("The folder to unpack into", kind="path")
-    password: str | None = option("The zip file's password, as \"${context.secret}\" or `env('NAME')`", None)
-    overwrite: bool = option("Replace files that already exist. With false, the job fails", True)
-    most_megabytes: int = option("Refuse an archive that unpacks to more than this many megabytes", 50_000)
-
     def action(self, site: Site) -> archives.Unarchive:
         if type(self.password) is str:
             hint = 'Declare "secret: password" under context:, and write password="${context.secret}".'
             raise DefinitionError("a password cannot be written here, since it would be exported", None, hint)
-        return archives.Unarchive(
-            site.name,
-            path=self.path,
-            destination=self.destination,
-            password=self.password,
-            overwrite=self.overwrite,
-            most_megabytes=self.most_megabytes,
-        )
+        return self.as_step(archives.Unarchive, node=site.name)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,6 @@
 """What the components that write a file share."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 from talend_nb.components.base import OutputComponent
 from talend_nb.components.options import option
@@ -13,10 +12,8 @@ from talend_nb.runtime.types.schema import Column
 class FileOutput(OutputComponent):
     family = "Files"
     icon = "file-out"
-    writer: ClassVar[type[Sink]]
-    """Its step, which takes every option of the same name."""
 
     path: str = option("The file to write. Missing folders are created", kind="path")
 
     def step(self, node: str, input: str, columns: tuple[Column, ...]) -> Sink:
-        return self.as_step(self.writer, node=node, input=input, columns=columns)
+        return self.as_step(self.step_types[0], node=node, input=input, columns=columns)

@@ -19,7 +19,7 @@ class FileInputParquet(FileInput):
 
     talend_name = "tFileInputParquet"
     icon = "columns-in"
-    reader = ReadParquet
+    step_types = (ReadParquet,)
     written_by = (WriteParquet,)
     suffixes = SUFFIXES["parquet"]
     example = 'orders = tFileInputParquet(path="orders.parquet")'
@@ -31,7 +31,7 @@ class FileOutputParquet(FileOutput):
 
     talend_name = "tFileOutputParquet"
     icon = "columns-out"
-    writer = WriteParquet
+    step_types = (WriteParquet,)
     example = """
         orders = tFileInputDelimited(path="orders.csv")
         save = tFileOutputParquet(orders, path="out/orders.parquet")

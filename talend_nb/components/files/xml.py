@@ -7,17 +7,23 @@ from talend_nb.components.base import Ports, Site
 from talend_nb.components.columns import computed_columns
 from talend_nb.components.files.output import FileOutput
 from talend_nb.components.files.paths import XmlPaths
-from talend_nb.components.inputs import TextInput, declared_fields, encoding_option
+from talend_nb.components.inputs import TextInput, declared_fields
 from talend_nb.components.options import option
-from talend_nb.components.spelling import PrintsValues, TextOutput, on_empty_option
+from talend_nb.components.spelling import PrintsValues, TextOutput
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions.parsing import placed
 from talend_nb.language.model.values import Code
-from talend_nb.runtime.formats.delimited.options import codec_of
+from talend_nb.runtime.connectors.options import on_empty_option
+from talend_nb.runtime.formats.delimited.options import codec_of, encoding_option
 from talend_nb.runtime.formats.suffixes import SUFFIXES
 from talend_nb.runtime.formats.xml.read import ReadXml
 from talend_nb.runtime.formats.xml.records import path_of
-from talend_nb.runtime.formats.xml.write import WriteXml, WriteXmlTree, element_name_of, elements_of, steps_of, tag_of
+from talend_nb.runtime.formats.xml.write import (
+    WriteXml,
+    WriteXmlTree,
+    XmlOutputOptions,
+    steps_of,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +37,7 @@ class FileInputXml(XmlPaths, TextInput):
 
     talend_name = "tFileInputXML"
     icon = "tags-in"
-    reader = ReadXml
+    step_types = (ReadXml,)
     suffixes = SUFFIXES["xml"]
     example = """
         orders = tFileInputXML(path="orders.xml", loop="/orders/order"):
@@ -61,7 +67,7 @@ class _XmlOutput(FileOutput):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FileOutputXml(TextOutput, _XmlOutput):
+class FileOutputXml(XmlOutputOptions, TextOutput, _XmlOutput):
     """Write XML with an element for each row, and one in that for each value that is not null.
 
     In a column's name, `_` takes the place of what XML does not allow.
@@ -69,22 +75,11 @@ class FileOutputXml(TextOutput, _XmlOutput):
 
     talend_name = "tFileOutputXML"
     icon = "tags-out"
-    writer = WriteXml
+    step_types = (WriteXml,)
     example = """
         orders = tFileInputDelimited(path="orders.csv")
         save = tFileOutputXML(orders, path="out/orders.xml", root="orders", row="order")
     """
-
-    root: str = option(
-        'The outermost element, such as "orders", or nested ones, such as "shop/orders"', "root", check=elements_of
-    )
-    row: str = option("The name of each row's element", "row", check=element_name_of)
-    tags: tuple[str, ...] = option(
-        'Element names for all the columns, in order, such as ["@id", "total"]; @ makes an attribute',
-        (),
-        check=tag_of,
-        fixed=True,
-    )
 
     def build(self, site: Site) -> Ports:
         if self.tags and len(self.tags) != len(site.input.columns):
@@ -102,7 +97,7 @@ class AdvancedFileOutputXml(PrintsValues, _XmlOutput):
 
     talend_name = "tAdvancedFileOutputXML"
     icon = "tags-out"
-    writer = WriteXmlTree
+    step_types = (WriteXmlTree,)
     body = "lines"
     example = """
         orders = tFileInputDelimited(path="orders.csv")

@@ -43,6 +43,7 @@ class _Extracting(ReadsValues, Rejecting):
     """The lines declare the new columns, which are added to those of the input."""
 
     icon = "extract"
+    own_options: ClassVar[tuple[str, ...]] = ("schema", "on_error", "decimal_separator", "thousands_separator", "dates")
 
     column: str = option("The column to extract the new columns from", fixed=True)
     schema: str | None = option("Name of a schema with the new columns", None, kind="schema")
@@ -143,6 +144,8 @@ class ExtractRegexFields(_Cutting):
     """Cut a column by the groups of a regular expression, in RE2's syntax. A value that does not match is a bad row."""
 
     talend_name = "tExtractRegexFields"
+    step_types = (ExtractMatches,)
+    own_options = ("every_match", "no_match")
     example = r"""
         people = tFixedFlowInput():
             email = 'ada@example.org'
@@ -164,7 +167,7 @@ class ExtractRegexFields(_Cutting):
     def build(self, site: Site) -> Ports:
         with placed(Code(self.regex, span=site.span_of("regex"))):
             (regex if self.every_match else regex_of)(self.regex)
-        return self.parse(site, ExtractMatches) if self.every_match else super().build(site)
+        return self.parse(site, ExtractMatches, no_match=self.no_match) if self.every_match else super().build(site)
 
     def cut(self, source: Value, names: list[str], rows: Rows) -> tuple[list[Tree], Tree, str]:
         if (groups := regex_of(self.regex).groups) != len(names):
@@ -218,14 +221,12 @@ class ExtractPositionalFields(_Cutting):
 
 @dataclass(frozen=True, kw_only=True)
 class _Parsing(XmlPaths, _Extracting):
-    step: ClassVar[type[Extract]]
-
     no_match: Literal["keep", "drop"] = option(
         "If nothing is found in a row: keep passes it on with nulls, drop leaves it out", "keep"
     )
 
     def build(self, site: Site) -> Ports:
-        return self.parse(site, self.step, queries=declared_queries(site, self.query_check()))
+        return self.parse(site, self.step_types[0], queries=declared_queries(site, self.query_check()))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -233,7 +234,7 @@ class ExtractJsonFields(JsonPaths, _Parsing):
     """Read the JSON that a column holds, as tFileInputJSON reads a file."""
 
     talend_name = "tExtractJSONFields"
-    step = ExtractJson
+    step_types = (ExtractJson,)
     example = """
         replies = tFixedFlowInput():
             body = '{"items": [{"sku": "a", "price": {"net": 1.5}}]}'
@@ -248,7 +249,7 @@ class ExtractXmlField(_Parsing):
     """Read the XML that a column holds, as tFileInputXML reads a file."""
 
     talend_name = "tExtractXMLField"
-    step = ExtractXml
+    step_types = (ExtractXml,)
     example = """
         replies = tFixedFlowInput():
             body = '<items><item sku="a"><net>1.5</net></item></items>'

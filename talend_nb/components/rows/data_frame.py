@@ -19,7 +19,7 @@ class DataFrameInput(InputComponent):
     talend_name = "tDataFrameInput"
     family = "Rows"
     icon = "table"
-    reader = ReadFrame
+    step_types = (ReadFrame,)
     example = 'frame = tDataFrameInput(name="df")'
 
     name: str = option('The Python variable that holds the data frame, such as "df"')

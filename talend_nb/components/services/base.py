@@ -19,7 +19,7 @@ from talend_nb.runtime.engine.plan import Plan, Secret, Template
 from talend_nb.runtime.engine.session import Session
 from talend_nb.runtime.engine.state import HOLE
 from talend_nb.runtime.services.calls import ERROR_COLUMNS, AskForEachRow, AskOnce, Channel, ServiceCall, passed_on
-from talend_nb.runtime.services.http import Client
+from talend_nb.runtime.services.http import Client, WebOptions
 from talend_nb.runtime.services.texts import Address
 from talend_nb.runtime.types.schema import Column
 from talend_nb.runtime.values.inference import Inferred
@@ -41,19 +41,7 @@ def escaping(value: Any, kind: type[Template]) -> Any:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Login:
-    user: str | None = option("The user name to log in with", None)
-    password: str | None = option('The password, best taken from the context: "${context.password}"', None)
-    timeout: float = option("Seconds to wait for the server", 60.0)
-    ca_file: str | None = option("A file of TLS certificates to trust instead of the usual ones", None, kind="path")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Web(Login):
-    token: str | None = option('A bearer token to log in with, such as "${context.token}"', None)
-    headers: tuple[str, ...] = option('More headers, such as ["X-Api-Key: ${context.key}"]', ())
-    retries: int = option("How many times to try again if the server is busy or unreachable", 3)
-
+class Web(WebOptions):
     def client(self, url: str) -> Client:
         return Client(
             url=escaping(url, Address),
@@ -72,6 +60,7 @@ class Asking(Component):
     """Asks once, or for each row of an input, whose columns then come before those of the answer."""
 
     family = FAMILY
+    own_options: ClassVar[tuple[str, ...]] = ("schema", "on_error")
     icon = "cloud"
     input_count = (0, 1)
     ports = ("main", "error")

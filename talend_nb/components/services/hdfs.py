@@ -17,7 +17,7 @@ from talend_nb.expressions import trees
 from talend_nb.expressions.scope import spelt
 from talend_nb.runtime.engine.confined_paths import as_path
 from talend_nb.runtime.engine.plan import Formula, Template
-from talend_nb.runtime.services.hdfs import ConnectToHdfs, check_uri
+from talend_nb.runtime.services.hdfs import ConnectToHdfs, HdfsLogin
 from talend_nb.runtime.system.path_kinds import is_hdfs, is_remote
 from talend_nb.runtime.types import sql
 
@@ -30,13 +30,14 @@ _COMPUTED = """CASE WHEN coalesce($path, '') = '' THEN error('the path is empty'
 
 
 @dataclass(frozen=True, kw_only=True)
-class HdfsConnection(Once):
+class HdfsConnection(HdfsLogin, Once):
     """Log in to HDFS once, for the components that name this one. It fails if the name node does not answer.
 
     See [HDFS](hdfs.md).
     """
 
     talend_name = "tHDFSConnection"
+    step_types = (ConnectToHdfs,)
     family = FAMILY
     icon = "cloud"
     keys = {"URI": "varchar"}
@@ -45,13 +46,6 @@ class HdfsConnection(Once):
         look = tHDFSExist(connection=hdfs, path="/data")
     """
 
-    uri: str = option("The name node: webhdfs://host:9870, swebhdfs://host:9871 or hdfs://host:8020", check=check_uri)
-    user: str | None = option("The HDFS user to act as", None)
-    password: str | None = option("The password, for a gateway that asks for one, such as HttpFS", None)
-    token: str | None = option("A delegation token for WebHDFS, in place of a user", None)
-    kerberos: bool = option("Log in to WebHDFS with the ticket from kinit. Needs requests-kerberos", False)
-    ca_file: str | None = option("A file of TLS certificates to trust instead of the usual ones", None, kind="path")
-
     def action(self, site: Site) -> ConnectToHdfs:
         return self.as_step(ConnectToHdfs, node=site.name, password=self.password, token=self.token)
 
@@ -59,6 +53,7 @@ class HdfsConnection(Once):
 @dataclass(frozen=True, kw_only=True)
 class _OnHdfs:
     family = FAMILY
+    own_options: ClassVar[tuple[str, ...]] = ("connection",)
     remote_option = "path"
     """The one that holds the path on HDFS."""
 

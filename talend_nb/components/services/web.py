@@ -13,6 +13,7 @@ from talend_nb.runtime.engine.confined_paths import as_name
 from talend_nb.runtime.engine.plan import Template
 from talend_nb.runtime.formats.json.records import path_of
 from talend_nb.runtime.services.calls import ServiceCall
+from talend_nb.runtime.services.http import Client
 from talend_nb.runtime.services.rest import WHOLE_COLUMNS, CallRest, Fetch
 from talend_nb.runtime.services.soap import CallSoap
 from talend_nb.runtime.services.texts import FormText, JsonText, Markup
@@ -30,6 +31,8 @@ class RestClient(Asking, Web):
     """
 
     talend_name = "tRESTClient"
+    step_types = (CallRest, Client)
+    own_options = ("content",)
     aliases = ("tREST", "tHttpRequest", "tHTTPClient")
     check_query = path_of
     spellings = {"params": "query", "username": "user", "uri": "url", "body": "content"}
@@ -97,6 +100,8 @@ class Soap(Asking, Web):
     """
 
     talend_name = "tSOAP"
+    step_types = (CallSoap, Client)
+    own_options = ("wsdl",)
     aliases = ("tWebServiceInput", "tWebService")
     spellings = {"method": "operation", "params": "arguments", "username": "user"}
     example = """
@@ -127,6 +132,7 @@ class FileFetch(OnceOrEachRow, Web):
     """Download a file over HTTP. It is put in place only if all of it arrives."""
 
     talend_name = "tFileFetch"
+    step_types = (Fetch, Client)
     family = FAMILY
     icon = "cloud"
     keys = {"PATH": "varchar", "SIZE": "bigint", "STATUS_CODE": "int"}

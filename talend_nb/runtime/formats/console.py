@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import pyarrow as pa
 
+from talend_nb.runtime.connectors.options import option, option_group
 from talend_nb.runtime.engine.passes import Pass
 from talend_nb.runtime.engine.plan import Sink, Writer
 from talend_nb.runtime.engine.session import Session
@@ -35,12 +37,18 @@ def boxed(names: Sequence[str], rows: Sequence[Row], title: str | None = None) -
     return "\n".join([f".{dashes}.", *heading, header, rule, *body, f"'{dashes}'", ""])
 
 
+@option_group
+class PrintOptions:
+    mode: Literal["basic", "table", "vertical"] = option(
+        "basic prints a line for each row, table one table at the end, vertical a box for each row", "basic"
+    )
+    separator: str = option("The text between fields in basic mode", "|", kind="separator")
+    header: bool = option("In basic mode, print the column names first", False)
+
+
 @dataclass(frozen=True, kw_only=True)
-class PrintRows(Sink, Printing):
+class PrintRows(PrintOptions, Sink, Printing):
     columns: tuple[Column, ...]
-    mode: str = "basic"
-    separator: str = "|"
-    header: bool = False
     title: str | None = None
 
     def open(self, pass_: Pass) -> Writer:

@@ -10,8 +10,10 @@ from functools import lru_cache
 
 from talend_nb.errors import DataError, JobError
 from talend_nb.runtime.connectors.cells import CellReader, Cells, Record, record_chunks
+from talend_nb.runtime.connectors.options import option, option_group
 from talend_nb.runtime.connectors.reader import Fault
 from talend_nb.runtime.formats.delimited.blocks import whole_text
+from talend_nb.runtime.formats.delimited.options import encoding_option
 from talend_nb.runtime.storage.input_files import InputFile
 from talend_nb.runtime.system.extras import Libraries, library
 
@@ -42,13 +44,16 @@ class _Segment:
             yield from ((f"{element}.{part}", text) for part, text in enumerate(parts, 1) if text)
 
 
+@option_group
+class EdifactOptions:
+    loop: str | None = option("The tag of the segment that starts each row, such as LIN", None)
+    encoding: str = encoding_option()
+
+
 @dataclass(frozen=True, kw_only=True)
-class ReadEdifact(CellReader):
+class ReadEdifact(EdifactOptions, CellReader):
     unit = "segment"
     sparse = True
-
-    loop: str | None = None
-    encoding: str = "UTF-8"
 
     def chunks(self, file: InputFile, progress: Callable[[float], None]) -> Iterator[Cells]:
         segments = _segments(whole_text(file, self.encoding), file.name)

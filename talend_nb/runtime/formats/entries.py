@@ -12,8 +12,10 @@ from typing import IO, Any
 
 from talend_nb.errors import DataError
 from talend_nb.runtime.connectors.cells import CellReader, Cells, Record, record_chunks, whole_characters
+from talend_nb.runtime.connectors.options import option, option_group
 from talend_nb.runtime.connectors.reader import Fault
 from talend_nb.runtime.formats.delimited.blocks import TextFile, open_text, text_lines, whole_text
+from talend_nb.runtime.formats.delimited.options import encoding_option
 from talend_nb.runtime.storage.input_files import InputFile
 from talend_nb.runtime.system.extras import Libraries, library
 from talend_nb.runtime.types.schema import Column
@@ -55,12 +57,15 @@ def directory_row(dn: str, attributes: Mapping[str, Sequence[str | bytes]], sepa
     return row
 
 
-@dataclass(frozen=True, kw_only=True)
-class ReadLdif(CellReader):
-    sparse = True
+@option_group
+class LdifOptions:
+    separator: str = option("The text to put between an attribute's values, if it has several", "|")
+    encoding: str = encoding_option()
 
-    separator: str = "|"
-    encoding: str = "UTF-8"
+
+@dataclass(frozen=True, kw_only=True)
+class ReadLdif(LdifOptions, CellReader):
+    sparse = True
 
     def chunks(self, file: InputFile, progress: Callable[[float], None]) -> Iterator[Cells]:
         with open_text(file, TextFile(encoding=self.encoding)) as text:

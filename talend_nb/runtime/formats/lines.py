@@ -8,18 +8,20 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import Literal
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from talend_nb.errors import DataError, JobError
 from talend_nb.runtime.connectors.cells import CellReader, Cells
+from talend_nb.runtime.connectors.options import encoding_errors_option, option, option_group
 from talend_nb.runtime.connectors.reader import Fault
 from talend_nb.runtime.connectors.stray_rows import doubt_end
 from talend_nb.runtime.engine.passes import Pass
 from talend_nb.runtime.engine.plan import Writer
 from talend_nb.runtime.formats.delimited.blocks import TextFile, open_text, text_lines, whole_text
-from talend_nb.runtime.formats.delimited.options import unescaped
+from talend_nb.runtime.formats.delimited.options import encoding_option, unescaped
 from talend_nb.runtime.formats.text_output import TextSink, TextWriter, joined
 from talend_nb.runtime.storage.input_files import InputFile
 from talend_nb.runtime.types import arrays
@@ -117,12 +119,20 @@ class ReadLines(_LineReader):
         return ["line"]
 
 
-@dataclass(frozen=True, kw_only=True)
-class ReadPositional(_LineReader):
-    widths: str
-    long_lines: str = "reject"
-    empty_text: bool = False
+@option_group
+class PositionalInputOptions:
+    widths: str = option(
+        'Width of each field in characters, such as "5,10,*"; * takes the rest of the line', check=widths_of
+    )
+    trim: bool = option("Remove the spaces that pad text values", True)
+    long_lines: Literal["reject", "cut"] = option(
+        "For a line longer than the widths: reject makes a bad row, cut ignores the rest", "reject"
+    )
+    empty_text: bool = option("Read a blank field of a text column as text instead of null", False)
 
+
+@dataclass(frozen=True, kw_only=True)
+class ReadPositional(PositionalInputOptions, _LineReader):
     def cut(self, lines: list[str]) -> Cut:
         text, widths = arrays.texts(lines), widths_of(self.widths)
         starts = list(accumulate((width or 0 for width in widths), initial=0))
@@ -193,15 +203,29 @@ class ReadRaw(CellReader):
         yield Cells(file.name, names, [content], lambda row: 1)
 
 
-@dataclass(frozen=True, kw_only=True)
-class WritePositional(TextSink, Printing):
-    widths: str
-    align: tuple[str, ...] = ()
-    padding: tuple[str, ...] = ()
-    keep: tuple[str, ...] = ()
-    header: bool = False
-    line_end: str = r"\n"
+@option_group
+class PositionalOutputOptions:
+    widths: str = option('Width of each field in characters, such as "5,10,*"; * is any width', check=widths_of)
+    align: tuple[str, ...] = option(
+        "left, right or center: one for all fields, or a list with one for each", (), check=side_of
+    )
+    padding: tuple[str, ...] = option(
+        'The fill character, such as "0": one for all fields, or one for each', (), check=padding_of
+    )
+    keep: tuple[str, ...] = option(
+        "The part to keep of a value that is too long: all, left, right or center. By default, the job fails",
+        (),
+        check=part_of,
+    )
+    header: bool = option("Start a new file with the column names", False)
+    encoding: str = encoding_option()
+    encoding_errors: Literal["fail", "replace"] = encoding_errors_option()
+    append: bool = option("Add to the file instead of replacing it", False)
+    line_end: str = option(r'The text that ends a row, such as "\r\n" for Windows', r"\n", kind="separator")
 
+
+@dataclass(frozen=True, kw_only=True)
+class WritePositional(PositionalOutputOptions, TextSink, Printing):
     def open(self, pass_: Pass) -> Writer:
         return _PositionalWriter(self, pass_)
 

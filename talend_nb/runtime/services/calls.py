@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from talend_nb.errors import DataError, JobError, NeedsRun, suggest
 from talend_nb.runtime.connectors.file_reader import unexpected_column
+from talend_nb.runtime.connectors.options import option, option_group
 from talend_nb.runtime.connectors.reader import parse_texts
 from talend_nb.runtime.engine.passes import Pass
 from talend_nb.runtime.engine.plan import Action, Batches, Source, Task, Transform, ready
@@ -211,3 +212,11 @@ class AskForEachRow(_Asking, Transform):
 
         with worker.turn(id(self)):
             yield from self._batches(answers(), batch, pass_)
+
+
+@option_group
+class Login:
+    user: str | None = option("The user name to log in with", None)
+    password: str | None = option('The password, best taken from the context: "${context.password}"', None)
+    timeout: float = option("Seconds to wait for the server", 60.0)
+    ca_file: str | None = option("A file of TLS certificates to trust instead of the usual ones", None, kind="path")

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 
 from talend_nb.errors import JobError
+from talend_nb.runtime.connectors.options import option, option_group
 from talend_nb.runtime.formats.entries import directory_row
-from talend_nb.runtime.services.calls import Channel, FailedCall, Record, ServiceCall
+from talend_nb.runtime.services.calls import Channel, FailedCall, Login, Record, ServiceCall
 from talend_nb.runtime.services.mail import is_local
 from talend_nb.runtime.system.extras import Libraries, library
 from talend_nb.runtime.types.schema import Column
@@ -21,21 +22,27 @@ _TYPES = {"1.3.6.1.4.1.1466.115.121.1.27": "bigint", "1.3.6.1.4.1.1466.115.121.1
 _SAMPLE = 1000
 
 
+@option_group
+class SearchOptions:
+    host: str = option("The LDAP server, such as ldap.example.org")
+    base: str = option("The entry to search under, such as dc=example,dc=org")
+    filter: str = option('Which entries to read, such as "(uid=*)". Values from ${...} are escaped', "(objectClass=*)")
+    scope: Literal["subtree", "one", "base"] = option(
+        "Where to search: subtree is all levels under base, one its direct children, base only that entry", "subtree"
+    )
+    separator: str = option("The text to put between an attribute's values, if it has several", "|")
+    port: int | None = option("The server's port; by default 389, or 636 with ssl", None)
+    security: Literal["starttls", "ssl", "none"] | None = option(
+        "ssl encrypts from the start, starttls after connecting, none not at all. By default ssl on port 636, none "
+        "for localhost, otherwise starttls",
+        None,
+    )
+    page_size: int = option("Number of entries to fetch at a time", 500)
+
+
 @dataclass(frozen=True, kw_only=True)
-class SearchDirectory(ServiceCall):
-    host: str
-    base: str
-    filter: str = "(objectClass=*)"
-    scope: str = "subtree"
+class SearchDirectory(SearchOptions, Login, ServiceCall):
     names: tuple[str, ...] = ()
-    separator: str = "|"
-    port: int | None = None
-    security: str | None = None
-    user: str | None = None
-    password: str | None = None
-    ca_file: str | None = None
-    timeout: float = 60
-    page_size: int = 500
 
     def harmless(self) -> bool:
         return True

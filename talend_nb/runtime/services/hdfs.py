@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import quote, urlsplit
 
 from talend_nb.errors import JobError
+from talend_nb.runtime.connectors.options import option, option_group
 from talend_nb.runtime.engine.passes import Pass
 from talend_nb.runtime.engine.plan import Harmless
 from talend_nb.runtime.storage.remote import Place
@@ -18,16 +19,19 @@ def check_uri(uri: str) -> None:
         raise JobError("this is not the address of a name node", hint=hint)
 
 
-@dataclass(frozen=True, kw_only=True)
-class ConnectToHdfs(Harmless):
-    """Leaves a URI with no secret in it, under which later steps find the login."""
+@option_group
+class HdfsLogin:
+    uri: str = option("The name node: webhdfs://host:9870, swebhdfs://host:9871 or hdfs://host:8020", check=check_uri)
+    user: str | None = option("The HDFS user to act as", None)
+    password: str | None = option("The password, for a gateway that asks for one, such as HttpFS", None)
+    token: str | None = option("A delegation token for WebHDFS, in place of a user", None)
+    kerberos: bool = option("Log in to WebHDFS with the ticket from kinit. Needs requests-kerberos", False)
+    ca_file: str | None = option("A file of TLS certificates to trust instead of the usual ones", None, kind="path")
 
-    uri: str
-    user: str | None = None
-    password: str | None = None
-    token: str | None = None
-    kerberos: bool = False
-    ca_file: str | None = None
+
+@dataclass(frozen=True, kw_only=True)
+class ConnectToHdfs(HdfsLogin, Harmless):
+    """Leaves a URI with no secret in it, under which later steps find the login."""
 
     def act(self, pass_: Pass) -> None:
         check_uri(self.uri)

@@ -13,8 +13,9 @@ from typing import Any
 from urllib.parse import unquote, urlencode, urljoin, urlsplit
 
 from talend_nb.errors import JobError
+from talend_nb.runtime.connectors.options import option, option_group
 from talend_nb.runtime.engine.plan import Secret
-from talend_nb.runtime.services.calls import Channel, FailedCall
+from talend_nb.runtime.services.calls import Channel, FailedCall, Login
 from talend_nb.runtime.system.extras import library
 
 LONGEST_WAIT = 600
@@ -58,16 +59,16 @@ def with_query(url: str, added: list[tuple[str, str]]) -> str:
     return parts._replace(query="&".join([*kept, urlencode(added)])).geturl()
 
 
+@option_group
+class WebOptions(Login):
+    token: str | None = option('A bearer token to log in with, such as "${context.token}"', None)
+    headers: tuple[str, ...] = option('More headers, such as ["X-Api-Key: ${context.key}"]', ())
+    retries: int = option("How many times to try again if the server is busy or unreachable", 3)
+
+
 @dataclass(frozen=True, kw_only=True)
-class Client:
+class Client(WebOptions):
     url: str
-    user: str | None = None
-    password: str | None = None
-    token: str | None = None
-    headers: tuple[str, ...] = ()
-    timeout: float = 60
-    retries: int = 3
-    ca_file: str | None = None
 
     @contextmanager
     def send(

@@ -7,12 +7,14 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from talend_nb.errors import JobError
+from talend_nb.runtime.connectors.options import option, option_group
 from talend_nb.runtime.engine.passes import Pass
 from talend_nb.runtime.engine.plan import Action
 from talend_nb.runtime.engine.session import Session
+from talend_nb.runtime.services.calls import Login
 from talend_nb.runtime.storage.input_files import existing_file
 
 if TYPE_CHECKING:
@@ -26,27 +28,32 @@ def is_local(host: str) -> bool:
     return host in ("localhost", "127.0.0.1", "::1")
 
 
-@dataclass(frozen=True, kw_only=True)
-class SendMail(Action):
-    host: str
-    sender: str
-    to: tuple[str, ...]
-    cc: tuple[str, ...] = ()
-    bcc: tuple[str, ...] = ()
-    subject: str = ""
-    message: str = ""
-    html: bool = False
-    attachments: tuple[str, ...] = ()
-    port: int | None = None
-    security: str | None = None
-    user: str | None = None
-    password: str | None = None
-    ca_file: str | None = None
-    timeout: float = 60
-    importance: str = "normal"
-    on_missing: str = "fail"
-    on_error: str = "fail"
+@option_group
+class MailOptions:
+    host: str = option("The SMTP server, such as smtp.example.org")
+    sender: str = option("The From address, such as etl@example.org")
+    to: tuple[str, ...] = option("The recipients: a list of addresses, or text with ; between them")
+    cc: tuple[str, ...] = option("Addresses that get a copy", ())
+    bcc: tuple[str, ...] = option("Addresses that get a blind copy", ())
+    subject: str = option("The subject line", "")
+    message: str = option("The body of the mail", "")
+    html: bool = option("Send the message as HTML. Values from ${...} are escaped", False, fixed=True)
+    attachments: tuple[str, ...] = option("Files to attach. For a folder, all files in it are attached", ())
+    on_missing: Literal["fail", "skip"] = option(
+        "If an attachment is missing: fail is an error, skip sends the mail without it", "fail"
+    )
+    importance: Literal["high", "normal", "low"] = option("The priority that mail programs show", "normal")
+    on_error: Literal["fail", "skip"] = option("If the mail cannot be sent: fail stops the job, skip goes on", "fail")
+    port: int | None = option("The server's port. By default 587 for starttls, 465 for ssl, 25 for none", None)
+    security: Literal["starttls", "ssl", "none"] | None = option(
+        "ssl encrypts from the start, starttls after connecting, none not at all. By default ssl on port 465, none "
+        "for localhost, otherwise starttls",
+        None,
+    )
 
+
+@dataclass(frozen=True, kw_only=True)
+class SendMail(MailOptions, Login, Action):
     def act(self, pass_: Pass) -> None:
         with pass_.tolerating(self.node, self.on_error):
             self._send(pass_.session)

@@ -2,8 +2,10 @@
 
 import codecs
 import re
+from typing import Any
 
 from talend_nb.errors import JobError
+from talend_nb.runtime.connectors.options import option
 
 
 def unescaped(text: str) -> str:
@@ -35,3 +37,7 @@ def codec_of(encoding: str) -> codecs.CodecInfo:
     except (LookupError, ValueError):
         hint = "The usual ones are UTF-8, windows-1252, ISO-8859-1, ISO-8859-15 and UTF-16."
         raise JobError(f'there is no encoding "{encoding}"', hint=hint) from None
+
+
+def encoding_option() -> Any:
+    return option("The file's character encoding, such as UTF-8 or windows-1252", "UTF-8", check=codec_of)

@@ -8,12 +8,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
+from typing import Literal
 
 import pyarrow.compute as pc
 
 from talend_nb.errors import DataError
 from talend_nb.runtime.connectors.cells import Cells, Reading, TextReader
 from talend_nb.runtime.connectors.file_reader import Progress
+from talend_nb.runtime.connectors.options import option, option_group
 from talend_nb.runtime.connectors.reader import MOST_COLUMNS, too_wide
 from talend_nb.runtime.connectors.stray_rows import doubt_end, doubt_repeats, doubt_start, doubt_subtotals
 from talend_nb.runtime.engine.passes import Pass
@@ -21,7 +23,7 @@ from talend_nb.runtime.engine.plan import Batches, Task
 from talend_nb.runtime.engine.pump import Worker
 from talend_nb.runtime.formats.delimited.blocks import TextFile, Utf8Input, line_of_bad_byte, open_text
 from talend_nb.runtime.formats.delimited.layout import NO_SEPARATOR, SEPARATORS, FileLayout, find_layout
-from talend_nb.runtime.formats.delimited.options import separator_of
+from talend_nb.runtime.formats.delimited.options import quote_of, separator_of
 from talend_nb.runtime.formats.delimited.records import (
     LONGEST_RECORD,
     Block,
@@ -62,16 +64,39 @@ class _File:
         return _shortened(data, self.long_separator, self.name)
 
 
+@option_group
+class DelimitedInputOptions:
+    separator: str | None = option(
+        r'The text between fields, such as ";" or "\t". Detected if not given',
+        None,
+        kind="separator",
+        check=separator_of,
+    )
+    header: int | None = option(
+        "Number of lines before the data; the last has the column names. 0 for none. Detected if not given", None
+    )
+    skip: int = option("Number of rows to ignore at the very top, before the header. Blank ones count", 0)
+    quote: str = option(
+        'The character around quoted fields. Use "" to read quotes as ordinary text', '"', check=quote_of, fixed=True
+    )
+    escape: Literal["double", "backslash"] = option(
+        r'How a quote is written inside a quoted field: double for "", backslash for \"', "double"
+    )
+    bad_quotes: Literal["reject", "forgive"] = option(
+        "For misplaced quotes: reject makes a bad row; forgive drops text after a closing quote, and reads an "
+        "unclosed one to the end",
+        "reject",
+    )
+    ragged: Literal["reject", "exact", "pad", "pad_null"] = option(
+        "For a row with too few or too many fields: exact makes a bad row, and so does reject unless the extra ones "
+        "are empty. pad and pad_null drop extra fields, and fill missing ones as empty or null",
+        "reject",
+    )
+    empty_text: bool = option("Read an empty field of a text column as empty text instead of null", False)
+
+
 @dataclass(frozen=True, kw_only=True)
-class ReadDelimited(TextReader, TextFile):
-    separator: str | None = None
-    header: int | None = None
-    skip: int = 0
-    quote: str = '"'
-    escape: str = "double"
-    bad_quotes: str = "reject"
-    ragged: str = "reject"
-    empty_text: bool = False
+class ReadDelimited(DelimitedInputOptions, TextReader, TextFile):
     goes_on: bool = False
     """Whether it is given only a piece of a file, whose last row is therefore no total."""
 

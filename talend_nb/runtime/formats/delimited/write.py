@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
+from typing import Literal
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,12 +15,13 @@ import pyarrow.csv
 
 from talend_nb.errors import DataError, JobError
 from talend_nb.runtime.connectors.headers import is_datum
+from talend_nb.runtime.connectors.options import encoding_errors_option, on_empty_option, option, option_group
 from talend_nb.runtime.durability.drafts import Draft
 from talend_nb.runtime.durability.streams import is_stream
 from talend_nb.runtime.engine.passes import Pass
 from talend_nb.runtime.engine.plan import Writer
 from talend_nb.runtime.formats.delimited.layout import NO_SEPARATOR
-from talend_nb.runtime.formats.delimited.options import separator_of, unescaped
+from talend_nb.runtime.formats.delimited.options import encoding_option, quote_of, separator_of, unescaped
 from talend_nb.runtime.formats.delimited.parts import part_path, replace_old_parts
 from talend_nb.runtime.formats.delimited.records import Quotes, grammar
 from talend_nb.runtime.formats.text_output import TextSink, TextWriter, joined
@@ -114,20 +116,36 @@ def as_csv(rows: pa.Table, columns: Sequence[Column]) -> str:
     return "".join(str(arrays.text_bytes(part), "utf-8") for part in parts)
 
 
-@dataclass(frozen=True, kw_only=True)
-class WriteDelimited(TextSink, Printing):
-    separator: str = ","
-    header: bool = True
-    quoting: str = "minimal"
-    quote: str = '"'
-    escape: str = "double"
-    line_end: str = r"\n"
-    null: str = ""
-    check_append: bool = True
-    on_exists: str = "write"
-    on_empty: str = "write"
-    split_every: int | None = None
+@option_group
+class DelimitedOutputOptions:
+    separator: str = option(r'The text between fields, such as ";" or "\t"', ",", kind="separator", check=separator_of)
+    header: bool = option("Start a new file with the column names", True)
+    encoding: str = encoding_option()
+    encoding_errors: Literal["fail", "replace"] = encoding_errors_option()
+    append: bool = option("Add to the file instead of replacing it", False)
+    check_append: bool = option(
+        "When appending, check that the file has the same header, and end its last line first", True
+    )
+    quoting: Literal["minimal", "all", "fields", "none"] = option(
+        "Which values get quotes: minimal only those that need them, all every one but nulls, fields nulls too (but "
+        "column names only if needed), none no value",
+        "minimal",
+    )
+    quote: str = option("The character around quoted fields", '"', check=quote_of, fixed=True)
+    escape: Literal["double", "backslash"] = option(
+        r'How a quote is written inside a quoted field: double for "", backslash for \"', "double"
+    )
+    line_end: str = option(r'The text that ends a row, such as "\r\n" for Windows', r"\n", kind="separator")
+    null: str = option('The text to write for null, such as "NULL"', "")
+    on_exists: Literal["write", "fail"] = option(
+        "If the file already exists: write goes ahead, fail stops the job", "write"
+    )
+    on_empty: Literal["write", "delete"] = on_empty_option()
+    split_every: int | None = option("Start a new file after this many rows: out0.csv, out1.csv and so on", None)
 
+
+@dataclass(frozen=True, kw_only=True)
+class WriteDelimited(DelimitedOutputOptions, TextSink, Printing):
     def open(self, pass_: Pass) -> Writer:
         if is_remote(self.path) and self.on_empty != "write":
             raise JobError("on_empty is for local files only")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 from talend_nb.errors import DataError, JobError, suggest
 from talend_nb.runtime.connectors.cells import CellReader, Cells
 from talend_nb.runtime.connectors.headers import Header, HeadLine, find_header
+from talend_nb.runtime.connectors.options import option, option_group
 from talend_nb.runtime.connectors.reader import Fault
 from talend_nb.runtime.connectors.stray_rows import doubt_end, doubt_repeats, doubt_start, doubt_subtotals
 from talend_nb.runtime.formats.excel.formulas import UNCALCULATED, column_number
@@ -50,20 +51,35 @@ def range_of(text: str) -> tuple[slice, slice]:
     return slice(int(match[2] or 1) - 1, int(match[4]) if match[4] else None), slice(first - 1, last or None)
 
 
+@option_group
+class ExcelInputOptions:
+    sheet: tuple[str, ...] = option(
+        'The sheet\'s name or number (from 1), "*" for all, a "/regex/", or a list. By default, the first', ()
+    )
+    range: str | None = option("The cells to read, such as B3:F100 or A:D", None, check=range_of)
+    header: int | None = option(
+        "Number of rows before the data; the last has the column names. 0 for none. Detected if not given", None
+    )
+    footer: int | None = option("Number of rows to ignore at the end of the sheet, such as 1 for a totals row", None)
+    skip: int = option("Number of rows to ignore at the top, before the header", 0)
+    stacked: bool = option(
+        "With several sheets, apply skip only to the start and footer only to the end of them all, not to each", False
+    )
+    blank_rows: Literal["skip", "keep", "stop"] = option(
+        "For a blank row: skip ignores it, also when counting rows; keep reads it; stop ends the sheet there", "skip"
+    )
+    date_texts: tuple[str, ...] = option(
+        'With spelling="java", the format of date cells that are read into text columns, such as ["day:dd/MM/yyyy"]',
+        (),
+        check=date_text_of,
+    )
+
+
 @dataclass(frozen=True, kw_only=True)
-class ReadExcel(CellReader):
+class ReadExcel(ExcelInputOptions, CellReader):
     unit = "row"
     native_dates = True
     sampled_chunks = None
-
-    sheet: tuple[str, ...] = ()
-    range: str | None = None
-    header: int | None = None
-    footer: int | None = None
-    skip: int = 0
-    stacked: bool = False
-    blank_rows: str = "skip"
-    date_texts: tuple[str, ...] = ()
 
     def infer(self, files: Sequence[InputFile]) -> Inferred:
         """Where text has a decimal comma, real numbers must be spelt with one too before their types are found."""

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from talend_nb.errors import DataError, JobError
+from talend_nb.runtime.connectors.options import option, option_group
 from talend_nb.runtime.connectors.reader import distinct_names
 from talend_nb.runtime.engine.passes import Pass
 from talend_nb.runtime.engine.plan import Writer
@@ -69,12 +70,22 @@ class _XmlWriter(TextWriter):
         return texts
 
 
-@dataclass(frozen=True, kw_only=True)
-class WriteXml(_XmlSink):
-    root: str = "root"
-    row: str = "row"
-    tags: tuple[str, ...] = ()
+@option_group
+class XmlOutputOptions:
+    root: str = option(
+        'The outermost element, such as "orders", or nested ones, such as "shop/orders"', "root", check=elements_of
+    )
+    row: str = option("The name of each row's element", "row", check=element_name_of)
+    tags: tuple[str, ...] = option(
+        'Element names for all the columns, in order, such as ["@id", "total"]; @ makes an attribute',
+        (),
+        check=tag_of,
+        fixed=True,
+    )
 
+
+@dataclass(frozen=True, kw_only=True)
+class WriteXml(XmlOutputOptions, _XmlSink):
     def open(self, pass_: Pass) -> Writer:
         return _FlatWriter(self, pass_)
 

@@ -14,6 +14,7 @@ from pathlib import Path, PureWindowsPath
 from typing import IO, Any
 
 from talend_nb.errors import DataError, JobError
+from talend_nb.runtime.connectors.options import option, option_group
 from talend_nb.runtime.connectors.paths import existing, located, on_disk, staged
 from talend_nb.runtime.engine.passes import Pass
 from talend_nb.runtime.engine.plan import Action
@@ -80,15 +81,18 @@ class _Member:
     """None for a folder."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Unarchive(Action):
-    """Nothing reaches the folder unless every member is a plain file or folder that stays inside it."""
+@option_group
+class UnarchiveOptions:
+    path: str = option("The archive to unpack", kind="path")
+    destination: str = option("The folder to unpack into", kind="path")
+    password: str | None = option("The zip file's password, as \"${context.secret}\" or `env('NAME')`", None)
+    overwrite: bool = option("Replace files that already exist. With false, the job fails", True)
+    most_megabytes: int = option("Refuse an archive that unpacks to more than this many megabytes", 50_000)
 
-    path: str
-    destination: str
-    password: str | None = None
-    overwrite: bool = True
-    most_megabytes: int = 50_000
+
+@dataclass(frozen=True, kw_only=True)
+class Unarchive(UnarchiveOptions, Action):
+    """Nothing reaches the folder unless every member is a plain file or folder that stays inside it."""
 
     def act(self, pass_: Pass) -> None:
         archive, count = existing(pass_, self.path, folder=False), 0

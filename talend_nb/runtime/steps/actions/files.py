@@ -11,10 +11,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Literal
 
 import pyarrow as pa
 
 from talend_nb.errors import DataError, JobError
+from talend_nb.runtime.connectors.options import option, option_group
 from talend_nb.runtime.connectors.paths import (
     AnyPath,
     existing,
@@ -34,6 +36,7 @@ from talend_nb.runtime.connectors.reader import parse_texts
 from talend_nb.runtime.durability.streams import Stream, is_stream
 from talend_nb.runtime.engine.passes import Pass
 from talend_nb.runtime.engine.plan import Action, Harmless, SerialSource
+from talend_nb.runtime.formats.delimited.options import codec_of
 from talend_nb.runtime.storage.remote import RemotePath
 from talend_nb.runtime.types import arrays
 from talend_nb.runtime.types.schema import Column
@@ -52,12 +55,15 @@ class FileExists(Harmless):
             pass_.session.leave(self.node, EXISTS=bool(path and os.path.exists(path)), FILENAME=self.path)
 
 
-@dataclass(frozen=True, kw_only=True)
-class CountLines(Harmless):
-    path: str
-    encoding: str = "UTF-8"
-    ignore_empty: bool = False
+@option_group
+class CountOptions:
+    path: str = option("The file whose lines are counted", kind="path")
+    encoding: str = option("The file's character encoding, such as UTF-8 or windows-1252", "UTF-8", check=codec_of)
+    ignore_empty: bool = option("Do not count empty lines", False)
 
+
+@dataclass(frozen=True, kw_only=True)
+class CountLines(CountOptions, Harmless):
     def act(self, pass_: Pass) -> None:
         with (
             on_disk(existing(pass_, self.path, folder=False)) as path,
@@ -66,17 +72,24 @@ class CountLines(Harmless):
             pass_.session.leave(self.node, COUNT=sum(line != "\n" or not self.ignore_empty for line in file))
 
 
-@dataclass(frozen=True, kw_only=True)
-class CopyFile(Action):
-    path: str
-    destination: str
-    rename: str | None = None
-    move: bool = False
-    overwrite: bool = True
-    mask: tuple[str, ...] = ()
-    keep: str | None = None
-    on_error: str = "fail"
+@option_group
+class CopyOptions:
+    path: str = option("The file or folder to copy", kind="path")
+    destination: str = option("The folder to copy into, or a new file path with the same extension", kind="path")
+    rename: str | None = option('A new name for the copy, such as "orders-old.csv"', None)
+    move: bool = option("Remove the original after copying", False)
+    overwrite: bool = option("Replace a file that already exists. With false, the copy fails", True)
+    mask: tuple[str, ...] = option('If path is a folder, take only the files that match, such as "*.csv"', ())
+    keep: Literal["existing", "same_size"] | None = option(
+        "Files at the destination to leave alone: existing for all, same_size for those as large as the original", None
+    )
+    on_error: Literal["fail", "skip"] = option(
+        "If a copy fails: fail stops the job, skip goes on without that file", "fail"
+    )
 
+
+@dataclass(frozen=True, kw_only=True)
+class CopyFile(CopyOptions, Action):
     def act(self, pass_: Pass) -> None:
         pass_.session.leave(self.node, NB_FILE=0)
         with pass_.tolerating(self.node, self.on_error, "file"):
@@ -158,13 +171,18 @@ class CopyFile(Action):
         return None
 
 
-@dataclass(frozen=True, kw_only=True)
-class DeleteFile(Action):
-    path: str
-    folder: bool = False
-    on_missing: str = "skip"
-    mask: tuple[str, ...] = ()
+@option_group
+class DeleteOptions:
+    path: str = option("The file or folder to remove", kind="path")
+    folder: bool = option("Allow removing a folder, with everything in it", False)
+    on_missing: Literal["skip", "warn", "fail"] = option(
+        "If it does not exist: skip goes on, warn also logs a warning, fail stops the job", "skip"
+    )
+    mask: tuple[str, ...] = option('If path is a folder, take only the files that match, such as "*.csv"', ())
 
+
+@dataclass(frozen=True, kw_only=True)
+class DeleteFile(DeleteOptions, Action):
     def act(self, pass_: Pass) -> None:
         if self.mask:
             for path in (paths := matching(pass_, self.path, self.mask, self.node)):

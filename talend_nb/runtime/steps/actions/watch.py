@@ -8,8 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
+from typing import Literal
 
 from talend_nb.errors import NeedsRun
+from talend_nb.runtime.connectors.options import option, option_group
 from talend_nb.runtime.engine.plan import LoopStep
 from talend_nb.runtime.engine.session import Session
 from talend_nb.runtime.steps.actions.loops import ListFiles
@@ -18,20 +20,25 @@ EVENTS = ("PRESENT", "CREATED", "UPDATED", "DELETED")
 Seen = dict[str, tuple[int, int]]
 
 
-@dataclass(frozen=True, kw_only=True)
-class WatchFolder(LoopStep):
-    """Each look at the folder gives one round at most. It pauses only after a look that found nothing."""
+@option_group
+class WatchOptions:
+    directory: str = option("The folder to watch", kind="path")
+    mask: tuple[str, ...] = option('Watch only the names that match, such as "*.csv"', ())
+    recursive: bool = option("Watch subfolders too", False)
+    case_sensitive: bool = option("Tell upper from lower case when matching names", True)
+    event: Literal["created", "updated", "deleted", "any"] = option(
+        "Wait for a file to be created, updated or deleted, or for any of these", "created"
+    )
+    present: bool = option("Also count the files that are already there at the start", False)
+    seconds: float = option("Seconds between two checks of the folder", 1)
+    settle: float = option("Seconds that a file must stay unchanged first, so that it is not read half written", 0)
+    max_looks: int | None = option("Stop, with no error, after this many checks. By default it waits forever", None)
+    once: bool = option("Stop after the first file. With false, keep watching", True)
 
-    directory: str
-    mask: tuple[str, ...] = ()
-    recursive: bool = False
-    case_sensitive: bool = True
-    event: str = "created"
-    present: bool = False
-    seconds: float = 1
-    settle: float = 0
-    max_looks: int | None = None
-    once: bool = True
+
+@dataclass(frozen=True, kw_only=True)
+class WatchFolder(WatchOptions, LoopStep):
+    """Each look at the folder gives one round at most. It pauses only after a look that found nothing."""
 
     def rounds(self, session: Session, first: int) -> Iterator[Mapping[str, object]]:
         if self.once and first:

@@ -58,10 +58,10 @@ class Place:
         self.path = f"{self.top}/{path}"
 
     def _top(self) -> str:
-        import fsspec
+        from fsspec.core import strip_protocol
 
         with self.explained():
-            return fsspec.get_filesystem_class(self.scheme)._strip_protocol(f"{self.root}/").rstrip("/")
+            return strip_protocol(f"{self.root}/").rstrip("/")
 
     def keep_options(self, options: dict[str, Any]) -> None:
         """Those of its account's login that a URL has no room for."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from talend_nb.components.base import Site
 from talend_nb.components.options import dynamic, option
-from talend_nb.errors import DefinitionError, Unusable, suggest
+from talend_nb.errors import DefinitionError, Span, Unusable, suggest
 from talend_nb.expressions import trees
 from talend_nb.expressions.scope import require_no_secret, spelt
 from talend_nb.runtime.databases.connection import Bound, Connection, Pasted, Query
@@ -75,29 +75,35 @@ def statements_of(site: Site, connection: Connection, computed: str | None = Non
         parts, span = statements[-1], body.span.part(*match.span())
         parts.append(body.text[done : match.start()])
         done = match.end()
-        so_far = "".join(part for part in parts if isinstance(part, str)) if match["end"] else ""
         if match["owner"]:
-            value = site.scope.member(match["owner"], match["name"].strip('"'), span, span)
-            require_no_secret(value.type, match[0], span)
-            formula = trees.to_sql(value.tree)
-            if match["owner"] == "global" and value.type == "varchar":  # a reloaded lookup's may have another type
-                formula = sql.variable(*sql.variables_in(formula))
-            parts.append(Bound(Formula(formula)))
+            parts.append(_bound(match, span, site))
         elif match["text"] and HOLE.search(match[0]):
             parts.append(Bound(dynamic(match[0][1:-1].replace("''", "'"), span, site.scope)))
         elif match["hole"] or match["name_in_quotes"]:
             for place, piece in enumerate(re.split(r"(\$\{[^{}]*\})", match[0])):
                 parts.append(Pasted(dynamic(piece, span, site.scope)) if place % 2 else piece)
-        elif match["end"] and not (
-            _HAS_BODY.match(so_far)
-            and re.search(r"(?i)\bBEGIN\b", so_far)
-            and not re.search(r"(?i)(;\s*END|\$)\s*$", so_far)
-        ):
+        elif match["end"] and not _inside_a_body(parts):
             statements.append([])
         elif not match["comment"]:
             parts.append(match[0])
     statements[-1].append(body.text[done:])
     return tuple(query for parts in statements if (query := _joined(parts)))
+
+
+def _bound(match: re.Match[str], span: Span, site: Site) -> Bound:
+    value = site.scope.member(match["owner"], match["name"].strip('"'), span, span)
+    require_no_secret(value.type, match[0], span)
+    formula = trees.to_sql(value.tree)
+    if match["owner"] == "global" and value.type == "varchar":  # a reloaded lookup's may have another type
+        formula = sql.variable(*sql.variables_in(formula))
+    return Bound(Formula(formula))
+
+
+def _inside_a_body(parts: list[str | Bound | Pasted]) -> bool:
+    """Whether a semicolon after these stands between the BEGIN and the END of a trigger or a routine."""
+    text = "".join(part for part in parts if isinstance(part, str))
+    begun = _HAS_BODY.match(text) and re.search(r"(?i)\bBEGIN\b", text)
+    return bool(begun) and not re.search(r"(?i)(;\s*END|\$)\s*$", text)
 
 
 def _joined(parts: list[str | Bound | Pasted]) -> Query:

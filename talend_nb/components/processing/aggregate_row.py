@@ -67,20 +67,8 @@ class AggregateRow(Component):
         if not site.entries:
             raise DefinitionError(f"{site.node.type} has nothing to do", site.node.type_span, f"Add a line: {_EXAMPLE}")
         rows, scope = site.work()
-        grouping, keys, sources, lines, results = Grouping(rows), {}, [], [], []
-        for code in keys_by(entry for entry in site.entries if isinstance(entry, Clause) and entry.keyword == "by"):
-            with site.problems.attempt():
-                field = _key_field(code)
-                column, value = compile_field(field, scope.but(label=f"{site.name}.{field.name}"))
-                given = parse(field.value) if field.value and field.value.text.startswith("'") else exp.Null()
-                if given.is_string and spelt(given.name, site.input.table):  # other text is a label
-                    Value(given, "varchar").require_varying(code.span)
-                key = value.as_key()
-                sources.append(rows.bind(key.tree, key.type, column.name))
-                tree = grouping.key(sources[-1], key.type, column.name)
-                if value.collation:  # the group goes by its first spelling
-                    tree = grouping.aggregate(trees.call("first", value.tree), column.name)
-                keys[field] = replace(value, tree=tree)
+        grouping, lines, results = Grouping(rows), [], []
+        keys, sources = _keys(site, rows, scope, grouping)
         self.group_further(rows, grouping, sources)
         slices = self.slices(site, rows, scope)
         for entry in site.entries:
@@ -110,6 +98,25 @@ class AggregateRow(Component):
         require_distinct(((column, field.span) for field, column, _ in made), site.problems)
         groups.stop_on_error()
         return {"main": groups.flow((column, value.tree) for _, column, value in made)}
+
+
+def _keys(site: Site, rows: Rows, scope: Scope, grouping: Grouping) -> tuple[dict[Field, Value], list[Tree]]:
+    """Groups by the `by` lines. Gives each key's value in a group, and its value in an input row."""
+    keys, sources = {}, []
+    for code in keys_by(entry for entry in site.entries if isinstance(entry, Clause) and entry.keyword == "by"):
+        with site.problems.attempt():
+            field = _key_field(code)
+            column, value = compile_field(field, scope.but(label=f"{site.name}.{field.name}"))
+            given = parse(field.value) if field.value and field.value.text.startswith("'") else exp.Null()
+            if given.is_string and spelt(given.name, site.input.table):  # other text is a label
+                Value(given, "varchar").require_varying(code.span)
+            key = value.as_key()
+            sources.append(rows.bind(key.tree, key.type, column.name))
+            tree = grouping.key(sources[-1], key.type, column.name)
+            if value.collation:  # the group goes by its first spelling
+                tree = grouping.aggregate(trees.call("first", value.tree), column.name)
+            keys[field] = replace(value, tree=tree)
+    return keys, sources
 
 
 def _key_field(code: Code) -> Field:

@@ -22,7 +22,7 @@ from talend_nb.expressions.types import common_type, declared_column, type_of
 from talend_nb.language.bodies import line
 from talend_nb.language.model.values import Clause, Code, Field, Section
 from talend_nb.planner.lookups import MATCH_HINT, Lookup
-from talend_nb.planner.rows import Rows
+from talend_nb.planner.rows import Joined, Rows
 from talend_nb.runtime.types.schema import Column, exact_digits
 
 _EXAMPLE = "id = orders.customer_id, on orders.day >= rates.since, or where customers.active"
@@ -64,32 +64,9 @@ def look_up(
     scope = scope.but(when=alive, label=alias)
     lookup = rows.lookup(site.lookups[alias], alias, match, options.nulls_match)
     lookup.one_row = match == "all" and not options.match and not sets  # a row's own load is its match
-    keys, on, lookup.reload = [], None, options.reload
-    for clause in sets:
-        with site.problems.attempt():
-            if not options.reload:
-                hint = f'Write lookup {alias}(reload="each_row"): or reload="each_key".'
-                raise DefinitionError("this lookup is loaded once, so no row can set a value for it", clause.span, hint)
-            column, value = compile_field(_setting(clause), scope)
-            lookup.sets[site.declare_global(column)] = value
-    for field in fields:
-        with site.problems.attempt():
-            keys.append(_key(field, lookup, scope))
-    for name, value in keys:
-        if value.collation:  # the lookup's rows are told apart without it, so it is part of the condition
-            own = replace(lookup.table[name], collation=value.collation).as_key().tree
-            test = "$a IS NOT DISTINCT FROM $b" if options.nulls_match else "$a = $b"
-            on = trees.all_of(on, trees.fill(test, a=own, b=rows.bind(value.as_key().tree, "blob", f"{alias} key")))
-    for clause in ons:
-        with site.problems.attempt():
-            on = trees.all_of(on, _join_condition(clause.code, scope.with_table(alias, lookup.table)))
-    joined = rows.join(lookup, [key for key in keys if not key[1].collation], on, alive)
-    if joined.count is not None and match == "unique":
-        cause = trees.text(f"differing rows of {alias} match. {MATCH_HINT}")
-        witness = Witness(
-            ons[0].code if ons else fields[0].value or Code(alias), {f"{alias}.{name}": value for name, value in keys}
-        )
-        fail_where(trees.fill("($n > 1) IS TRUE", n=joined.count), scope, witness.message(scope, cause))
+    lookup.reload = options.reload
+    _set_globals(sets, lookup, site, scope)
+    joined = _join(fields, ons, lookup, site, rows, scope, alive, match, options.nulls_match)
     table, found = lookup.table, joined.found
     if wheres:
         inside = scope.with_table(alias, table).but(when=found)
@@ -101,6 +78,50 @@ def look_up(
         required = {column.name for column in site.lookups[alias].columns if not column.nullable}
         table = {name: or_blank(value) if name in required else value for name, value in table.items()}
     return table, rows.flag(found, f"{alias} found") if options.join == "inner" else alive
+
+
+def _set_globals(sets: list[Clause], lookup: Lookup, site: Site, scope: Scope) -> None:
+    for clause in sets:
+        with site.problems.attempt():
+            if not lookup.reload:
+                hint = f'Write lookup {lookup.alias}(reload="each_row"): or reload="each_key".'
+                raise DefinitionError("this lookup is loaded once, so no row can set a value for it", clause.span, hint)
+            column, value = compile_field(_setting(clause), scope)
+            lookup.sets[site.declare_global(column)] = value
+
+
+def _join(
+    fields: list[Field],
+    ons: list[Clause],
+    lookup: Lookup,
+    site: Site,
+    rows: Rows,
+    scope: Scope,
+    alive: Tree | None,
+    match: str,
+    nulls_match: bool,
+) -> Joined:
+    """Joins by the keys and the `on` lines."""
+    alias, keys, on = lookup.alias, [], None
+    for field in fields:
+        with site.problems.attempt():
+            keys.append(_key(field, lookup, scope))
+    for name, value in keys:
+        if value.collation:  # the lookup's rows are told apart without it, so it is part of the condition
+            own = replace(lookup.table[name], collation=value.collation).as_key().tree
+            test = "$a IS NOT DISTINCT FROM $b" if nulls_match else "$a = $b"
+            on = trees.all_of(on, trees.fill(test, a=own, b=rows.bind(value.as_key().tree, "blob", f"{alias} key")))
+    for clause in ons:
+        with site.problems.attempt():
+            on = trees.all_of(on, _join_condition(clause.code, scope.with_table(alias, lookup.table)))
+    joined = rows.join(lookup, [key for key in keys if not key[1].collation], on, alive)
+    if joined.count is not None and match == "unique":
+        cause = trees.text(f"differing rows of {alias} match. {MATCH_HINT}")
+        witness = Witness(
+            ons[0].code if ons else fields[0].value or Code(alias), {f"{alias}.{name}": value for name, value in keys}
+        )
+        fail_where(trees.fill("($n > 1) IS TRUE", n=joined.count), scope, witness.message(scope, cause))
+    return joined
 
 
 def _lines(section: Section, site: Site) -> tuple[list[Field], list[Clause], list[Clause], list[Clause]]:

@@ -177,7 +177,18 @@ class ReadExcel(ExcelInputOptions, CellReader):
         header = self._header(table, origin, names)
         body = table[header.index + 1 :] if header else table
         labels = [text_of(cell) or "" for cell in table[header.index][1]] if header else None
-        columns = list(zip(*(cells for _, cells in body), strict=True)) or [()] * len(table[0][1])
+        cells = self._cells(body, labels, len(table[0][1]), origin)
+        if header and self.footer is None:
+            doubt_end(cells, whole=True, alone=self.reads_one_file and not re.search(r"[*?/]", "/".join(self.sheet)))
+            doubt_subtotals(cells)
+        if header and header.index:
+            cells.detected = {"header": table[header.index][0] - range_of(self.range or "A1")[0].start}
+            cells.notices = [f"{origin}: the header is on row {table[header.index][0]}; the text above it is left out"]
+        return cells
+
+    def _cells(self, body: Rows, labels: list[str] | None, width: int, origin: str) -> Cells:
+        """The rows as columns of text, without the columns that are not used."""
+        columns = list(zip(*(cells for _, cells in body), strict=True)) or [()] * width
         if self.spelling == "java" and not labels and self.columns:  # a sheet may be narrower than the schema
             columns = [*columns, *[(None,) * len(body)] * len(self.columns)][: len(self.columns)]
         texts = [self._texts(cells, self._declared(place, labels)) for place, cells in enumerate(columns)]
@@ -187,12 +198,6 @@ class ReadExcel(ExcelInputOptions, CellReader):
             origin, labels and [labels[i] for i in used], [texts[i] for i in used], [n for n, _ in body].__getitem__
         )
         cells.typed_in = [arrays.texts([c for c in columns[i][:_TELLING_ROWS] if type(c) is str]) for i in used]
-        if header and self.footer is None:
-            doubt_end(cells, whole=True, alone=self.reads_one_file and not re.search(r"[*?/]", "/".join(self.sheet)))
-            doubt_subtotals(cells)
-        if header and header.index:
-            cells.detected = {"header": table[header.index][0] - range_of(self.range or "A1")[0].start}
-            cells.notices = [f"{origin}: the header is on row {table[header.index][0]}; the text above it is left out"]
         return cells
 
     def _header(self, table: Rows, origin: str, names: Sequence[str]) -> Header | None:

@@ -149,6 +149,21 @@ class TextReader(FileReader):
 
     def infer(self, files: Sequence[InputFile]) -> Inferred:
         samples = [cells for file in files[:_SAMPLED_FILES] for cells in self.sample(file)]
+        values = self._by_name(samples)
+        voters = None if samples[0].typed_in is None else [text for cells in samples for text in cells.typed_in or ()]
+        mark = "," if self.has_decimal_comma else self.decimal_separator or ("." if self.thousands_separator else None)
+        texts = [pa.concat_arrays(parts) for parts in values.values()]
+        found = infer(list(values), texts, mark, voters, samples[0].comma_likely)
+        quoted = (name for cells in samples for name in cells.quoted)
+        columns = keeping_text(found.columns, quoted, has_dates=not self.sparse)
+        notices = (*dict.fromkeys(notice for cells in samples for notice in cells.notices), *found.notices)
+        numbers = (text for column in columns if kind(column.type) == "number" for text in values[column.name])
+        grouped = found.decimal_mark == "." and any(arrays.holds_any(text, [b","]) for text in numbers)
+        detected = {**samples[0].detected, **({"decimal_separator": "."} if grouped else {})}
+        return Inferred(columns, found.decimal_mark, notices, detected)
+
+    def _by_name(self, samples: Sequence[Cells]) -> dict[str, list[pa.Array]]:
+        """The sampled texts of each column. There is at least one column."""
         names: dict[str, str] = {}
         values: dict[str, list[pa.Array]] = {}
         for cells in samples:
@@ -161,17 +176,7 @@ class TextReader(FileReader):
             raise DataError(f"{cells.origin}, {self.unit} {cells.place_of(row)}: {cells.faults[row].reason}")
         if not values:
             raise DataError(f"{self.path} is empty", hint="Declare its columns, so that the job can do without.")
-        voters = None if samples[0].typed_in is None else [text for cells in samples for text in cells.typed_in or ()]
-        mark = "," if self.has_decimal_comma else self.decimal_separator or ("." if self.thousands_separator else None)
-        texts = [pa.concat_arrays(parts) for parts in values.values()]
-        found = infer(list(values), texts, mark, voters, samples[0].comma_likely)
-        quoted = (name for cells in samples for name in cells.quoted)
-        columns = keeping_text(found.columns, quoted, has_dates=not self.sparse)
-        notices = (*dict.fromkeys(notice for cells in samples for notice in cells.notices), *found.notices)
-        numbers = (text for column in columns if kind(column.type) == "number" for text in values[column.name])
-        grouped = found.decimal_mark == "." and any(arrays.holds_any(text, [b","]) for text in numbers)
-        detected = {**samples[0].detected, **({"decimal_separator": "."} if grouped else {})}
-        return Inferred(columns, found.decimal_mark, notices, detected)
+        return values
 
     def reading(self, sample: Cells) -> Reading:
         """What the job does not state about the spelling of numbers and dates is found from the first rows."""

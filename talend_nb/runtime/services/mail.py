@@ -92,14 +92,7 @@ class SendMail(MailOptions, Login, Action):
         from email.utils import formatdate, make_msgid
 
         mail = EmailMessage()
-        for name, given in (("From", (self.sender,)), ("To", self.to), ("Cc", self.cc), ("Bcc", self.bcc)):
-            # Talend separates addresses with semicolons.
-            text = ", ".join(one.strip() for item in given for one in (item or "").split(";") if one.strip())
-            if text or name in ("From", "To"):
-                with suppress(ValueError, IndexError):
-                    mail[name] = text
-                if not text or not mail[name] or not all(a.username and a.domain for a in mail[name].addresses):
-                    raise JobError(f"{name} holds {text!r}, which is not a mail address")
+        self._address(mail)
         mail["Subject"] = re.sub(r"\s+", " ", self.subject or "")
         mail["Date"] = formatdate(localtime=True)
         mail["Message-ID"] = make_msgid(domain=mail["From"].addresses[0].domain)
@@ -111,6 +104,16 @@ class SendMail(MailOptions, Login, Action):
             main, _, sub = (type if type and not packing else "application/octet-stream").partition("/")
             mail.add_attachment(path.read_bytes(), maintype=main, subtype=sub, filename=path.name)
         return mail
+
+    def _address(self, mail: EmailMessage) -> None:
+        for name, given in (("From", (self.sender,)), ("To", self.to), ("Cc", self.cc), ("Bcc", self.bcc)):
+            # Talend separates addresses with semicolons.
+            text = ", ".join(one.strip() for item in given for one in (item or "").split(";") if one.strip())
+            if text or name in ("From", "To"):
+                with suppress(ValueError, IndexError):
+                    mail[name] = text
+                if not text or not mail[name] or not all(a.username and a.domain for a in mail[name].addresses):
+                    raise JobError(f"{name} holds {text!r}, which is not a mail address")
 
     def _files(self, session: Session) -> Iterator[Path]:
         for written in self.attachments:

@@ -115,17 +115,22 @@ def input_files(written: str, environment: Environment, missing_ok: bool = False
         if not found and not missing_ok:
             raise DataError(f"the folder {written} holds no file")
     elif not path.exists() and ("*" in written or "?" in written):
-        pattern = os.path.expanduser(written).replace("[", "[[]")
-        names = sorted(glob.glob(pattern, root_dir=environment.workdir, recursive=True))
-        found = [InputFile(name, environment.workdir / name) for name in data_among(names, written)]
-        found = [file for file in found if file.path.is_file()]
-        if not found and not missing_ok:
-            raise DataError(f"no file matches {written}", hint=f"It was looked for under {environment.workdir}.")
+        found = _matching(written, environment, missing_ok)
     elif environment.dry and path.is_fifo():
         found = [_UnreadPipe(written, path)]
     else:
         found = [] if missing_ok and not path.exists() else [InputFile(written, existing_file(path, written))]
     return [one for file in found for one in (_members(file) if file.path.suffix.lower() == ".zip" else [file])]
+
+
+def _matching(written: str, environment: Environment, missing_ok: bool) -> list[InputFile]:
+    pattern = os.path.expanduser(written).replace("[", "[[]")
+    names = sorted(glob.glob(pattern, root_dir=environment.workdir, recursive=True))
+    found = [InputFile(name, environment.workdir / name) for name in data_among(names, written)]
+    found = [file for file in found if file.path.is_file()]
+    if not found and not missing_ok:
+        raise DataError(f"no file matches {written}", hint=f"It was looked for under {environment.workdir}.")
+    return found
 
 
 def _members(file: InputFile) -> list[InputFile]:

@@ -54,20 +54,8 @@ def find_layout(
         start = LINE.match(head, start).end()  # type: ignore[union-attr]
     if header is None and (stated := re.match(rb'"?sep=([\t -~])"?\r?\n', head)):  # Excel's own hint
         separator, start = separator or stated[1].decode(), stated.end()
-    marks = [separator] if separator else [mark for mark in SEPARATORS if mark.encode() in head]
-    readings = [
-        r
-        for mark in marks
-        if (r := _read(head, start, grammar(mark, quotes), header, names)) and (separator or r.score[1] > 0)
-    ]
-    if not (readings or separator) and (single := _read(head, start, grammar(NO_SEPARATOR, quotes), header, names)):
-        readings = [single]
-    if not readings:
+    if not (best := _best_reading(head, start, origin, separator, quotes, header, names)):
         return FileLayout(separator or ",", None, 0, len(head))
-    best, *others = sorted(readings, key=lambda reading: reading.score, reverse=True)
-    if others and others[0].score == best.score:
-        choices = " or ".join(f'separator="{r.separator}"'.replace("\t", r"\t") for r in (best, others[0]))
-        raise DataError(f"{origin} can be split in more than one way", hint=f"State {choices}.")
     first = best.records[best.header]
     line = count_lines(head[: first.end]) - sum(count_lines(cell.encode()) for cell in first.cells)
     if best.doubtful:
@@ -81,6 +69,33 @@ def find_layout(
         raise DataError(f"{origin}, line {line}: a quote in the header is not closed")
     unnamed_data = max((r.filled for r in best.records[best.header :] if len(r.cells) == len(first.cells)), default=0)
     return FileLayout(best.separator, first.cells[:unnamed_data], unnamed_data, first.end, line, best.header, usual)
+
+
+def _best_reading(
+    head: bytes,
+    start: int,
+    origin: str,
+    separator: str | None,
+    quotes: Quotes,
+    header: int | None,
+    names: Sequence[str],
+) -> _Reading | None:
+    """By the separator that fits best, if none is stated."""
+    marks = [separator] if separator else [mark for mark in SEPARATORS if mark.encode() in head]
+    readings = [
+        r
+        for mark in marks
+        if (r := _read(head, start, grammar(mark, quotes), header, names)) and (separator or r.score[1] > 0)
+    ]
+    if not (readings or separator) and (single := _read(head, start, grammar(NO_SEPARATOR, quotes), header, names)):
+        readings = [single]
+    if not readings:
+        return None
+    best, *others = sorted(readings, key=lambda reading: reading.score, reverse=True)
+    if others and others[0].score == best.score:
+        choices = " or ".join(f'separator="{r.separator}"'.replace("\t", r"\t") for r in (best, others[0]))
+        raise DataError(f"{origin} can be split in more than one way", hint=f"State {choices}.")
+    return best
 
 
 def _read(head: bytes, start: int, rules: Grammar, header: int | None, names: Sequence[str]) -> _Reading | None:

@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 
 from talend_nb import JobError
+from talend_nb.compiler.libraries import library_notices
+from talend_nb.runtime.engine.plan import Plan, Subjob
+from talend_nb.runtime.formats.entries import ReadLdif
 from tests.support import job, python, write
 
 FIRST = 'a = tRowGenerator(rows=1):\n    id = n\nsave = tFileOutputDelimited(a, path="first.csv")\n'
@@ -42,3 +45,11 @@ def test_listing_the_components_imports_no_extra():
     code = "import sys; from talend_nb.components.registry import all_components; all_components(); print(*sys.modules)"
     loaded = set(python("-c", code, check=True).stdout.split())
     assert not loaded & {"xlwt", "xlutils", "pydifact", "ldif", "javaproperties", "requests", "zeep", "ldap3"}
+
+
+def test_a_missing_extra_is_a_notice(monkeypatch):
+    plan = Plan("j", (Subjob("people", (ReadLdif("people", path="p.ldif", columns=()),)),))
+    assert library_notices(plan) == []
+    monkeypatch.setitem(sys.modules, "ldif", None)
+    [notice] = library_notices(plan)
+    assert str(notice) == 'people: ldif is not installed. Install it with: pip install "talend_nb[ldif]"'

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from talend_nb.compiler.build import Compiled, compile_job, in_text_order
 from talend_nb.compiler.graph import Graph
 from talend_nb.compiler.joblets import flattened
+from talend_nb.compiler.libraries import library_notices
 from talend_nb.compiler.preview import Preview, locate
 from talend_nb.compiler.zones import zone_notices
 from talend_nb.errors import Collector, Document, JobError, Problems, suggest
@@ -211,7 +212,9 @@ class Job:
     def compile(self, environment: Environment, purpose: Purpose = Purpose.CHECK) -> Compiled:
         compiled = compile_job(self.graph, environment, purpose)
         idle = self._idle_errors() if purpose is Purpose.CHECK else []
-        compiled.notices += zone_notices(compiled.plan) if purpose is Purpose.CHECK else ()
+        compiled.notices += (
+            [*zone_notices(compiled.plan), *library_notices(compiled.plan)] if purpose is Purpose.CHECK else ()
+        )
         compiled.errors = in_text_order([*self.syntax_errors, *compiled.errors, *idle])
         return compiled
 

@@ -19,28 +19,34 @@ from talend_nb.runtime.engine.state import HOLE
 
 @dataclass(frozen=True, kw_only=True)
 class _Any:
-    link: str | None = option("Any name. Connections that differ in it never share a transaction", None, fixed=True)
+    link: str | None = option(
+        'Any name, such as "second". Connections to one database get separate transactions if this differs',
+        None,
+        fixed=True,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class _FileConnection(_Any):
-    path: str = option("The database's file", kind="path")
-    timeout: int = option("How many seconds to wait for a lock", 30)
+    path: str = option('The database file, such as "shop.db"', kind="path")
+    timeout: int = option("How many seconds to wait while another program has the file locked", 30)
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Server(_Any):
-    database: str = option("The database's name")
-    host: str = option("The server", "localhost")
-    port: int | None = option("Its port, if not the usual one", None)
-    user: str | None = option("Who logs in", None)
-    password: str | None = option("Their password", None, kind="password")
+    database: str = option('The name of the database on the server, such as "sales"')
+    host: str = option('The name or address of the server, such as "db.example.org"', "localhost")
+    port: int | None = option("The port of the server, if not 5432 for PostgreSQL or 3306 for MySQL", None)
+    user: str | None = option("The user name to log in with", None)
+    password: str | None = option(
+        "The password. Write `env('DW_PASSWORD')` to keep it out of the job", None, kind="password"
+    )
     timeout: int = option("How many seconds to wait for the server to answer", 30)
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Url(_Any):
-    url: str = option("A SQLAlchemy URL")
+    url: str = option('Where the database is, as a SQLAlchemy URL such as "mssql+pyodbc://user@host/sales"')
     password: str | None = option("The password, if the URL has none", None, kind="password")
 
 

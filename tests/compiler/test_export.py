@@ -194,7 +194,8 @@ def test_just_the_secret_is_cut_out(text, secret):
 @pytest.mark.parametrize(
     "text",
     [
-        'context:\n    a = "%s"\n    b = "${context.a}"\nf = tFileFetch(url="http://h", path="a", token="${context.b}")',
+        'context:\n    a = "%s"\n    b = "${context.a}"\n'
+        'r = tRESTClient(url="http://h", method="PUT", token="${context.b}")',
         "context:\n    token = `env('T', '%s')`\nw = tWarn(message='x')",
         'w = tWarn(message="x", label="password=%s")',
         'p = tPython():\n    password: str = "%s"',

@@ -16,6 +16,7 @@ from urllib.parse import quote, quote_plus, unquote
 
 MASK = "********"
 
+# These are compiled when first used, which most runs never come to.
 _PASSWORD = r"pass(?:word|wd|phrase|wort)|pwd|kennwort|(?<![a-z])(?:pass|pw|mdp)(?![a-z])|(?-i:(?<=[a-z])P(?:ass|w)\b)"
 _CERTAIN = rf"{_PASSWORD}|secret|token|credentials?|(?:api|access|account|private|secret)[_-]?key"
 _LIKELY = rf"{_CERTAIN}|auth(?!or(?!iz))|key(?!word)|cookie|signature|(?<![a-z])(?:sig|appid)(?![a-z])"
@@ -29,11 +30,11 @@ _PAIRS = r"\A(?:[\w.:/-]+(?:\ \w+){0,2}(?:=[^;=]*)?;\ ?|\w+=[^\s;]+\ )*"
 _WORD = r"""[^\s;&"'\\]+"""
 _ARGUMENT = rf"""(?<=')[^'\n]+(?=') | (?<=")[^"\\\n]+(?=") | (?!-){_WORD}"""
 
-_IN_URL = re.compile(r"""\w://[^/\s:"']*:(?!\d+[/?#])(?P<secret>[^/\s"']+|[^\s"'@]+)(?=@)""")
+_IN_URL = r"""\w://[^/\s:"']*:(?!\d+[/?#])(?P<secret>[^/\s"']+|[^\s"'@]+)(?=@)"""
 _PLACES = [
     _IN_URL,
     *(
-        re.compile(place, re.IGNORECASE | re.VERBOSE | re.DOTALL)
+        f"(?ixs){place}"
         for place in (
             rf"""(?<=\S)[?&] (?!{PLAIN_KEY}) {_PARAMETER} = (?P<secret> [^\s&\#"'\\]+ )""",
             rf"""(?=(?-i:\A[A-Z\d_]+=[^;]*\Z)) {_NAME} = (?P<secret> .+ )""",  # of an environment
@@ -50,21 +51,17 @@ _PLACES = [
         )
     ),
 ]
-_MAY_HAVE_PLACES = re.compile(rf"(?i)://|mysql|-u |--user|bearer|basic|identified|{_LIKELY}")
-_HOLE = re.compile(r"\$\{[^{}]*\}|[$%]\(?\w+[)%]?s?|[?]|:[\w.]+")
+_MAY_HAVE_PLACES = rf"(?i)://|mysql|-u |--user|bearer|basic|identified|{_LIKELY}"
+_HOLE = r"\$\{[^{}]*\}|[$%]\(?\w+[)%]?s?|[?]|:[\w.]+"
 """What stands for a value, in our text, a shell's or SQL's."""
 _QUOTED = r""""(?:[^"\n]|"")*"?|'(?:[^'\n]|'')*'?"""
-_ASSIGNED = re.compile(
-    rf"""(?:(\w+)\s*:\s*)?(\w+)(?:\s+not\s+null)?["']?\s*=\s*((?:{_QUOTED}|`(?!context\.)[^`(]*`|[^\s,)`])+)"""
-)
-_IN_LIST = re.compile(rf"""(?i)[\[,]\s*["']{_PARAMETER}[:=] *(?P<secret>(?!\$\{{)[^"']+)""")
-_GIVEN_A_PASSWORD = re.compile(
-    r"""(?: (?: pass(?:word|wd|phrase|wort) | pwd | kennwort | secret\w* | api_?key | authorization )
+_ASSIGNED = rf"""(?:(\w+)\s*:\s*)?(\w+)(?:\s+not\s+null)?["']?\s*=\s*((?:{_QUOTED}|`(?!context\.)[^`(]*`|[^\s,)`])+)"""
+_IN_LIST = rf"""(?i)[\[,]\s*["']{_PARAMETER}[:=] *(?P<secret>(?!\$\{{)[^"']+)"""
+_GIVEN_A_PASSWORD = r"""(?ix)
+        (?: (?: pass(?:word|wd|phrase|wort) | pwd | kennwort | secret\w* | api_?key | authorization )
             (?: (?: ["']\]? | :\ *str )? \s* [:=] )
           | put\( "\w*(?:password|pwd)" , | identified\ by | (?:user|role)\ .*password | ,\s* secret
-        ) \s* \Z""",
-    re.IGNORECASE | re.VERBOSE,
-)
+        ) \s* \Z"""
 _OF_A_CONNECTION = {"host", "port", "database", "user", "path", "url", "timeout", "link"}
 _TELLING_START = 8
 """So much of a secret's start is masked where a message has cut off the rest."""
@@ -90,9 +87,11 @@ def is_secret_parameter(name: str) -> bool:
 def places(text: str, with_holes: bool = False) -> list[Place]:
     """Where it has secrets written out: in a URL, a connection string, an environment, a command, a header or JSON."""
     found: list[Place] = []
-    matches = (match for place in _PLACES for match in place.finditer(text)) if _MAY_HAVE_PLACES.search(text) else ()
+    matches = (
+        (match for place in _PLACES for match in re.finditer(place, text)) if re.search(_MAY_HAVE_PLACES, text) else ()
+    )
     for start, end in sorted((match.span("secret") for match in matches), key=lambda place: (place[0], -place[1])):
-        written = "${" not in text[max(0, start - 1) : end] and not _HOLE.fullmatch(text[start:end].strip("'"))
+        written = "${" not in text[max(0, start - 1) : end] and not re.fullmatch(_HOLE, text[start:end].strip("'"))
         if (written or with_holes) and (not found or start >= found[-1][1]):
             found.append((start, end))
     return found
@@ -104,10 +103,10 @@ def places_in_code(code: str) -> list[Place]:
 
 def literals_in_code(code: str) -> Iterator[tuple[Place, list[Place]]]:
     """Each literal that holds secrets or is given to something called password, with the places of those."""
-    for literal in re.finditer(_QUOTED, code) if _MAY_HAVE_PLACES.search(code) else ():
+    for literal in re.finditer(_QUOTED, code) if re.search(_MAY_HAVE_PLACES, code) else ():
         start, end = literal.start() + 1, literal.end() - 1
         before = code[max(0, start - 60) : start - 1]
-        if _GIVEN_A_PASSWORD.search(before):
+        if re.search(_GIVEN_A_PASSWORD, before):
             found = (
                 [(start, end)] if re.fullmatch(r"(?=.*\w)(?!.*\$?\{)(?:Bearer |Basic )?\S{3,}", code[start:end]) else []
             )
@@ -139,19 +138,19 @@ def scrubbed(text: str) -> str:
 
 def without_passwords(text: str) -> str:
     """With the password of each URL hidden."""
-    return replaced(text, [match.span("secret") for match in _IN_URL.finditer(text)], lambda secret: "***")
+    return replaced(text, [match.span("secret") for match in re.finditer(_IN_URL, text)], lambda secret: "***")
 
 
 def places_in_line(line: str, passwords: Iterable[str], of_connection: bool) -> list[Place]:
     """Of a line of a job, which may be wrong in any way. `passwords` are its variables of that type."""
     found = places_in_code(line)
-    for match in _ASSIGNED.finditer(line):
+    for match in re.finditer(_ASSIGNED, line):
         names, quoted = [name for name in match.groups()[:2] if name], match[3][0] in "\"'"
         unknown = of_connection and quoted and match[2].lower() not in _OF_A_CONNECTION
         if unknown or any(name in passwords or _may_mean_secret(name) for name in names):
-            found += [] if _HOLE.fullmatch(match[3].strip("\"'")) and "${" in match[3] else [match.span(3)]
+            found += [] if re.fullmatch(_HOLE, match[3].strip("\"'")) and "${" in match[3] else [match.span(3)]
     unnamed = re.finditer(rf"[(,]\s*({_QUOTED})", line) if of_connection else ()
-    found += [match.span("secret") for place in (_IN_URL, _IN_LIST) for match in place.finditer(line)]
+    found += [match.span("secret") for place in (_IN_URL, _IN_LIST) for match in re.finditer(place, line)]
     return [*found, *(match.span(1) for match in unnamed)]
 
 

@@ -73,7 +73,7 @@ def bytes_of(values: pa.Array) -> bytes:
 def holds_any(values: pa.Array, pieces: Sequence[bytes]) -> bool:
     """False only if no value holds any of the pieces. Many times faster than testing each value."""
     data = text_bytes(values).to_pybytes()
-    return any(piece in data for piece in pieces)
+    return any(all(byte in data for byte in piece) and piece in data for piece in pieces)  # a byte is found faster
 
 
 def length_range(values: pa.Array) -> tuple[int, int]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from talend_nb.expressions import aggregates, ties, trees
+from talend_nb.expressions import aggregates, tie_breaking, trees
 from talend_nb.expressions.trees import Tree, to_sql
 from talend_nb.expressions.types import type_of
 from talend_nb.planner.frame import ROW_NUMBER, Flow, Names
@@ -58,7 +58,7 @@ class Grouping:
         input = wiring.output(rows.frame, f"{rows.node} input", {name: name for name in used}, rows.condition)
         self.input, self.output = input, wiring.names.new(f"{rows.node} groups")
         keys = {name: to_sql(tree) for name, tree in self.keys.items()}
-        calls = {name: to_sql(ties.in_input_order(call, ROW_NUMBER)) for name, call in self.calls.items()}
+        calls = {name: to_sql(tie_breaking.in_input_order(call, ROW_NUMBER)) for name, call in self.calls.items()}
         first, mergeable = ROW, all(map(_is_mergeable, self.calls.values()))
         if mergeable:
             partial = self._select(keys | calls | {_FIRST: f"min({ROW})"}, input, list(keys.values()))
@@ -106,7 +106,7 @@ def _is_mergeable(call: Tree) -> bool:
 def _is_orderly(call: Tree) -> bool:
     """Whether its result cannot depend on how the rows are shared among threads."""
     name = trees.called(aggregates.core(call))
-    return name in (*_MERGED_BY, "first", "last", "list", "string_agg") and not ties.leaves_ties(call)
+    return name in (*_MERGED_BY, "first", "last", "list", "string_agg") and not tie_breaking.leaves_ties(call)
 
 
 def _merged(name: str, call: Tree) -> str:

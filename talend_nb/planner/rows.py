@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from sqlglot import exp
 
 from talend_nb.errors import Span
-from talend_nb.expressions import ties, trees
+from talend_nb.expressions import tie_breaking, trees
 from talend_nb.expressions.scope import Value
 from talend_nb.expressions.trees import Tree
 from talend_nb.planner.boundaries import Boundary, Expansion, Reloading, Unnesting, Whole
@@ -112,7 +112,7 @@ class Rows:
         return self.flow(zip(flow.columns, flow.trees, strict=True), when, label)
 
     def window(self, tree: Tree, type: str, when: Tree | None, label: str) -> Tree:
-        tree = ties.in_input_order(tree, ROW_NUMBER)
+        tree = tie_breaking.in_input_order(tree, ROW_NUMBER)
         if (counted := self.flag(self.unfailed(when), f"{label} counts")) is not None:
             tree.set("partition_by", [counted.copy(), *(tree.args.get("partition_by") or ())])
         if self._windows is None or self.frame.boundary is not self._windows or not self._lift(trees.names_in(tree)):
@@ -120,7 +120,7 @@ class Rows:
             self._move(self._windows)
         name = self.frame.names.new(label)
         self._windows.windows[name] = tree if carrier(type) == sql_type(type) else trees.cast(tree, carrier(type))
-        self._windows.serial |= type in FLOATS or ties.leaves_ties(tree)
+        self._windows.serial |= type in FLOATS or tie_breaking.leaves_ties(tree)
         return trees.reference(name, type)
 
     def position(self) -> Tree:

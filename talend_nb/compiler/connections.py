@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from talend_nb.compiler.graph import Graph
 from talend_nb.components.options import configure, option
 from talend_nb.errors import Collector, DefinitionError, suggest
-from talend_nb.expressions.scope import Scope, spelt
+from talend_nb.expressions.scope import Scope, find_name
 from talend_nb.language.model.job import ConnectionDeclaration
 from talend_nb.language.model.values import Name
 from talend_nb.runtime.databases.connection import Connection
@@ -79,7 +79,7 @@ def declare_connections(graph: Graph, scope: Scope, problems: Collector) -> dict
     for name, vertex in graph.vertices.items():
         if vertex.component and vertex.component.talend_name == "tDBConnection":
             value = next((one.value for one in reversed(vertex.options) if one.name == "connection"), None)
-            if target := spelt(value.text if isinstance(value, Name) else str(value), found):
+            if target := find_name(value.text if isinstance(value, Name) else str(value), found):
                 found.setdefault(name, found[target])
     return found
 

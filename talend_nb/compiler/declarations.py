@@ -15,7 +15,7 @@ from talend_nb.components.columns import schema_columns
 from talend_nb.components.options import configure, dynamic, option
 from talend_nb.errors import Collector, DefinitionError, Document, suggest
 from talend_nb.expressions.compile import compile_formula
-from talend_nb.expressions.scope import Inline, Scope, spelt
+from talend_nb.expressions.scope import Inline, Scope, find_name
 from talend_nb.expressions.types import declared_column
 from talend_nb.language.lines import literal
 from talend_nb.language.model.job import ConnectionDeclaration, Context, JobSettings, Routine, Schema
@@ -108,7 +108,7 @@ class Declarations:
         places: dict[tuple[str, str], Document] = {}
         for context, field in fields:
             with self._problems.attempt():
-                name = spelt(field.name, self._variables)
+                name = find_name(field.name, self._variables)
                 if name is None and closed and context != DEFAULT_CONTEXT and not field.type:
                     hint = (
                         f'{suggest(field.name, self._variables, "variables") or ""} Declare a new one under "context:".'

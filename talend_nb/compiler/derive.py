@@ -15,7 +15,7 @@ from talend_nb.components import registry
 from talend_nb.components.inputs import FileInput
 from talend_nb.components.options import options_of
 from talend_nb.errors import Collector, JobError, suggest
-from talend_nb.expressions.scope import spelt
+from talend_nb.expressions.scope import find_name
 from talend_nb.language.model.job import Schema
 from talend_nb.language.model.values import Field, Option, Value
 from talend_nb.runtime.config.environment import Environment
@@ -71,7 +71,7 @@ def table_names(graph: Graph, connection: str, environment: Environment) -> list
     """The tables and views of one of the job's connections."""
     problems = Collector()
     declared = Declarations(flat := flattened(graph), problems)
-    if not (found := declared.connections.get(spelt(connection, declared.connections) or "")):
+    if not (found := declared.connections.get(find_name(connection, declared.connections) or "")):
         missing = JobError(
             f'there is no connection "{connection}"', hint=suggest(connection, declared.connections, "connections")
         )

@@ -15,7 +15,7 @@ from talend_nb.components import registry
 from talend_nb.components.base import ANY_NUMBER, Component
 from talend_nb.components.joblets import JobletInput, joblet_use
 from talend_nb.errors import Collector, DefinitionError, JobError, suggest
-from talend_nb.expressions.scope import spelt
+from talend_nb.expressions.scope import find_name
 from talend_nb.language.bodies import entries
 from talend_nb.language.library import Library, stamp, with_its_defaults
 from talend_nb.language.model.job import Defaults, Joblet, JobModel, JobSettings, Link, Node
@@ -145,12 +145,12 @@ class Graph:
 
     def port(self, input: Input) -> tuple[str, str]:
         """The component and port that a reference means."""
-        name = spelt(input.node, self.vertices)
+        name = find_name(input.node, self.vertices)
         if name is None:
             hint = suggest(input.node, self.vertices, "components")
             raise DefinitionError(f'there is no component "{input.node}"', input.span.part(0, len(input.node)), hint)
         vertex = self.vertices[name]
-        port = spelt(input.port, vertex.ports) if input.port else next(iter(vertex.ports), None)
+        port = find_name(input.port, vertex.ports) if input.port else next(iter(vertex.ports), None)
         if port is None and (
             vertex.component is None
             or vertex.errors
@@ -265,7 +265,7 @@ class Graph:
             with problems.attempt():
                 source, port = self.port(input)
                 alias = input.alias or _alias(source, port, [*mains, *lookups])
-                if spelt(alias, (link.alias for link in vertex.links)) or alias.casefold() in RESERVED:
+                if find_name(alias, (link.alias for link in vertex.links)) or alias.casefold() in RESERVED:
                     hint = f"Give it another name: {input.ref} as other."
                     raise DefinitionError(f'the name "{alias}" is already in use here', input.span, hint)
                 vertex.links.append(Link(source, port, node.name, alias, role, span=input.span))

@@ -8,7 +8,7 @@ from talend_nb.components import registry
 from talend_nb.components.inputs import InputComponent
 from talend_nb.components.options import options_of
 from talend_nb.errors import Collector, DefinitionError, Unusable, suggest
-from talend_nb.expressions.scope import spelt
+from talend_nb.expressions.scope import find_name
 from talend_nb.language.model.job import JobModel, Schema
 from talend_nb.language.model.values import Field, Name, Option
 
@@ -83,10 +83,10 @@ def _texts(option: Option) -> list[str]:
 def _named(option: Option, base: Schema) -> list[Field]:
     fields = {field.name: field for field in base.fields}
     for name in _texts(option):
-        if not spelt(name, fields):
+        if not find_name(name, fields):
             hint = suggest(name, fields, "columns")
             raise DefinitionError(f'{base.name} has no column "{name}"', option.value_span, hint)
-    return [fields[str(spelt(name, fields))] for name in _texts(option)]
+    return [fields[str(find_name(name, fields))] for name in _texts(option)]
 
 
 def _known(option: Option) -> Option:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from talend_nb.errors import Collector, DefinitionError, Span, suggest
-from talend_nb.expressions.scope import spelt
+from talend_nb.expressions.scope import find_name
 from talend_nb.language.model.job import Trigger
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def sound_triggers(graph: Graph, problems: Collector) -> list[Trigger]:
 
 
 def _name(graph: Graph, name: str, span: Span) -> str:
-    if (found := spelt(name, graph.vertices)) is None:
+    if (found := find_name(name, graph.vertices)) is None:
         raise DefinitionError(f'there is no component "{name}"', span, suggest(name, graph.vertices, "components"))
     return found
 

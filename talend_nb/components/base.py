@@ -13,7 +13,7 @@ from typing import Any, ClassVar, Literal, Protocol, TypeVar
 
 from talend_nb.components.options import option
 from talend_nb.errors import Collector, DefinitionError, JobError, Span, Unusable, suggest
-from talend_nb.expressions.scope import Scope, Value, spelt
+from talend_nb.expressions.scope import Scope, Value, find_name
 from talend_nb.language.model.job import Node, port_ref
 from talend_nb.language.model.values import Clause, Entry, Field, Input
 from talend_nb.planner.frame import Flow
@@ -159,7 +159,7 @@ class Site:
 
     def declare(self, owner: str, column: Column) -> str:
         known = self.job.known.setdefault(owner, {})
-        name = spelt(column.name, known) or column.name
+        name = find_name(column.name, known) or column.name
         known[name] = Column(name, column.type, column.pattern)
         return f"{owner}.{name}"
 
@@ -173,7 +173,7 @@ class Site:
     def column(self, name: str, option_name: str, flow: Flow | None = None) -> tuple[str, Value]:
         """The true name and the value of a column that an option names."""
         table = (flow or self.input).table
-        if (found := spelt(name, table)) is None:
+        if (found := find_name(name, table)) is None:
             hint = suggest(name, table, "columns")
             raise DefinitionError(f'there is no column "{name}"', self.span_of(option_name), hint)
         return found, table[found]

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from talend_nb.errors import Collector, DefinitionError, Span, suggest
 from talend_nb.expressions.compile import as_declared, compile_field
-from talend_nb.expressions.scope import Scope, Value, spelt
+from talend_nb.expressions.scope import Scope, Value, find_name
 from talend_nb.expressions.types import declared_column
 from talend_nb.language.bodies import NAME, comma_separated, plain_name
 from talend_nb.language.lines import literal
@@ -99,12 +99,12 @@ def _columns(entry: Field | Clause, scope: Scope) -> Iterator[Made]:
 
 def _starred(code: Code, star: re.Match[str], scope: Scope) -> list[tuple[str, Value]]:
     owner = plain_name(star["owner"] or next(iter(scope.tables), ""))
-    if (known := spelt(owner, scope.tables)) is None:
+    if (known := find_name(owner, scope.tables)) is None:
         raise DefinitionError(f'"{owner}" is not an input here', code.span, suggest(owner, scope.tables, "inputs"))
     table, excluded = scope.tables[known], set()
     for item in comma_separated(code.part(*star.span("excluded"))) if star["excluded"] else ():
         scope.member(known, plain_name(item.text), item.span, item.span)
-        excluded.add(spelt(plain_name(item.text), table))
+        excluded.add(find_name(plain_name(item.text), table))
     return [(name, value) for name, value in table.items() if name not in excluded]
 
 

@@ -13,7 +13,7 @@ from talend_nb.components.options import option
 from talend_nb.components.spelling import ReadsValues, require_columns
 from talend_nb.errors import DefinitionError, JobError, NeedsRun
 from talend_nb.expressions.parsing import placed
-from talend_nb.expressions.scope import spelt
+from talend_nb.expressions.scope import find_name
 from talend_nb.language.lines import literal
 from talend_nb.language.model.values import Field
 from talend_nb.runtime.connectors.file_reader import FileReader
@@ -201,7 +201,7 @@ class FileInput(InputComponent):
         return replace(step, columns=inferred.columns, inferred=True)
 
     def added_columns(self, columns: tuple[Column, ...], site: Site) -> tuple[Column, ...]:
-        if self.filename and spelt(self.filename, (column.name for column in columns)):
+        if self.filename and find_name(self.filename, (column.name for column in columns)):
             raise DefinitionError(f'there is already a column "{self.filename}"', site.span_of("filename"))
         return (Column(self.filename),) if self.filename else ()
 

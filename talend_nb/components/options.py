@@ -13,7 +13,7 @@ from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get
 from talend_nb.errors import Collector, DefinitionError, JobError, Span, suggest
 from talend_nb.expressions import trees
 from talend_nb.expressions.compile import compile_formula
-from talend_nb.expressions.scope import Inline, Scope, spelt
+from talend_nb.expressions.scope import Inline, Scope, find_name
 from talend_nb.language.model.values import Code, Name, Option, Value
 from talend_nb.runtime.connectors.options import option as option
 from talend_nb.runtime.engine.confined_paths import as_path
@@ -74,7 +74,11 @@ def configure(owner: type[T], title: str, given: Sequence[Option], scope: Scope,
     specs, values, problems = options_of(cast(type, owner)), {}, Collector()
     for one in given:
         with problems.attempt():
-            if one.name not in specs and one.name.isupper() and (one.name in _TALENDS or not spelt(one.name, specs)):
+            if (
+                one.name not in specs
+                and one.name.isupper()
+                and (one.name in _TALENDS or not find_name(one.name, specs))
+            ):
                 advice = "Do what it did in another way, and then take it out."
                 error = DefinitionError(f"Talend's setting {one.name} of {title} has no twin here", one.span, advice)
                 raise error.about(f"{title}: {one.name}")
@@ -117,7 +121,7 @@ def _value(spec: OptionSpec, value: Value, span: Span, scope: Scope) -> object:
 
 def _constant(spec: OptionSpec, value: Value, span: Span) -> object:
     if spec.kind == "choice":
-        if isinstance(value, str) and (choice := spelt(value, spec.choices)):
+        if isinstance(value, str) and (choice := find_name(value, spec.choices)):
             return choice
         raise DefinitionError(f"{spec.name} cannot be {span.text}", span, suggest(str(value), spec.choices))
     if spec.kind == "boolean" and isinstance(value, int) and value in (0, 1):

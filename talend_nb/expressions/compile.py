@@ -10,7 +10,7 @@ from sqlglot import exp
 
 from talend_nb.errors import DefinitionError, JobError
 from talend_nb.expressions import trees
-from talend_nb.expressions.guards import Witness, checked, fail_where
+from talend_nb.expressions.guards import FailureContext, checked, fail_where
 from talend_nb.expressions.nested import Nested
 from talend_nb.expressions.parsing import parse, placed
 from talend_nb.expressions.scope import CONDITION, Inline, Scope, Value
@@ -102,7 +102,7 @@ def as_declared(value: Value, field: Field, scope: Scope) -> tuple[Column, Value
     tree = scope.binder.bind(tree, column.type, scope.label)
     if not column.nullable and value.nullable:
         cause = trees.text(f"{column.name} is declared not null")
-        fail_where(trees.fill("$x IS NULL", x=tree), scope, Witness(code).message(scope, cause))
+        fail_where(trees.fill("$x IS NULL", x=tree), scope, FailureContext(code).message(scope, cause))
     nullable = column.nullable and (value.nullable or field.type is not None)
     column = replace(column, nullable=nullable)
     if not field.type:
@@ -140,7 +140,7 @@ def _converted(value: Value, column: Column, scope: Scope, code: Code) -> Tree:
         if (value.type, column.type) == (ANY_DECIMAL, BIG_DECIMAL):  # its zeros say nothing of its scale
             written = Value(trees.fill("rtrim(rtrim($x, '0'), '.')", x=written.tree), "varchar")
         return _converted(written, column, scope, code)
-    message = Witness(code, {"its value": replace(value, tree=source)}).message(
+    message = FailureContext(code, {"its value": replace(value, tree=source)}).message(
         scope, trees.text(f"it does not fit {expectation(column)}")
     )
     if value.type in TEXTS:

@@ -37,7 +37,7 @@ UNKNOWN_CAUSE = "a value is out of range, or is not what the expression expects"
 
 
 @dataclass
-class Witness:
+class FailureContext:
     """An expression's text and the values that it reads, for the message when it fails on a row."""
 
     code: Code
@@ -89,7 +89,7 @@ def can_throw(tree: Tree) -> bool:
     return not total or any(map(can_throw, parts))
 
 
-def guarded(tree: Tree, type: str, scope: Scope, witness: Witness) -> Tree:
+def guarded(tree: Tree, type: str, scope: Scope, failure_context: FailureContext) -> Tree:
     """A tree with the same value that is null where this one throws. The binder is told of those rows."""
     binder, label = scope.binder, scope.label
     if not binder.per_row or not can_throw(tree):
@@ -98,14 +98,16 @@ def guarded(tree: Tree, type: str, scope: Scope, witness: Witness) -> Tree:
         return trees.typed(trees.only_when(binder.active(scope.when), _short_circuited(tree)), type)
     if tree.key == "cast" and not can_throw(tree.this) and kind(type) in ("number", "moment", "boolean"):
         attempt = exp.TryCast(this=tree.this.copy(), to=tree.args["to"].copy(), safe=True)
-        return checked(attempt, tree.this, type, scope, witness.message(scope, trees.text(f"it does not fit {type}")))
+        return checked(
+            attempt, tree.this, type, scope, failure_context.message(scope, trees.text(f"it does not fit {type}"))
+        )
     active = binder.active(scope.when)
     # TRY gives null for a failure. Inside a struct, that can be told from a null result.
     attempt_tree = trees.only_when(active, fill("TRY({'v': $x})", x=_short_circuited(tree)))
     outcome = binder.bind(attempt_tree, f"STRUCT(v {sql_type(type)})", f"{label} attempt")
     failed = trees.all_of(active, fill("$x IS NULL", x=outcome))
     assert failed
-    binder.fail(failed, witness.message(scope, *_causes(tree)), label)
+    binder.fail(failed, failure_context.message(scope, *_causes(tree)), label)
     return trees.typed(fill("struct_extract($x, 'v')", x=outcome), type)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from talend_nb.errors import Collector
 from talend_nb.expressions import trees
-from talend_nb.expressions.scope import Scope, require_no_secret, spelt
+from talend_nb.expressions.scope import Scope, find_name, require_no_secret
 from talend_nb.expressions.sql import CLOCKS, clock_sql
 from talend_nb.language.model.values import Code
 
@@ -33,7 +33,7 @@ def with_state_bound(query: Code, scope: Scope, tables: Collection[str]) -> str:
             return clock_sql(CLOCKS[match["clock"].lower().split("(")[0].strip()])
         owner, name = match["owner"], match["name"]
         is_state = owner and (name in scope.state.get(owner, ()) or owner == "context")
-        if is_state and not spelt(owner, tables):
+        if is_state and not find_name(owner, tables):
             with problems.attempt():
                 span = query.span.part(*match.span("name"))
                 value = scope.member(owner, name, span, span)

@@ -23,7 +23,7 @@ from talend_nb.expressions.library import calls
 from talend_nb.expressions.library.table import library
 from talend_nb.expressions.parsing import placed
 from talend_nb.expressions.python import python_source
-from talend_nb.expressions.scope import Scope, Value, spelt
+from talend_nb.expressions.scope import Scope, Value, find_name
 from talend_nb.language.model.values import Code, Field
 from talend_nb.language.outline import without_comments
 from talend_nb.runtime.types.schema import Column, decimal_digits, kind, sql_type
@@ -46,13 +46,13 @@ class UserRoutine:
 
 
 def call_from_sql(work: Work, name: str, values: Sequence[Value], span: Span) -> Value:
-    if own := spelt(name, work.scope.routines):
+    if own := find_name(name, work.scope.routines):
         return call(work, _chosen(work.scope.routines[own], [value.type for value in values]), values)
     owner, _, method = name.rpartition(".")
     arguments = [_argument(value) for value in values]
     at = max(0, span.text.find(method))
     place = span.part(at, at + len(method))
-    functions = calls.overloads(work.scope, owner, spelt(method, library().get(owner, ())) or method, True, place)
+    functions = calls.overloads(work.scope, owner, find_name(method, library().get(owner, ())) or method, True, place)
     function = calls.choose(functions, arguments, _fits)
     pairs = zip(arguments, calls.parameters_for(function, len(arguments)), strict=True)
     ready = [_loosened(work, value, parameter.type) for value, parameter in pairs]

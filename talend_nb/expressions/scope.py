@@ -210,17 +210,17 @@ class Scope:
         return replace(self, tables={**self.tables, name: table})
 
     def knows(self, owner: str) -> bool:
-        return bool(spelt(owner, self.tables) or spelt(owner, self.state))
+        return bool(find_name(owner, self.tables) or find_name(owner, self.state))
 
     def member(self, owner: str, name: str, owner_span: Span, span: Span) -> Value:
         """The value of `owner.name`."""
-        table_name, state_name = spelt(owner, self.tables), spelt(owner, self.state)
+        table_name, state_name = find_name(owner, self.tables), find_name(owner, self.state)
         table, state = self.tables.get(table_name or "", {}), self.state.get(state_name or "", {})
-        if found := spelt(name, table):
+        if found := find_name(name, table):
             if table[found] is BROKEN:
                 raise Unusable(name)
             return table[found]
-        if found := spelt(name, state):
+        if found := find_name(name, state):
             column = state[found]
             if self.binder.per_row:
                 require_no_secret(column.type, f"{owner}.{name}", span)
@@ -245,7 +245,7 @@ class Scope:
     def bare(self, name: str, span: Span) -> Value:
         """The value of a column that is named without its input."""
         tables = {owner: table for owner, table in self.tables.items() if owner != "Var"}
-        owners = {owner: table[found] for owner, table in tables.items() if (found := spelt(name, table))}
+        owners = {owner: table[found] for owner, table in tables.items() if (found := find_name(name, table))}
         if len(owners) > 1:
             hint = f"Write {' or '.join(f'{owner}.{span.text}' for owner in owners)}."
             raise DefinitionError(f'more than one input has a column "{name}"', span, hint)
@@ -255,7 +255,7 @@ class Scope:
             return self.member(declarer, name, span, span)
         hint_text = suggest(name, (column for table in tables.values() for column in table), "columns")
         for owner, known in (("Var", self.tables.get("Var", {})), ("context", self.state.get("context", {}))):
-            if found := spelt(name, known):
+            if found := find_name(name, known):
                 hint_text = f'Did you mean "{owner}.{found}"?'
         if span.text.startswith('"') and not (hint_text or "").startswith("Did"):
             hint_text = f"Double quotes name a column. Text takes single quotes: '{name}'."
@@ -263,7 +263,7 @@ class Scope:
         raise DefinitionError(f'{subject} no column "{name}"', span, hint_text)
 
 
-def spelt(name: str, known: Iterable[str]) -> str | None:
+def find_name(name: str, known: Iterable[str]) -> str | None:
     """The known name that this one means. As in SQL, case does not matter."""
     if isinstance(known, Mapping) and name in known:
         return name

@@ -13,10 +13,10 @@ from talend_nb.errors import Collector, DefinitionError, Span
 from talend_nb.expressions import aggregates, reachability, trees
 from talend_nb.expressions.aggregates import Call
 from talend_nb.expressions.decimals import divide, multiply
-from talend_nb.expressions.guards import NULL_IN_NULL_OUT, Witness, guarded
+from talend_nb.expressions.guards import NULL_IN_NULL_OUT, FailureContext, guarded
 from talend_nb.expressions.library.table import TALEND_CLASSES
 from talend_nb.expressions.parsing import dotted, is_loop_variable, placed
-from talend_nb.expressions.scope import Scope, Value, spelt
+from talend_nb.expressions.scope import Scope, Value, find_name
 from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import collation_of, type_of
 from talend_nb.language.model.values import Code
@@ -54,8 +54,8 @@ class SqlExpression:
         scope.binder.at(code.span)
 
     @property
-    def witness(self) -> Witness:
-        return Witness(self.code, self._read)
+    def failure_context(self) -> FailureContext:
+        return FailureContext(self.code, self._read)
 
     def value(self, tree: Tree) -> Value:
         with placed(self.code):
@@ -89,7 +89,7 @@ class SqlExpression:
         tree = self._lowered(tree)
         type, collation = type_of(tree), collation_of(tree)
         tree = trees.fill("decode(encode($x))", x=tree) if collation else tree  # which takes the collation off
-        value = Value(guarded(tree, type, self.scope, self.witness), type, collation=collation, doubt=doubt)
+        value = Value(guarded(tree, type, self.scope, self.failure_context), type, collation=collation, doubt=doubt)
         return value.made_from(self._read.values())
 
     def _doubt(self, tree: Tree) -> str | None:
@@ -109,7 +109,7 @@ class SqlExpression:
             return trees.typed(trees.fill(clock_sql(type)), type)
         if trees.called(node) == "env" and not self.scope.binder.per_row:
             return self._environment_variable(node)
-        if isinstance(node, exp.Anonymous) and (routine := spelt(node.name, self.scope.routines)):
+        if isinstance(node, exp.Anonymous) and (routine := find_name(node.name, self.scope.routines)):
             return self._routine_call(routine, node, resolve)
         if isinstance(node, exp.Column) and not is_loop_variable(node):
             return self._named(node.parts, ordered=_is_ordered(node))
@@ -134,7 +134,7 @@ class SqlExpression:
         return tree
 
     def _is_column(self, name: str) -> bool:
-        return any(spelt(name, table) for table in self.scope.tables.values())
+        return any(find_name(name, table) for table in self.scope.tables.values())
 
     def _method(self, node: Tree, resolve: Callable[[Tree], Tree]) -> Tree:
         """DuckDB's `name.upper()` is `upper(name)`."""
@@ -143,7 +143,7 @@ class SqlExpression:
             raise DefinitionError("this call cannot be written after a dot", hint="Write function(value, ...).")
         parts = dotted(receiver)
         owners = [*TALEND_CLASSES, *(name.rpartition(".")[0] for name in self.scope.routines)]
-        owner = len(parts) == 1 and not self._is_column(receiver.name) and spelt(receiver.name, owners)
+        owner = len(parts) == 1 and not self._is_column(receiver.name) and find_name(receiver.name, owners)
         if owner:
             return self._routine_call(f"{owner}.{function.name}", function, resolve)
         return trees.call(function.name, self._named(parts), *map(resolve, function.expressions))

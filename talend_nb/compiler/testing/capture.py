@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from talend_nb.compiler.graph import Graph
 from talend_nb.compiler.preview import Preview
-from talend_nb.compiler.testing.run import Trial, try_case
+from talend_nb.compiler.testing.run import CaseResult, try_case
 from talend_nb.compiler.testing.tables import plain
 from talend_nb.errors import Document, JobError, suggest
 from talend_nb.language.model.job import Test, port_ref
@@ -38,7 +38,7 @@ def capture(graph: Graph, node: str, environment: Environment, rows: int, name: 
         given = _csv(source.rows(rows * _LOOKUP_FACTOR if link.role == "lookup" else rows), source.columns)
         lines.append(block(f"given {ref}", [*declared, block("rows", [given])]))
     # Two runs show which columns, such as those from a clock, cannot be expected.
-    first, second = (_trial(block(f"test {name}", lines), graph, node, environment) for _ in range(2))
+    first, second = (_result(block(f"test {name}", lines), graph, node, environment) for _ in range(2))
     for port, (found, columns) in first.rows.items():
         steady = [n for n, c in enumerate(columns) if not c.is_secret and _same(found, second.rows[port][0], n, c)]
         if steady:
@@ -46,16 +46,16 @@ def capture(graph: Graph, node: str, environment: Environment, rows: int, name: 
     return block(f"test {name}", lines)
 
 
-def _trial(text: str, graph: Graph, node: str, environment: Environment) -> Trial:
+def _result(text: str, graph: Graph, node: str, environment: Environment) -> CaseResult:
     model, errors = parse(Document("the new test", text))
     if errors:
         raise errors[0]
     vertex, linked = graph.vertices[node], {link.port for link in graph.links if link.source == node}
     ports = [(node, port) for port, rejects in vertex.ports.items() if not rejects or port in linked]
-    trial = try_case(model.all(Test)[0].cases[0], graph, environment, ports)
-    if trial.error:
-        raise trial.error
-    return trial
+    result = try_case(model.all(Test)[0].cases[0], graph, environment, ports)
+    if result.error:
+        raise result.error
+    return result
 
 
 def _same(first: pa.Table, second: pa.Table, place: int, column: Column) -> bool:

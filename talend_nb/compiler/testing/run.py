@@ -10,7 +10,7 @@ from typing import Literal
 
 import pyarrow as pa
 
-from talend_nb.compiler.build import Aim, Port, compile_job
+from talend_nb.compiler.build import Aim, Compiled, Port, compile_job
 from talend_nb.compiler.graph import Graph
 from talend_nb.compiler.joblets import flattened
 from talend_nb.compiler.preview import locate
@@ -60,7 +60,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Trial:
+class CaseResult:
     rows: Mapping[Port, tuple[pa.Table, Sequence[Column]]]
     error: JobError | None
 
@@ -72,10 +72,10 @@ def run_case(case: Case, graph: Graph, environment: Environment) -> Outcome:
             raise DefinitionError("this test expects nothing", case.span, 'Add "expect component:" with rows under it.')
         flat, folders = flattened(graph), (environment.workdir, graph.folder)
         expected = {flat.port(table.port): table for table in case.expected}
-        trial = try_case(case, graph, environment, list(expected))
-        found = [_wrong_ending(case, trial.error)]
-        for port, table in expected.items() if not trial.error else ():
-            found.append(difference(table.port.ref, read_texts(table, folders), *trial.rows[port], table.ordered))
+        result = try_case(case, graph, environment, list(expected))
+        found = [_wrong_ending(case, result.error)]
+        for port, table in expected.items() if not result.error else ():
+            found.append(difference(table.port.ref, read_texts(table, folders), *result.rows[port], table.ordered))
         report = "\n\n".join(filter(None, found))
         return Outcome(name, case.name, "failed" if report else "passed", report, time.perf_counter() - began)
     except JobError as error:
@@ -90,7 +90,7 @@ def _wrong_ending(case: Case, error: JobError | None) -> str:
     return "" if case.error in error.message else f'"{case.error}" was expected, but the error is:\n{error}'
 
 
-def try_case(case: Case, graph: Graph, environment: Environment, ports: Sequence[Port]) -> Trial:
+def try_case(case: Case, graph: Graph, environment: Environment, ports: Sequence[Port]) -> CaseResult:
     """Runs what the ports depend on; or, if an error is expected, the whole job."""
     whole = case.error is not None
     purpose = Purpose.JOB_TEST if whole else Purpose.COMPONENT_TEST
@@ -101,11 +101,15 @@ def try_case(case: Case, graph: Graph, environment: Environment, ports: Sequence
     except DataError as error:  # as the reader itself would have failed
         if not whole:
             raise
-        return Trial({}, error)
+        return CaseResult({}, error)
     compiled = compile_job(graph, environment, purpose, aim)
     if compiled.errors and whole and all(e.awaits_data and not isinstance(e, NeedsRun) for e in compiled.errors):
-        return Trial({}, compiled.errors[0])
-    plan, collectors = compiled.sound().plan, {flow: RowCollector(None) for flow in ports}
+        return CaseResult({}, compiled.errors[0])
+    return _watched(compiled.sound(), environment, ports)
+
+
+def _watched(compiled: Compiled, environment: Environment, ports: Sequence[Port]) -> CaseResult:
+    plan, collectors = compiled.plan, {flow: RowCollector(None) for flow in ports}
     watchers: dict[str, dict[str, Writer]] = {}
     for port in ports:
         subjob = next(subjob for subjob in plan.subjobs if port[0] in subjob.nodes)
@@ -113,22 +117,22 @@ def try_case(case: Case, graph: Graph, environment: Environment, ports: Sequence
         collectors[port] = own.setdefault(flow, collectors[port])  # type: ignore[assignment]
     with closing(Session(plan, environment)) as session:
         try:
-            Watching(session, watchers, whole).run()
+            Watching(session, watchers, not environment.purpose.is_partial).run()
         except JobError as error:
             error.mask(session.state.redact)
-            locate(error, graph)
+            locate(error, compiled.graph)
             if isinstance(error, NeedsRun):
                 error.hint = (
                     error.hint or f'A test changes nothing. Replace it: "given {error.node}:", with rows under it.'
                 )
             if isinstance(error, NeedsRun) or any(isinstance(one, DefinitionError) for one in each(error)):
                 raise
-            return Trial({}, error)
+            return CaseResult({}, error)
     rows = {}
     for port, collector in collectors.items():
         columns = compiled.flows[port_ref(*port)].columns
         rows[port] = pa.concat_tables(collector.batches or [no_rows(columns)], promote_options="permissive"), columns
-    return Trial(rows, None)
+    return CaseResult(rows, None)
 
 
 def _value(field: Field) -> object:

@@ -15,7 +15,7 @@ from talend_nb.expressions.java.terms import BOXES, Term, blank, java_type
 from talend_nb.expressions.java.values import as_value
 from talend_nb.expressions.java.work import Work
 from talend_nb.expressions.parsing import placed
-from talend_nb.expressions.scope import Scope, Value, spelt
+from talend_nb.expressions.scope import Scope, Value, find_name
 from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import declared_column
 from talend_nb.language.model.values import Code, Field
@@ -46,7 +46,7 @@ def each_row(site: Site, code: Code | None, schema: tuple[Column, ...] | None, p
 
 
 def _column(program: Program, column: Column, code: Code, site: Site) -> tuple[Column, Tree]:
-    work, source = program.work, spelt(column.name, site.input.table) if program.propagates else None
+    work, source = program.work, find_name(column.name, site.input.table) if program.propagates else None
     scope: Scope = work.scope.but(label=f"{site.name}.{column.name}")
     result = program.values.get(OUTPUT + column.name) or (program.values.get(INPUT + source) if source else None)
     given = next((one for one in site.input.columns if one.name == source), None)

@@ -7,7 +7,7 @@ from talend_nb.components.base import Component, Ports, Site
 from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError, JobError, each, suggest
 from talend_nb.expressions import trees
-from talend_nb.expressions.scope import spelt
+from talend_nb.expressions.scope import find_name
 from talend_nb.runtime.control.children import RunChild
 from talend_nb.runtime.engine.plan import Formula
 from talend_nb.runtime.engine.stores import Recall
@@ -75,7 +75,7 @@ class RunJob(Component):
         }
         for field in site.assignments("file = files.CURRENT_FILEPATH", required=False):
             with site.problems.attempt():
-                if (name := spelt(field.name, variables)) is None:
+                if (name := find_name(field.name, variables)) is None:
                     hint = suggest(field.name, variables, "variables")
                     raise DefinitionError(f'{self.job} has no context variable "{field.name}"', field.name_span, hint)
                 params[name] = computed_once(field, site.scope)[1]

@@ -9,7 +9,7 @@ from talend_nb.components.base import Site
 from talend_nb.components.options import dynamic, option
 from talend_nb.errors import DefinitionError, Span, Unusable, suggest
 from talend_nb.expressions import trees
-from talend_nb.expressions.scope import require_no_secret, spelt
+from talend_nb.expressions.scope import find_name, require_no_secret
 from talend_nb.runtime.databases.connection import Bound, Connection, Pasted, Query
 from talend_nb.runtime.engine.plan import Formula
 from talend_nb.runtime.engine.state import HOLE
@@ -39,7 +39,7 @@ def schema_option() -> Any:
 
 def connection_of(site: Site, name: str) -> Connection:
     known = site.job.connections
-    if (found := spelt(name, known)) is None:
+    if (found := find_name(name, known)) is None:
         hint = suggest(name, known, "connections") or f'Declare it: connection {name} = sqlite(path="{name}.db")'
         raise DefinitionError(f'there is no connection "{name}"', site.span_of("connection"), hint)
     if (connection := known[found]) is None:

@@ -16,7 +16,7 @@ from talend_nb.components.databases.base import (
 )
 from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError
-from talend_nb.expressions.scope import spelt
+from talend_nb.expressions.scope import find_name
 from talend_nb.runtime.databases.history import Dimension, moment_of
 from talend_nb.runtime.databases.write import WriteTable
 from talend_nb.runtime.engine.plan import Template
@@ -88,7 +88,7 @@ class DBSCD(Component):
             replace(c, key=c.name in keys, pattern=None) for c in site.input.columns if c.name in named or not type1
         )
         for role in (*["start"] * (not since), "end", "version", "active", "surrogate"):
-            if (name := getattr(self, role)) and spelt(name, [column.name for column in columns]):
+            if (name := getattr(self, role)) and find_name(name, [column.name for column in columns]):
                 raise DefinitionError(f'there is already a column "{name}"', site.span_of(role))
         given = {
             "connection": connection,

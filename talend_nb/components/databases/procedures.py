@@ -13,7 +13,7 @@ from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
 from talend_nb.expressions.compile import compile_field
-from talend_nb.expressions.scope import spelt
+from talend_nb.expressions.scope import find_name
 from talend_nb.expressions.types import declared_column
 from talend_nb.planner.frame import Flow
 from talend_nb.runtime.databases.procedures import CallRoutine
@@ -60,7 +60,7 @@ class DBSP(Component):
         note_writer(site, connection := connection_of(site, self.connection))
         flow, parameters = _with_added_columns(site), []
         for text in self.parameters:
-            mode = re.match(r"(?i)(in|out|inout)\s+(.+)", text) if not spelt(text, flow.table) else None
+            mode = re.match(r"(?i)(in|out|inout)\s+(.+)", text) if not find_name(text, flow.table) else None
             name = site.column(mode[2] if mode else text, "parameters", flow)[0]
             parameters.append((mode[1].lower() if mode else "in", name))
         names = [site.column(self.result, "result", flow)[0]] if self.result else []
@@ -95,7 +95,7 @@ def _with_added_columns(site: Site) -> Flow:
             else:
                 column = declared_column(field, site.scope.dialect)
                 tree = trees.cast(exp.Null(), carrier(column.type))
-            pairs.pop(spelt(column.name, pairs) or "", None)
+            pairs.pop(find_name(column.name, pairs) or "", None)
             pairs[column.name] = column, tree
     site.problems.raise_any()
     rows.stop_on_error()

@@ -17,7 +17,7 @@ from talend_nb.expressions.aggregates import Call
 from talend_nb.expressions.compile import as_declared, compile_field
 from talend_nb.expressions.guards import NULL_IN_NULL_OUT
 from talend_nb.expressions.parsing import parse, placed
-from talend_nb.expressions.scope import Scope, Value, spelt
+from talend_nb.expressions.scope import Scope, Value, find_name
 from talend_nb.expressions.sql import SqlExpression, computed, only_counts
 from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import type_of
@@ -108,7 +108,7 @@ def _keys(site: Site, rows: Rows, scope: Scope, grouping: Grouping) -> tuple[dic
             field = _key_field(code)
             column, value = compile_field(field, scope.but(label=f"{site.name}.{field.name}"))
             given = parse(field.value) if field.value and field.value.text.startswith("'") else exp.Null()
-            if given.is_string and spelt(given.name, site.input.table):  # other text is a label
+            if given.is_string and find_name(given.name, site.input.table):  # other text is a label
                 Value(given, "varchar").require_varying(code.span)
             key = value.as_key()
             sources.append(rows.bind(key.tree, key.type, column.name))
@@ -151,7 +151,7 @@ def _aggregated(
         return computed(call, compute)
 
     with placed(code):
-        return trees.replace(parse(code), substitute), list(expression.witness.values.values())
+        return trees.replace(parse(code), substitute), list(expression.failure_context.values.values())
 
 
 def _like(value: Value, tree: Tree, read: list[Value]) -> Value:
@@ -165,6 +165,10 @@ def _require_grouped(tree: Tree, code: Code, scope: Scope) -> None:
     [keys] = scope.tables.values()
     for column in tree.find_all(exp.Column):
         unknown = not trees.referenced_name(column) and not trees.referenced_name(column.parent or column)
-        if unknown and not spelt(column.name, keys) and not spelt(column.name, scope.state.get(column.table, ())):
+        if (
+            unknown
+            and not find_name(column.name, keys)
+            and not find_name(column.name, scope.state.get(column.table, ()))
+        ):
             hint = f"Add it to the by line, or write first({column.name}) or sum({column.name})."
             raise DefinitionError(f'"{column.name}" is neither a key nor inside an aggregate', code.span, hint)

@@ -10,7 +10,7 @@ from talend_nb.components.rejects import Rejecting, with_columns
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
 from talend_nb.expressions.compile import as_declared, as_text, compile_condition, compile_value
-from talend_nb.expressions.guards import Witness, fail_where
+from talend_nb.expressions.guards import FailureContext, fail_where
 from talend_nb.expressions.scope import Scope, Value
 from talend_nb.language.model.values import Clause, Code, Field
 from talend_nb.runtime.types.schema import TEXTS, Column, exact_digits, kind
@@ -38,7 +38,7 @@ def converted(value: Value, field: Field, scope: Scope) -> tuple[Column, Value]:
     column, result = as_declared(value, named, scope)
     if kind(value.type) == "number" and exact_digits(column.type) and value.type != column.type:
         cause = trees.text(f"it does not fit {column.type}")
-        message = Witness(Code(field.name, span=field.span), {"its value": value}).message(scope, cause)
+        message = FailureContext(Code(field.name, span=field.span), {"its value": value}).message(scope, cause)
         fail_where(trees.fill("($a <> $b) IS TRUE", a=value.tree, b=result.tree), scope, message)
     return column, result
 
@@ -101,13 +101,13 @@ class SchemaComplianceCheck(Rejecting):
         for field, value, _, _ in _each_converted(site, self.schema, scope):
             if longest := re.fullmatch(r"(?i)(?:var)?char\s*\((\d+)\)", field.type or ""):
                 cause = trees.text(f"it is longer than {longest[1]} characters")
-                message = Witness(Code(field.name, span=field.span), {"its value": value}).message(scope, cause)
+                message = FailureContext(Code(field.name, span=field.span), {"its value": value}).message(scope, cause)
                 fail_where(trees.fill(f"(length($x) > {longest[1]}) IS TRUE", x=as_text(value)), scope, message)
         for entry in site.entries:
             with site.problems.attempt():
                 if isinstance(entry, Clause) and entry.keyword == "where":
                     failed = trees.negated(compile_condition(entry.code, scope))
-                    fail_where(failed, scope, Witness(entry.code).message(scope))
+                    fail_where(failed, scope, FailureContext(entry.code).message(scope))
                 elif not isinstance(entry, Field):
                     site.unexpected(entry, "name: varchar(20) not null, or where amount > 0")
         return self.sort_out(site, rows, site.input, with_columns(site.input, ()))

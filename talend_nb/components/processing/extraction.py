@@ -19,7 +19,7 @@ from talend_nb.components.spelling import ReadsValues
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
 from talend_nb.expressions.compile import as_text
-from talend_nb.expressions.guards import Witness, fail_where
+from talend_nb.expressions.guards import FailureContext, fail_where
 from talend_nb.expressions.parsing import placed
 from talend_nb.expressions.scope import Scope, Value
 from talend_nb.expressions.trees import Tree
@@ -56,8 +56,8 @@ class _Extracting(ReadsValues, Rejecting):
         return fields
 
     def reject(self, site: Site, scope: Scope, source: Value, condition: Tree, cause: Tree) -> None:
-        witness = Witness(Code(self.column, span=site.span_of("column")), {"its value": source})
-        fail_where(trees.fill("$x IS TRUE", x=condition), scope, witness.message(scope, cause))
+        failure_context = FailureContext(Code(self.column, span=site.span_of("column")), {"its value": source})
+        fail_where(trees.fill("$x IS TRUE", x=condition), scope, failure_context.message(scope, cause))
 
     def parse(self, site: Site, step: type[Extract], **given: Any) -> Ports:
         """For work that is done in Python, and may give several rows for one."""

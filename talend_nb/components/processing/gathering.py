@@ -14,7 +14,7 @@ from talend_nb.components.processing.spreading import separator_tree
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
 from talend_nb.expressions.compile import as_text
-from talend_nb.expressions.guards import Witness, fail_where
+from talend_nb.expressions.guards import FailureContext, fail_where
 from talend_nb.expressions.scope import Scope, Value, require_no_secret
 from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import type_of
@@ -161,7 +161,7 @@ class Pivot(AggregateRow):
         text = rows.bind(as_text(value), "varchar", f"{site.name} on")
         known = trees.call("list_value", *(trees.text(one) for one in values if one is not None))
         unknown = trees.fill(f"coalesce(NOT list_contains($known, $x), {None not in values})", known=known, x=text)
-        message = Witness(ons[0], {name: value}).message(scope, trees.text("the pivot has no column for it"))
+        message = FailureContext(ons[0], {name: value}).message(scope, trees.text("the pivot has no column for it"))
         fail_where(unknown, scope, message)
         spelling = {meant: word for word, meant in _NULLS.items() if None in values}
         titles = distinct_names([spelling.get(one) or str(one) for one in values])

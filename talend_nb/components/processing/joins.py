@@ -10,7 +10,7 @@ from talend_nb.components.rejects import with_columns
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
 from talend_nb.expressions.compile import compile_value
-from talend_nb.expressions.scope import spelt
+from talend_nb.expressions.scope import find_name
 from talend_nb.language.model.values import Clause, Code, Entry, Field, Option, Section
 from talend_nb.runtime.types import sql
 from talend_nb.runtime.types.schema import kind
@@ -53,11 +53,11 @@ class _Joining(_OneLookup):
         table, found = look_up(section, alias, site, rows, replace(scope, dialect=dialect), None)
         rows.stop_on_error()
         if self.take is None:
-            names = [name for name in table if not spelt(name, keys)]
+            names = [name for name in table if not find_name(name, keys)]
         else:
             names = [site.column(name, "take", lookup)[0] for name in self.take]
-        titles = {f"{alias}_{name}" if spelt(name, site.input.table) else name: table[name] for name in names}
-        if clash := next((title for title in titles if spelt(title, site.input.table)), None):
+        titles = {f"{alias}_{name}" if find_name(name, site.input.table) else name: table[name] for name in names}
+        if clash := next((title for title in titles if find_name(title, site.input.table)), None):
             raise DefinitionError(f'there would be two columns "{clash}"', hint="Choose the lookup's with take=.")
         return {
             "main": rows.flow(with_columns(site.input, ((v.column(t), v.tree) for t, v in titles.items())), found),

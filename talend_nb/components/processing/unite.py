@@ -10,7 +10,7 @@ from talend_nb.components.options import option
 from talend_nb.errors import DefinitionError, suggest
 from talend_nb.expressions import trees
 from talend_nb.expressions.compile import as_common
-from talend_nb.expressions.scope import Scope, Table, Value, spelt
+from talend_nb.expressions.scope import Scope, Table, Value, find_name
 from talend_nb.expressions.types import common_column
 from talend_nb.runtime.steps.queries import Concatenate
 from talend_nb.runtime.types.schema import Column
@@ -70,7 +70,7 @@ class Unite(Component):
     def _column(self, name: str, tables: dict[str, Table], site: Site) -> Column:
         values: dict[str, Value] = {}
         for alias, table in tables.items():
-            if found := spelt(name, table):
+            if found := find_name(name, table):
                 values[alias] = table[found]
             elif self.on_missing == "fail":
                 hint = f'{suggest(name, table, "columns")} Rename or drop it in a tMap, or set on_missing="null".'
@@ -90,4 +90,4 @@ class Unite(Component):
 
 
 def _fitted(table: Table, column: Column, scope: Scope) -> trees.Tree:
-    return as_common(table.get(spelt(column.name, table) or "", Value(exp.Null(), "")), column, scope)
+    return as_common(table.get(find_name(column.name, table) or "", Value(exp.Null(), "")), column, scope)

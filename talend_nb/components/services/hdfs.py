@@ -14,7 +14,7 @@ from talend_nb.components.processing.replace import option_tree
 from talend_nb.components.services.base import FAMILY
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
-from talend_nb.expressions.scope import spelt
+from talend_nb.expressions.scope import find_name
 from talend_nb.runtime.engine.confined_paths import as_path
 from talend_nb.runtime.engine.plan import Formula, Template
 from talend_nb.runtime.services.hdfs import ConnectToHdfs, HdfsLogin
@@ -74,7 +74,7 @@ class _OnHdfs:
         if not self.connection or is_remote(path) or not path.strip():
             hint = "Give connection= and a path from its root, or write webhdfs://namenode:9870/folder/file."
             raise DefinitionError("this path is not on HDFS", span, hint)
-        owner = spelt(self.connection, site.scope.state)
+        owner = find_name(self.connection, site.scope.state)
         if not owner or "URI" not in site.scope.state[owner]:
             hint = "Open one in tPrejob, or in a subjob that runs before this one."
             raise DefinitionError(f'there is no tHDFSConnection "{self.connection}"', site.span_of("connection"), hint)

@@ -15,7 +15,7 @@ from talend_nb.expressions.java.terms import VOID, Term, constant, from_value, t
 from talend_nb.expressions.java.work import Work, fixed
 from talend_nb.expressions.library.calls import evaluate
 from talend_nb.expressions.library.formats import formatted
-from talend_nb.expressions.scope import Scope, spelt
+from talend_nb.expressions.scope import Scope, find_name
 from talend_nb.runtime.java.objects import EVERY_GLOBAL
 from talend_nb.runtime.types.sql import variable
 
@@ -67,7 +67,7 @@ class JavaNames:
                 return self.local(owner, name)
             if name in _JOB_VALUES:
                 return replace(term(trees.state(f"job.{_JOB_VALUES[name]}", "varchar"), "String"), nullable=False)
-            if any(spelt(name, table) for table in scope.tables.values()):
+            if any(find_name(name, table) for table in scope.tables.values()):
                 self.work.read[name] = value = scope.bare(name, node.span)
                 return from_value(value)
         columns = [f"{owner}.{column}" for owner, table in scope.tables.items() for column in table]

@@ -17,7 +17,7 @@ from talend_nb.expressions.java.terms import BOXES, VOID, Term, blank, constant,
 from talend_nb.expressions.java.work import Work, fixed
 from talend_nb.expressions.library import files
 from talend_nb.expressions.library.calls import changes, evaluate
-from talend_nb.expressions.scope import Scope, Value, spelt
+from talend_nb.expressions.scope import Scope, Value, find_name
 from talend_nb.expressions.trees import Tree
 from talend_nb.runtime.java.objects import EVERY_GLOBAL
 from talend_nb.runtime.steps.stateful import FILES, LOG_LEVELS, PUTS
@@ -57,7 +57,7 @@ def written_keys(code: Syntax, scope: Scope) -> set[str]:
             names += [unescaped(arguments[0])] * (this == "context" and not call["name"].text.startswith("get"))
         elif arguments and this == "globalMap" and call["name"].text in ("put", "remove"):
             keys.add(EVERY_GLOBAL)
-    return keys | {f"context.{spelt(name, scope.state['context'])}" for name in names}
+    return keys | {f"context.{find_name(name, scope.state['context'])}" for name in names}
 
 
 class Program(PrintingNames):
@@ -84,7 +84,7 @@ class Program(PrintingNames):
 
     def _input(self, name: str) -> Value | None:
         table = next(iter(self.work.scope.tables.values()), {})
-        return table[found] if (found := spelt(name, table)) else None
+        return table[found] if (found := find_name(name, table)) else None
 
     def _is_output(self, owner: str) -> bool:
         """Any name will do for the output link, except what looks like a slip for another."""
@@ -95,7 +95,7 @@ class Program(PrintingNames):
         """The entry of `values` for `owner.field`. Its reader is then known."""
         scope, name = self.work.scope, name_of(field)
         if self.outputs is not None and self._is_output(owner.text):
-            name = spelt(name, self.outputs) or name
+            name = find_name(name, self.outputs) or name
             if self.closed and name not in self.outputs:
                 Scope(scope.binder, tables={owner.text: dict.fromkeys(self.outputs, Value(VOID.tree, "null"))}).member(
                     owner.text, name, owner.span, field.span
@@ -103,10 +103,10 @@ class Program(PrintingNames):
             self._readers.setdefault(OUTPUT + name, lambda: self._unassigned(name))
             return OUTPUT + name
         known = next(iter(scope.tables)) if owner.text == "input_row" and scope.tables else owner.text
-        if table := spelt(known, scope.tables):
-            entry = INPUT + (spelt(name, scope.tables[table]) or name)
+        if table := find_name(known, scope.tables):
+            entry = INPUT + (find_name(name, scope.tables[table]) or name)
         else:
-            entry = STATE + scope.key(known, spelt(name, scope.state.get(known, ())) or name)
+            entry = STATE + scope.key(known, find_name(name, scope.state.get(known, ())) or name)
 
         def read() -> Term:
             value = self.work.scope.member(known, name, owner.span, field.span)
@@ -183,7 +183,7 @@ class Program(PrintingNames):
 
     def _set_variable(self, place: Syntax, name: str, value: Term) -> Term:
         work, variables = self.work, self.work.scope.state["context"]
-        if (found := spelt(name, variables)) is None:
+        if (found := find_name(name, variables)) is None:
             work.scope.member("context", name, place.span, place.span)
         column, entry = variables[found or name], f"{STATE}context.{found}"
         if column.type != "password":

@@ -13,7 +13,7 @@ from sqlglot import exp
 
 from talend_nb.errors import DefinitionError, JobError
 from talend_nb.expressions import trees
-from talend_nb.expressions.guards import Witness
+from talend_nb.expressions.guards import FailureContext
 from talend_nb.expressions.java import operators
 from talend_nb.expressions.java.conversions import cast, joined
 from talend_nb.expressions.java.expression import Expression, type_named, unsupported
@@ -100,7 +100,7 @@ class Statements(Expression):
             if not self._keeps:
                 work.report(node.part)
             elif exception := work.take_exception():
-                message = term(Witness(node.part, work.read).message(work.scope, exception.tree), "String")
+                message = term(FailureContext(node.part, work.read).message(work.scope, exception.tree), "String")
                 fine = work.hold(work.sql("$x IS NULL", "boolean", x=exception))
                 self._merge(fine, self.names.values, start | {EXIT: THROW, THROWN: exception, FAILURE: message}, True)
 

@@ -11,7 +11,7 @@ from sqlglot import exp
 
 from talend_nb.errors import DefinitionError
 from talend_nb.expressions import trees
-from talend_nb.expressions.guards import Witness, fail_where
+from talend_nb.expressions.guards import FailureContext, fail_where
 from talend_nb.expressions.java.terms import BOXES, Term, constant, sql_type_of, term, text_tree
 from talend_nb.expressions.scope import Scope, Value
 from talend_nb.expressions.trees import Tree
@@ -142,7 +142,7 @@ class Work:
     def report(self, code: Code) -> None:
         """Makes rows fail where the code has thrown."""
         if exception := self.take_exception():
-            message = Witness(code, self.read).message(self.scope, exception.tree)
+            message = FailureContext(code, self.read).message(self.scope, exception.tree)
             fail_where(trees.fill("$x IS NOT NULL", x=exception.tree), self.scope, message)
 
 

@@ -14,7 +14,7 @@ from talend_nb.compiler.build import Compiled
 from talend_nb.compiler.graph import Graph, Vertex
 from talend_nb.components.columns import STAR, named
 from talend_nb.errors import JobError
-from talend_nb.expressions.scope import spelt
+from talend_nb.expressions.scope import find_name
 from talend_nb.language.bodies import NAME, comma_separated, plain_name
 from talend_nb.language.model.job import port_ref
 from talend_nb.language.model.values import Clause, Code, Entry, Field, Input, Section
@@ -41,10 +41,10 @@ def uses(text: str, tables: Tables, java: bool) -> list[Use]:
     found = []
     for mention in mentions(text, java):
         first = plain_name(mention["first"])
-        if mention["second"] and (owner := spelt(first, tables)):
-            candidates = [(owner, spelt(plain_name(mention["second"]), tables[owner]))]
+        if mention["second"] and (owner := find_name(first, tables)):
+            candidates = [(owner, find_name(plain_name(mention["second"]), tables[owner]))]
         else:
-            candidates = [(owner, spelt(first, columns)) for owner, columns in tables.items() if owner != "Var"]
+            candidates = [(owner, find_name(first, columns)) for owner, columns in tables.items() if owner != "Var"]
         found += [(owner, column) for owner, column in candidates if column][:1]
     return list(dict.fromkeys(found))
 
@@ -69,10 +69,10 @@ def defined_columns(entries: Sequence[Entry], tables: Tables) -> Iterator[Define
 
 def _fields(code: Code, tables: Tables) -> Iterator[Field]:
     if star := STAR.fullmatch(code.text):
-        owner = spelt(plain_name(star["owner"] or next(iter(tables), "")), tables)
+        owner = find_name(plain_name(star["owner"] or next(iter(tables), "")), tables)
         excluded = [plain_name(part.text) for part in comma_separated(Code(star["excluded"] or ""))]
         for name in tables[owner] if owner else ():
-            if not spelt(name, excluded):
+            if not find_name(name, excluded):
                 yield Field(name, value=Code(f"{owner}.{print_name(name)}"))
     elif assigned := re.match(rf"({NAME})\s*=(?!=)", code.text):
         yield Field(plain_name(assigned[1]), value=code.part(assigned.end()))
@@ -126,7 +126,9 @@ def _read(vertex: Vertex, port: str, column: str, tables: Tables, java: bool) ->
         if one.field.name.casefold() == column.casefold() and one.field.value:
             return _through_variables(uses(one.field.value.text, tables, java), vertex, tables, java)
     return (
-        [] if outputs else [(link.alias, name) for link in vertex.links if (name := spelt(column, tables[link.alias]))]
+        []
+        if outputs
+        else [(link.alias, name) for link in vertex.links if (name := find_name(column, tables[link.alias]))]
     )
 
 
@@ -140,5 +142,5 @@ def _through_variables(found: list[Use], vertex: Vertex, tables: Tables, java: b
 def _queried(query: str, column: str, tables: Tables) -> list[Use]:
     schema = {print_name(alias): dict.fromkeys(names, "varchar") for alias, names in tables.items() if names}
     leaves = [node for node in lineage(column, query, schema, dialect="duckdb").walk() if not node.downstream]
-    found = [(spelt(leaf.source.name, tables), plain_name(leaf.name.partition(".")[2])) for leaf in leaves]
-    return [(owner, known) for owner, name in found if owner and (known := spelt(name, tables[owner]))]
+    found = [(find_name(leaf.source.name, tables), plain_name(leaf.name.partition(".")[2])) for leaf in leaves]
+    return [(owner, known) for owner, name in found if owner and (known := find_name(name, tables[owner]))]

@@ -14,9 +14,9 @@ from talend_nb.components.options import configure, option
 from talend_nb.errors import DefinitionError, JobError, Span
 from talend_nb.expressions import trees
 from talend_nb.expressions.compile import boolean, compile_field, compile_value
-from talend_nb.expressions.guards import Witness, fail_where
+from talend_nb.expressions.guards import FailureContext, fail_where
 from talend_nb.expressions.java.terms import or_blank
-from talend_nb.expressions.scope import Inline, Scope, Table, Value, spelt
+from talend_nb.expressions.scope import Inline, Scope, Table, Value, find_name
 from talend_nb.expressions.trees import Tree
 from talend_nb.expressions.types import common_type, declared_column, type_of
 from talend_nb.language.bodies import line
@@ -117,10 +117,10 @@ def _join(
     joined = rows.join(lookup, [key for key in keys if not key[1].collation], on, alive)
     if joined.count is not None and match == "unique":
         cause = trees.text(f"differing rows of {alias} match. {MATCH_HINT}")
-        witness = Witness(
+        failure_context = FailureContext(
             ons[0].code if ons else fields[0].value or Code(alias), {f"{alias}.{name}": value for name, value in keys}
         )
-        fail_where(trees.fill("($n > 1) IS TRUE", n=joined.count), scope, witness.message(scope, cause))
+        fail_where(trees.fill("($n > 1) IS TRUE", n=joined.count), scope, failure_context.message(scope, cause))
     return joined
 
 
@@ -150,7 +150,7 @@ def announce_globals(section: Section, scope: Scope) -> None:
         if isinstance(entry, Clause) and entry.keyword == "set":
             with suppress(JobError):  # building the tMap reports that
                 field = _setting(entry)
-                if field.type or not spelt(field.name, known):
+                if field.type or not find_name(field.name, known):
                     known[field.name] = declared_column(field, scope.dialect) if field.type else Column(field.name)
 
 
@@ -160,7 +160,7 @@ def _key(field: Field, lookup: Lookup, scope: Scope) -> tuple[str, Value]:
     column = own.member(lookup.alias, field.name, field.name_span, field.name_span)
     value = compile_value(field.value, scope)
     _require_alike(column.type, value.type, f"{lookup.alias}.{field.name}", field.value.text, field.span)
-    return spelt(field.name, lookup.table) or field.name, value
+    return find_name(field.name, lookup.table) or field.name, value
 
 
 def _join_condition(code: Code, scope: Scope) -> Tree:

@@ -13,7 +13,7 @@ from talend_nb.components.conditions import passes_all
 from talend_nb.components.options import configure, option
 from talend_nb.errors import DefinitionError, suggest
 from talend_nb.expressions import trees
-from talend_nb.expressions.scope import Scope, Value, spelt
+from talend_nb.expressions.scope import Scope, Value, find_name
 from talend_nb.expressions.trees import Tree
 from talend_nb.language.model.values import Clause, Field, Section
 from talend_nb.planner.rows import Rows
@@ -71,7 +71,7 @@ class Outputs:
     def _add(self, section: Section) -> None:
         if not section.subject or section.subject.port or section.subject.alias:
             raise DefinitionError("an output needs a plain name", section.header_span, "For example: output big:")
-        if spelt(section.subject.node, self._outputs):
+        if find_name(section.subject.node, self._outputs):
             raise DefinitionError(f'there are two outputs "{section.subject.node}"', section.subject.span)
         catch = configure(OutputOptions, "output", section.options, self._site.scope, section.header_span).catch
         if "error" in catch and len(set(catch)) > 1:
@@ -110,5 +110,5 @@ class Outputs:
         for name in self._catching("error"):
             self._fill(name, rows, scope.with_table("error", {_MESSAGE: message}).but(when=failed))
             made = self._made[name][0]
-            if not spelt(_MESSAGE, (column.name for column, _ in made)):
+            if not find_name(_MESSAGE, (column.name for column, _ in made)):
                 made.append((message.column(_MESSAGE), message))

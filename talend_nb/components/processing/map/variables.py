@@ -13,7 +13,7 @@ from talend_nb.errors import DefinitionError, JobError
 from talend_nb.expressions import trees
 from talend_nb.expressions.compile import compile_field
 from talend_nb.expressions.java.terms import BOXES, blank, java_type
-from talend_nb.expressions.scope import BROKEN, Scope, Value, spelt
+from talend_nb.expressions.scope import BROKEN, Scope, Value, find_name
 from talend_nb.expressions.types import declared_column
 from talend_nb.language.model.values import Field, Section
 from talend_nb.planner.rows import Rows
@@ -27,7 +27,7 @@ def with_variables(sections: Sequence[Section], site: Site, rows: Rows, scope: S
     for entry in (entry for section in sections for entry in section.entries):
         if not isinstance(entry, Field) or not entry.value:
             site.unexpected(entry, "net = orders.amount * 0.8")
-        elif spelt(entry.name, fields):
+        elif find_name(entry.name, fields):
             site.problems.errors.append(DefinitionError(f'there are two variables "{entry.name}"', entry.name_span))
         else:
             fields[entry.name] = entry
@@ -75,7 +75,7 @@ def _read_early(fields: dict[str, Field]) -> list[str]:
     waiting, early = dict(fields), {}
     for name, field in fields.items():
         for use in _USE.finditer(field.value.text if field.value else ""):
-            if found := spelt(use[1] or use[2] or "", waiting):
+            if found := find_name(use[1] or use[2] or "", waiting):
                 early[found] = True
         del waiting[name]
     return list(early)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from talend_nb.errors import Document, JobError
-from talend_nb.expressions.scope import spelt
+from talend_nb.expressions.scope import find_name
 from talend_nb.job import Job
 from talend_nb.language.files import split_cell
 from talend_nb.language.model.job import JobStatement, Node, Schema, Trigger
@@ -35,7 +35,7 @@ def paste(work: WorkingCopy, text: str) -> Json:
     if clip.job.syntax_errors or not clip.graph.vertices:
         raise JobError("the clipboard holds no components")
     for name in list(clip.graph.vertices):
-        if spelt(name, work.graph.vertices):
+        if find_name(name, work.graph.vertices):
             rename(clip, name, unused(name, [*work.graph.vertices, *clip.graph.vertices]))
     known = {schema.name for schema in work.model.all(Schema)}
     statements = [

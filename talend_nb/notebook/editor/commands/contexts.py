@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from talend_nb.errors import JobError
-from talend_nb.expressions.scope import spelt
+from talend_nb.expressions.scope import find_name
 from talend_nb.language.lines import literal
 from talend_nb.language.model.job import Context, Node
 from talend_nb.language.model.values import Code, Field
@@ -33,7 +33,7 @@ def table(work: WorkingCopy) -> Json:
 
 def add_context(work: WorkingCopy, name: str) -> None:
     require_plain(name)
-    if spelt(name, [DEFAULT_CONTEXT, *map(_name, work.job.graph.model.all(Context))]):
+    if find_name(name, [DEFAULT_CONTEXT, *map(_name, work.job.graph.model.all(Context))]):
         raise JobError(f'there is already a context "{name}"')
     _add(work, Context(name, ()))
 

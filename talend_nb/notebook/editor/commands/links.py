@@ -9,7 +9,7 @@ from typing import Any
 
 from talend_nb.compiler.graph import Vertex
 from talend_nb.errors import JobError
-from talend_nb.expressions.scope import spelt
+from talend_nb.expressions.scope import find_name
 from talend_nb.language.bodies import NAME, plain_name
 from talend_nb.language.model.job import TRIGGER_KINDS, Link, Trigger, port_ref
 from talend_nb.language.model.values import NOWHERE, Clause, Code, Field, Input, Section
@@ -35,7 +35,7 @@ def link(work: WorkingCopy, source: str, target: str) -> Json:
     if not has_mapper(vertex) and any((one.source, one.port) == work.graph.port(given) for one in vertex.links):
         raise JobError(f"{target} already takes the rows of {source}")
     aliases = [one.alias for one in vertex.links]
-    if spelt(name, [*aliases, *(one.source for one in vertex.links)]):
+    if find_name(name, [*aliases, *(one.source for one in vertex.links)]):
         given = replace(given, alias=unused(given.port or name, aliases))
     elif not full and (orphan := _unbound_name(work, vertex)) and orphan.casefold() != name.casefold():
         given = replace(given, alias=orphan)
@@ -87,7 +87,7 @@ def repoint(work: WorkingCopy, link: Link, source: str) -> None:
     """The link's rows come from another port. Expressions go on calling them what they did."""
     vertex, given = work.vertex(link.target), _input(work, source)
     others = [one for one in vertex.links if one is not link]
-    clashes = spelt(given.node, [name for one in others for name in (one.alias, one.source)])
+    clashes = find_name(given.node, [name for one in others for name in (one.alias, one.source)])
     if clashes or (given.node != link.alias and (_names(vertex, link.alias) or re.search(r"\sas\s", link.span.text))):
         given = replace(given, alias=link.alias)
     _rewire(work, {link.target: {link.span.start: given}})

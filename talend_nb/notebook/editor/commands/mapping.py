@@ -11,7 +11,7 @@ from talend_nb.compiler.graph import Vertex
 from talend_nb.components.columns import STAR
 from talend_nb.components.options import options_of
 from talend_nb.errors import JobError
-from talend_nb.expressions.scope import spelt
+from talend_nb.expressions.scope import find_name
 from talend_nb.language.bodies import CLAUSES, NAME, plain_name
 from talend_nb.language.model.values import Clause, Code, Entry, Field, Input, Section
 from talend_nb.language.outline import nesting, without_comments
@@ -54,7 +54,7 @@ class MapperTable:
 
     def find(self, name: str) -> int | None:
         """The place of the line that makes this column and no other. A line such as `orders.*` is spelt out first."""
-        found = next((one for one in self.columns() if spelt(name, [one.field.name])), None)
+        found = next((one for one in self.columns() if find_name(name, [one.field.name])), None)
         if found is None:
             return None
         at = next(index for index, line in enumerate(self.lines) if line is found.entry)
@@ -123,7 +123,7 @@ def add_output(work: WorkingCopy, node: str, name: str) -> None:
 
 def _require_new_output(vertex: Vertex, name: str) -> None:
     require_plain(name)
-    if spelt(name, vertex.ports):
+    if find_name(name, vertex.ports):
         raise JobError(f'{vertex.node.name} already has an output "{name}"')
 
 
@@ -143,7 +143,7 @@ def rename_output(work: WorkingCopy, node: str, table: str, name: str) -> None:
     with work.step() as draft:
         draft.replace(found.section.subject.span, name)
         for port in (port for statement in work.model.statements for port in ports_named(statement)):
-            if spelt(port.ref, [f"{node}.{found.name}"]):
+            if find_name(port.ref, [f"{node}.{found.name}"]):
                 draft.replace(port.span, f"{node}.{name}")
         for link in (one for one in work.graph.links if (one.source, one.port) == (node, found.name)):
             given = next(one for one in inputs_of(work.vertex(link.target)) if one.span == link.span)
@@ -188,13 +188,13 @@ def drop_columns(
             raise JobError(f"{found.name} can be joined only to the tables above it")
         expression = f"{owner}.{print_name(name)}"
         if found.kind == "lookup":
-            if not (key := onto or spelt(name, found.inputs.get(found.name, ()))):
+            if not (key := onto or find_name(name, found.inputs.get(found.name, ()))):
                 raise JobError(f"drop {name} on the column of {found.name} that it should equal")
             found.put(key, expression)
         else:
             taken = [one.field.name for one in found.columns()]
-            preferred = f"{owner}_{name}" if spelt(name, taken) else name
-            found.put(onto or (unused(preferred, taken) if spelt(preferred, taken) else preferred), expression)
+            preferred = f"{owner}_{name}" if find_name(name, taken) else name
+            found.put(onto or (unused(preferred, taken) if find_name(preferred, taken) else preferred), expression)
         onto = None
     found.save()
 
@@ -253,7 +253,7 @@ def _changed_column(found: MapperTable, old: Field, changes: Json, java: bool) -
         new = replace(new, value=expression_code(text, java) if text else None)
     if not new.name:
         raise JobError("a column needs a name")
-    if not spelt(new.name, [old.name]) and spelt(new.name, [one.field.name for one in found.columns()]):
+    if not find_name(new.name, [old.name]) and find_name(new.name, [one.field.name for one in found.columns()]):
         raise JobError(f'there is already a column "{new.name}"')
     return new
 
@@ -265,7 +265,7 @@ def _rename_variable(work: WorkingCopy, vertex: Vertex, old: str, new: str) -> N
     short = {line.span.start for line in outputs if isinstance(line, Clause) and not line.keyword}
     with work.step() as draft:
         for found in mentions(without_comments(body.text, java), java):
-            if spelt(found["first"], ["Var"]) and spelt(plain_name(found["second"] or ""), [old]):
+            if find_name(found["first"], ["Var"]) and find_name(plain_name(found["second"] or ""), [old]):
                 span = body.span.part(found.start(), found.end("second"))
                 # The output column that was named after the variable keeps its name.
                 name = f"{print_name(old)} = " * (span.start in short)

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from talend_nb.compiler.graph import Vertex
 from talend_nb.components.options import options_of
 from talend_nb.errors import Span
-from talend_nb.expressions.scope import spelt
+from talend_nb.expressions.scope import find_name
 from talend_nb.language.bodies import plain_name
 from talend_nb.language.edits import TextEdits
 from talend_nb.language.model.job import Context, Defaults, JobletOutput, JobSettings, Layout, Test, Trigger
@@ -59,9 +59,9 @@ def ports_named(statement: object) -> list[Input]:
 
 def _plain_references(statement: object, node: str) -> Iterator[Span]:
     if isinstance(statement, Trigger):
-        yield from (span for span in (statement.source_span, statement.target_span) if spelt(span.text, [node]))
+        yield from (span for span in (statement.source_span, statement.target_span) if find_name(span.text, [node]))
     elif isinstance(statement, Test | JobletOutput):
-        named = (one for one in ports_named(statement) if spelt(one.node.partition("/")[0], [node]))
+        named = (one for one in ports_named(statement) if find_name(one.node.partition("/")[0], [node]))
         yield from (one.span.part(0, len(node)) for one in named)
     elif isinstance(statement, Layout):
         yield from (one.span.part(0, len(node)) for one in statement.positions if one.node == node)
@@ -80,11 +80,11 @@ def _follow(draft: TextEdits, vertex: Vertex, old: str, new: str, keys: Collecti
 def _rename_inputs(draft: TextEdits, vertex: Vertex, old: str, new: str) -> bool:
     """Returns whether expressions must now call an input by the new name."""
     component = vertex.component
-    own = [one for one in inputs_of(vertex) if spelt(one.node, [old])]
+    own = [one for one in inputs_of(vertex) if find_name(one.node, [old])]
     bare = [one for one in own if not one.alias]
     # Code names its inputs in ways of its own, so there the old name stays as an alias.
     verbatim = component is not None and (component.body == "verbatim" or component.verbatim_sections)
-    taken = spelt(new, [one.alias for one in vertex.links if one.source != old or one.alias != old])
+    taken = find_name(new, [one.alias for one in vertex.links if one.source != old or one.alias != old])
     aliased = len(bare) == 1 and bool(verbatim or taken)
     for one in own:
         draft.replace(one.span, new + one.span.text[len(one.node) :] + f" as {old}" * (aliased and not one.alias))
@@ -94,7 +94,7 @@ def _rename_inputs(draft: TextEdits, vertex: Vertex, old: str, new: str) -> bool
 def _rename_in_options(draft: TextEdits, vertex: Vertex, old: str, new: str) -> None:
     for option in vertex.options[len(vertex.options) - len(vertex.node.options) :]:
         spec = options_of(vertex.component).get(option.name) if vertex.component else None
-        if spec and spec.kind in ("component", "connection") and spelt(str(vertex.option(option.name)), [old]):
+        if spec and spec.kind in ("component", "connection") and find_name(str(vertex.option(option.name)), [old]):
             draft.replace(option.value_span, new)
 
 
@@ -104,8 +104,8 @@ def _qualifiers(place: Span, name: str, keys: Collection[str], as_input: bool, j
     found = {
         mention.span("first")
         for mention in mentions(text, java)
-        if mention["second"] and spelt(plain_name(mention["first"]), [name])
-        if as_input or spelt(mention["second"], keys)
+        if mention["second"] and find_name(plain_name(mention["first"]), [name])
+        if as_input or find_name(mention["second"], keys)
     }
     quoted = rf"\$\{{\s*({re.escape(name)})\.|\"({re.escape(name)})_(?:{'|'.join(keys) or '$^'})\""
     found |= {match.span(match.lastindex or 0) for match in re.finditer(quoted, text, re.IGNORECASE)}

@@ -13,7 +13,7 @@ from talend_nb.compiler.graph import Vertex
 from talend_nb.compiler.joblets import flattened
 from talend_nb.components.options import OptionSpec, options_of
 from talend_nb.errors import JobError
-from talend_nb.expressions.scope import spelt
+from talend_nb.expressions.scope import find_name
 from talend_nb.language.lines import literal
 from talend_nb.language.model.job import Schema
 from talend_nb.language.model.values import Code, Field, Name, Option, Value
@@ -179,7 +179,7 @@ def infer_schema(work: WorkingCopy, node: str) -> None:
 def name_schema(work: WorkingCopy, node: str, name: str) -> None:
     """Makes the component's columns a schema that others can use too. A derived one has its reading options."""
     require_plain(name)
-    if spelt(name, [schema.name for schema in work.job.graph.model.all(Schema)]):
+    if find_name(name, [schema.name for schema in work.job.graph.model.all(Schema)]):
         raise JobError(f'there is already a schema "{name}"')
     vertex = work.known(node)
     schema = Schema(name, tuple(declared_fields(work, vertex)))

@@ -14,7 +14,7 @@ from talend_nb.compiler.graph import RESERVED, Graph, Vertex
 from talend_nb.compiler.preview import Preview
 from talend_nb.components.joblets import JobletInput
 from talend_nb.errors import JobError
-from talend_nb.expressions.scope import spelt
+from talend_nb.expressions.scope import find_name
 from talend_nb.job import Job
 from talend_nb.language.edits import TextEdits
 from talend_nb.language.model.job import Joblet, JobModel, Link
@@ -122,7 +122,7 @@ class WorkingCopy:
 
     def require_free(self, name: str) -> None:
         require_plain(name)
-        if name.casefold() in RESERVED or spelt(name, self.graph.vertices):
+        if name.casefold() in RESERVED or find_name(name, self.graph.vertices):
             raise JobError(f'the name "{name}" is taken', hint="Choose another.")
 
 

@@ -19,6 +19,7 @@ from talend_nb.components.base import Notice, Ports, Site, Surroundings
 from talend_nb.components.options import configure
 from talend_nb.errors import Collector, DefinitionError, JobError, Problems, Unusable, each
 from talend_nb.expressions.scope import Scope
+from talend_nb.expressions.types import CHECK_THE_TYPES
 from talend_nb.language.model.job import Link, port_ref
 from talend_nb.planner.frame import Flow
 from talend_nb.planner.wiring import Wiring
@@ -267,10 +268,23 @@ class _Builder:
                     wiring.add(Marker(name))
             for error in problems.errors:
                 error.node, error.span = name, error.span or vertex.node.header_span
+                error.hint = self._why_text(error, vertex) or error.hint
             errors += problems.errors
             if problems.errors and self._loops(name):
                 self._declared.scope.unfinished.update([name, *(link.source for link in vertex.links)])
         return errors
+
+    def _why_text(self, error: JobError, vertex: Vertex) -> str | None:
+        """The likely cause of an error about types: a column that it names was left as text, or has no values."""
+        if error.hint != CHECK_THE_TYPES or not error.span:
+            return None
+        flows = (self._result.flows[link.ref] for link in vertex.links if link.ref in self._result.flows)
+        named = [one for flow in flows for one in flow.columns if one.name.casefold() in error.span.text.casefold()]
+        causes = [f'"{one.name}" stays text: {one.doubt}' for one in named if one.doubt]
+        causes += [
+            f'"{one.name}" has no values, so it is taken for text. Declare its type.' for one in named if one.untyped
+        ]
+        return next(iter(causes), None)
 
     def _loops(self, name: str) -> bool:
         return any(t.kind == "Iterate" and t.source == name for t in self._graph.triggers)

@@ -23,6 +23,7 @@ EVERYDAY_TYPES = (
     "varchar", "int", "bigint", "decimal(18,2)", "double", "boolean", "date", "timestamp", "time", "timestamptz",
     "smallint", "float", "char", "password", "uuid", "blob", "json",
 )  # fmt: skip
+CHECK_THE_TYPES = "Check the types; CAST(x AS type) converts."
 DOUBLE_DIGITS = 15
 """The digits that a double always keeps."""
 
@@ -118,7 +119,7 @@ def _result_type(query: str) -> str:
         message = re.sub(r"^Scalar Function with name (\S+) does not exist!", r"there is no function \1", message)
         message = message.replace(" You might need to add explicit type casts.", "")
         hint = re.search(r"Did you mean .*", rest)
-        raise DefinitionError(message, hint=hint[0] if hint else "Check the types; CAST(x AS type) converts.") from None
+        raise DefinitionError(message, hint=hint[0] if hint else CHECK_THE_TYPES) from None
     return column.type
 
 

@@ -247,3 +247,10 @@ def test_a_frame_s_times_are_not_cut_to_fit_the_first(other):
     frame = pd.DataFrame({"t": pd.Series([other, datetime(2024, 1, 1, 10, 30)], dtype=object)})
     with pytest.raises(JobError, match="mixes dates with times"):
         rows('t = tDataFrameInput(name="t")', "t", inputs={"t": frame})
+
+
+@pytest.mark.parametrize(("values", "cause"), [("9\n10\nn/a\n", 'state nulls="n/a"'), ("", "has no values")])
+@pytest.mark.parametrize("step", ["tAggregateRow(src):\n  s = sum(v)", "tMap(src):\n  output o:\n    s = v * 2"])
+def test_computing_with_text_says_why_it_is_text(values, cause, step):
+    write("in.csv", f"v\n{values}")
+    assert cause in errors(f"{READ}last = {step}")

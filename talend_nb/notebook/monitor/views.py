@@ -32,14 +32,15 @@ SELECT latest.*, usual_seconds, usual_rows,
 FROM latest LEFT JOIN usual USING (job_name, context)
 ORDER BY start_time DESC"""
 
+# Each day is split at the time of day that it is now, since that is where "the last 24 hours" or 7 days start.
 _ERRORS = """
 WITH seen AS (
     SELECT job AS job_name, context, type, moment, message FROM logcatcher WHERE priority >= 4
     UNION ALL
     SELECT job_name, context, 'Crash', start_time, error_msg FROM job_log WHERE processing_state = 'CRASHED')
 SELECT job_name, context, type, moment::DATE AS day, count(*) AS count, left(arg_max(message, moment), 300) AS message,
-    max(moment) AS latest
-FROM seen WHERE {} GROUP BY ALL ORDER BY latest DESC LIMIT 5000"""
+    max(moment) AS latest, moment::TIME >= {now}::TIMESTAMP::TIME AS late
+FROM seen WHERE {matching} GROUP BY ALL ORDER BY latest DESC LIMIT 5000"""
 
 
 def _rows(log: duckdb.DuckDBPyConnection, query: str) -> list[Json]:
@@ -53,13 +54,14 @@ def overview(log: Path, filters: Mapping[str, str] | None = None) -> Json:
         tests = [f"{name} = {sql.literal(filters[name])}" for name in columns if filters and filters.get(name)]
         return " AND ".join(tests) or "true"
 
+    now = datetime.now().isoformat(" ")
     with snapshot(log, {"job_log": "true", "logcatcher": "priority >= 4"}) as copy:
         names = "list_sort(list(DISTINCT job_name)) AS jobs, list_sort(list(DISTINCT context)) AS contexts"
         return {
             **_rows(copy, f"SELECT count(*) AS total, {names} FROM job_log")[0],
-            "now": datetime.now().isoformat(" "),
+            "now": now,
             "runs": _rows(copy, _RUNS.format(matching("job_name", "context", "processing_state"))),
-            "errors": _rows(copy, _ERRORS.format(matching("job_name", "context"))),
+            "errors": _rows(copy, _ERRORS.format(now=sql.literal(now), matching=matching("job_name", "context"))),
         }
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import threading
 from collections.abc import Iterable, Mapping
 from contextlib import closing
 from copy import copy
@@ -53,6 +54,7 @@ class State:
         self._unsearched: Plan | None = plan
         self._variables = {f"context.{variable.column.name}": variable for variable in plan.variables}
         self._opening: set[str] = set()
+        self._lock = threading.RLock()
         self._values: dict[str, object] = {
             "job.name": plan.name,
             "job.context": self.context,
@@ -75,15 +77,20 @@ class State:
             pairs = ((k, packed(v)) for k, v in list(self._values.items()) if v is not None and not k.startswith(_OWN))
             return json.dumps({k[7:] if k.startswith("global.") else k.replace(".", "_", 1): v for k, v in pairs})
         if key not in self._values and key in self._variables:
-            if key in self._opening:
-                raise JobError(f"{key} is defined by way of itself")
-            self._opening.add(key)
-            try:
-                values = self._variables[key].values
-                self.set(key, self.resolve(values.get(self.context, values.get(DEFAULT_CONTEXT))))
-            finally:
-                self._opening.discard(key)
+            with self._lock:
+                self._work_out(key)
         return self._values.get(key)
+
+    def _work_out(self, key: str) -> None:
+        if key in self._opening:
+            raise JobError(f"{key} is defined by way of itself")
+        self._opening.add(key)
+        try:
+            values = self._variables[key].values
+            if key not in self._values:  # another thread may have been first
+                self.set(key, self.resolve(values.get(self.context, values.get(DEFAULT_CONTEXT))))
+        finally:
+            self._opening.discard(key)
 
     def peek(self, key: str) -> object:
         """Like `get`, but null for a value that cannot be worked out yet."""

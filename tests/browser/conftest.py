@@ -18,8 +18,3 @@ def folder(server, monkeypatch):
     path = server.folder()
     monkeypatch.chdir(path)
     return path
-
-
-def pytest_itemcollected(item):
-    """On a busy machine a scripted gesture can aim at a place that a late redraw has just moved. Reruns are listed."""
-    item.add_marker(pytest.mark.flaky(reruns=2))

@@ -35,7 +35,7 @@ from talend_nb.runtime.engine.stores import BUFFER
 from talend_nb.runtime.formats.fixed import FixedRows
 from talend_nb.runtime.types.schema import Column
 from talend_nb.runtime.types.zones import in_zone
-from talend_nb.runtime.values.inference import Inferred
+from talend_nb.runtime.values.inference import Inferred, why_text
 
 _DEEPEST_CHILD = 16
 
@@ -280,11 +280,7 @@ class _Builder:
             return None
         flows = (self._result.flows[link.ref] for link in vertex.links if link.ref in self._result.flows)
         named = [one for flow in flows for one in flow.columns if one.name.casefold() in error.span.text.casefold()]
-        causes = [f'"{one.name}" stays text: {one.doubt}' for one in named if one.doubt]
-        causes += [
-            f'"{one.name}" has no values, so it is taken for text. Declare its type.' for one in named if one.untyped
-        ]
-        return next(iter(causes), None)
+        return next((cause for one in named for cause in why_text(one)), None)
 
     def _loops(self, name: str) -> bool:
         return any(t.kind == "Iterate" and t.source == name for t in self._graph.triggers)

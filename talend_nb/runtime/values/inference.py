@@ -81,11 +81,16 @@ def infer(
     return Inferred(tuple(columns), mark, tuple(notices))
 
 
-def _notices(column: Column, raw: pa.Array) -> Iterable[str]:
+def why_text(column: Column) -> Iterable[str]:
+    """What kept it from another type, if anything did."""
     if column.doubt:
         yield f'"{column.name}" stays text: {column.doubt}'
     if column.untyped:
         yield f'"{column.name}" has no values, so it is taken for text. Declare its type if it has another.'
+
+
+def _notices(column: Column, raw: pa.Array) -> Iterable[str]:
+    yield from why_text(column)
     if column.type == "varchar" and _mostly(raw.drop_null(), r"(?s)\s.*\S.*|.*\S.*\s"):
         yield f'most values of "{column.name}" have spaces round them. To take them off, state trim=true.'
 

@@ -103,8 +103,8 @@ class ExportSecrets:
         if isinstance(statement, Context):
             for field in statement.variables:
                 self._variable(field, field.name.casefold() in passwords, graph.dialect())
-        elif isinstance(statement, Test):
-            self._remarks[statement.span.document].add((statement.span.start, statement.span.end))
+        elif isinstance(statement, Test) and statement.body:
+            self._remarks[statement.span.document].add((statement.body.span.start, statement.body.span.end))
         elif isinstance(statement, Node | Routine) and statement.body:
             self._body(statement.body.span, base, language)
 
@@ -114,7 +114,7 @@ class ExportSecrets:
             self._where = f"context.{field.name}, in {span.document.name}"
             if is_secret and (_is_written(value) or (field.type == "password" and isinstance(value, str) and value)):
                 first = self._first_values.setdefault((span.document, field.name), value)  # one name for all contexts
-                self._known.add(str(value))
+                self._remember(str(value))
                 self._put(span, value, Code(f"env('{self._name(field.name, first)}')"))
             else:
                 safe = _without_fallback(value) if is_secret else value
@@ -170,13 +170,18 @@ class ExportSecrets:
         if new != old:
             self._edits[span.document][span.start, span.end] = print_value(new)
 
+    def _remember(self, secret: Value) -> None:
+        """A very short one would be found inside other words."""
+        if isinstance(secret, str) and len(secret) > 3:
+            self._known.add(secret)
+
     def _hole(self, base: str, secret: Value, what: str = "the value of") -> str:
         return f"${{env.{self._name(base, secret, what)}}}"
 
     def _name(self, base: str, secret: Value, what: str = "the value of") -> str:
         """Unlike secrets get numbered names."""
         first = re.sub(r"\W", "_", f"TJOB_{base}".upper(), flags=re.ASCII)
-        self._known.update([secret] if isinstance(secret, str) and len(secret) > 3 else ())
+        self._remember(secret)
         if (key := (first, print_value(secret))) not in self._names:
             name = next(one for one in (first + f"_{n}" * (n > 1) for n in count(1)) if one not in self.notes)
             self._names[key], self.notes[name] = name, f"\n\nSet {name} to {what} {self._where}."

@@ -212,3 +212,9 @@ def test_a_child_s_other_password_has_a_variable_of_its_own():
     write("child.tjob", 'context:\n    db_password = "child22"\nw = tWarn(message="x")')
     job('context:\n    db_password = "parent11"\nk = tRunJob(job="child")').export("j.py")
     assert "Set TJOB_DB_PASSWORD_2 to the value of context.db_password, in child." in read("j.py")
+
+
+@pytest.mark.parametrize("password", ["x", "test"])
+def test_a_password_that_is_part_of_our_words_leaves_the_tests_whole(password):
+    tests = "t = tFixedFlowInput():\n    n = 1\ntest one:\n    expect t:\n        n\n        1\n"
+    assert tests in load(job(f'context:\n    token = "{password}"\n{tests}').export("j.py")).text
